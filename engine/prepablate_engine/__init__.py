@@ -1,0 +1,1 @@
+"""The engine: inputs, features, learners, ablation and the process that runs them."""

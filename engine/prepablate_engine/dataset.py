@@ -1,0 +1,63 @@
+"""One classification problem, as every reader supplies it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Role = Literal["train", "evaluation", "holdout"]
+ROLES: tuple[Role, ...] = ("train", "evaluation", "holdout")
+
+INSTANCE_SCHEMA = pl.Schema(
+    {
+        "identifier": pl.String,
+        # The first label is trained on, and any of them counts as correct.
+        "labels": pl.List(pl.String),
+        "role": pl.String,
+        # Instances that share a group stay within one fold. Null where rows are not grouped.
+        "group": pl.String,
+        "sentence": pl.String,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A division of a dataset's columns into named sets."""
+
+    sets: tuple[str, ...]
+    """In code-point order."""
+    set_of_column: NDArray[np.int32]
+
+    @classmethod
+    def from_names(cls, set_name_of_column: Sequence[str] | pl.Series) -> Self:
+        names = pl.Series(set_name_of_column, dtype=pl.String)
+        sets = tuple(sorted(names.unique()))
+        return cls(sets, names.cast(pl.Enum(sets)).to_physical().to_numpy().astype(np.int32))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    kind: Literal["features", "table", "sparse"]
+    """Chooses the defaults: the paper's for `features`, the tables' for the others."""
+    instances: pl.DataFrame
+    """`INSTANCE_SCHEMA`, one row for each row of `values`."""
+    values: csr_array | pl.DataFrame
+    """A matrix is used as it is. A frame is imputed, scaled and encoded anew in each fold."""
+    columns: pl.Series
+    """The name of each column of `values`."""
+    groupings: Mapping[str, Grouping]
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """How many instances were left out, by reason."""
+    notes: Sequence[str] = ()
+    """What the user should be told about how the input was read."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """Plain names for sets whose own names are codes."""
+
+    def rows(self, role: Role) -> NDArray[np.intp]:
+        return np.flatnonzero((self.instances["role"] == role).to_numpy())

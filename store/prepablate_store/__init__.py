@@ -1,0 +1,1 @@
+"""The DuckDB store: its schema, its one writer, and reads that work during a run."""

@@ -1,0 +1,37 @@
+"""Errors that users can act on. They are shown as a message, never as a traceback."""
+
+from os import PathLike
+
+
+class UserError(Exception):
+    """Says what went wrong and, where there is one, the way on."""
+
+
+class SettingError(UserError):
+    """A mistake in one setting; `option` is its command-line name, such as `--cv`."""
+
+    def __init__(self, option: str, cause: str) -> None:
+        super().__init__(option, cause)
+        self.option = option
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.option}: {self.cause}"
+
+
+class InputError(UserError):
+    """A fault in a user's file. Lines count from 1."""
+
+    def __init__(self, path: str | PathLike[str], cause: str, line: int | None = None) -> None:
+        super().__init__(path, cause, line)
+        self.path = path
+        self.cause = cause
+        self.line = line
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}, line {self.line}"
+        return f"{place}: {self.cause}"
+
+
+class StoreError(UserError):
+    """The store cannot be opened, read or written."""

@@ -1,0 +1,1 @@
+"""What users see: the commands, the app and the reports."""
