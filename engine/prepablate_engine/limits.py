@@ -8,3 +8,4 @@ MAX_FILE_BYTES = 4096 * MIB
 MAX_SETS = 2000
 """In one grouping of one dataset. Backward ablation of n sets takes about n²/2 fits."""
 MAX_LABELS = 2000
+MAX_SENTENCE_TOKENS = 5000

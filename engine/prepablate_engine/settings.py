@@ -19,6 +19,8 @@ class Extraction:
     framenet: str | None = None
     cpa: str | None = None
     oxford: str | None = None
+    reparse: bool = False
+    """Parse XML corpora with spaCy even where they come with parses."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Readers that turn corpora into parsed sentences and preposition instances."""

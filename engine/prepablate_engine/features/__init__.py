@@ -1,0 +1,1 @@
+"""From preposition instances to `finder:extractor:value` features."""

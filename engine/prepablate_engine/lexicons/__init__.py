@@ -1,0 +1,1 @@
+"""The lexical resources that extractors consult."""

@@ -1,0 +1,22 @@
+"""A lexicon is a folder of files, which NLTK keeps zipped."""
+
+import zipfile
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+from prepablate_store.errors import InputError
+
+
+def folder_holding(path: Path, name: str) -> Traversable | None:
+    """The folder or zip file `path`, or its subfolder, that has an entry matching `name`."""
+    try:
+        root: Traversable = zipfile.Path(path) if path.suffix == ".zip" and path.is_file() else path
+        if not root.is_dir():
+            return None
+        subfolders = sorted((entry for entry in root.iterdir() if entry.is_dir()), key=str)
+        for folder in (root, *subfolders):
+            if any(Path(entry.name).match(name) for entry in folder.iterdir()):
+                return folder
+    except (OSError, zipfile.BadZipFile) as error:
+        raise InputError(path, f"cannot be read: {error}") from error
+    return None
