@@ -35,3 +35,15 @@ class InputError(UserError):
 
 class StoreError(UserError):
     """The store cannot be opened, read or written."""
+
+
+class StoreBusyError(StoreError):
+    """Another process holds the store. Trying again may help."""
+
+
+class NoStoreError(StoreError):
+    """There is no store at this path yet."""
+
+
+class QueryError(UserError):
+    """A user's SQL was refused or failed."""

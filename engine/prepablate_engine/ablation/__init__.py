@@ -1,0 +1,1 @@
+"""The method: which fits a run needs, and how they rank the sets."""

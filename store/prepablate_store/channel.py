@@ -1,0 +1,96 @@
+"""Messages between a store's owner and its user's other processes.
+
+One JSON value a line, over a Unix socket in a folder that only this user can enter.
+"""
+
+import json
+import os
+import socket
+import tempfile
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from prepablate_store.errors import UserError
+
+FOLDER_PREFIX = "prepablate-"
+# A socket's path has at most 104 bytes on macOS, and ours adds 32 to the folder's.
+LONGEST_PARENT = 70
+PATIENCE_SECONDS = 120
+
+
+class OwnerGoneError(Exception):
+    """The other end closed the channel or died."""
+
+
+def new_private_folder() -> Path:
+    parent = tempfile.gettempdir()
+    if len(os.fsencode(parent)) > LONGEST_PARENT:
+        parent = "/tmp"
+    return Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX, dir=parent))
+
+
+def is_private_folder(folder: Path) -> bool:
+    """Whether this user made `folder` for an owner. A lock file could name any path."""
+    try:
+        status = folder.lstat()
+    except OSError:
+        return False
+    private = status.st_uid == os.getuid() and status.st_mode & 0o077 == 0
+    return private and folder.name.startswith(FOLDER_PREFIX)
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._incoming = connection.makefile("rb")
+
+    @classmethod
+    def connect(cls, address: str) -> Self | None:
+        """Reach the owner at `address`, if it is alive and this user's."""
+        if not is_private_folder(Path(address).parent):
+            return None
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(PATIENCE_SECONDS)
+        try:
+            connection.connect(address)
+        except OSError:
+            connection.close()
+            return None
+        return cls(connection)
+
+    def send(self, message: Any) -> None:
+        try:
+            self._connection.sendall(json.dumps(message, default=_encode).encode() + b"\n")
+        except OSError as error:
+            raise OwnerGoneError from error
+
+    def receive(self) -> Any:
+        try:
+            line = self._incoming.readline()
+        except TimeoutError as error:
+            raise UserError("The engine does not answer. Is its process suspended?") from error
+        except OSError as error:
+            raise OwnerGoneError from error
+        if not line.endswith(b"\n"):
+            raise OwnerGoneError
+        return json.loads(line, object_hook=_decode)
+
+    def ask(self, action: str, **arguments: Any) -> Any:
+        self.send({"action": action, "arguments": arguments})
+        reply = self.receive()
+        if "error" in reply:
+            raise UserError(reply["error"])
+        return reply["result"]
+
+    def close(self) -> None:
+        self._incoming.close()
+        self._connection.close()
+
+
+def _encode(moment: datetime) -> dict[str, str]:
+    return {"$time": moment.isoformat()}
+
+
+def _decode(fields: dict[str, Any]) -> Any:
+    return datetime.fromisoformat(fields["$time"]).astimezone() if "$time" in fields else fields

@@ -1,0 +1,96 @@
+"""Becoming the one process that may write to a store."""
+
+import glob
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from prepablate_store.channel import is_private_folder, new_private_folder
+from prepablate_store.errors import StoreBusyError, StoreError
+from prepablate_store.lock import Lock, Owner, recorded_owner
+from prepablate_store.reader import Activity
+from prepablate_store.schema import building, draft_prefix, open_store
+from prepablate_store.server import Actions, Server
+from prepablate_store.writer import Writer
+
+PATIENCE_SECONDS = 10.0
+RETRY_SECONDS = 0.05
+
+
+class Ownership:
+    """Holds the lock and the writer until it is closed. Creates the store if there is none."""
+
+    def __init__(self, path: Path, lock: Lock) -> None:
+        self._server: Server | None = None
+        with ExitStack() as stack:
+            stack.callback(lock.release)
+            try:
+                _clear_leftovers(path)
+                folder = new_private_folder()
+                stack.callback(shutil.rmtree, folder, ignore_errors=True)
+                self._address = str(folder / "engine.sock")
+                lock.record(Owner.this_process(self._address))
+            except OSError as error:
+                raise StoreError(f"{path} cannot be written: {error.strerror}") from error
+            self.writer = _open_writer(path)
+            stack.callback(self.writer.close)
+            self._held = stack.pop_all()
+
+    @classmethod
+    def acquire(cls, path: Path) -> Self | None:
+        """Own the store, unless a live process does."""
+        lock = Lock.acquire(path)
+        return cls(path, lock) if lock else None
+
+    def serve(self, activity: Callable[[], Activity], actions: Actions) -> None:
+        """Answer other processes' reads from now on, and run `actions` at their request."""
+        self._server = Server(self._address, self.writer, activity, actions)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        with self._held:
+            if self._server:
+                self._server.close()
+            if not isinstance(error, StoreError):
+                self.writer.checkpoint()
+
+
+def _clear_leftovers(path: Path) -> None:
+    """Remove what a killed owner left: its socket, and a store that it was creating."""
+    if (owner := recorded_owner(path)) and is_private_folder(Path(owner.address).parent):
+        shutil.rmtree(Path(owner.address).parent, ignore_errors=True)
+    for draft in path.parent.glob(glob.escape(draft_prefix(path)) + "*"):
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _open_writer(path: Path) -> Writer:
+    created = not path.exists()
+    if created:
+        with building(path):
+            pass
+    elif not os.access(path, os.W_OK):
+        raise StoreError(f"{path} is read-only. Name a writable copy with --store.")
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            if not created:
+                # Opening for writing would fold another program's log into its file.
+                open_store(path, read_only=True).close()
+            return Writer(path)
+        except StoreBusyError:
+            # Our own readers hold the file only briefly.
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(RETRY_SECONDS)

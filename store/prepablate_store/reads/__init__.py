@@ -1,0 +1,1 @@
+"""The product's own queries. Each takes a `Reader`, as given by `Store.read`."""

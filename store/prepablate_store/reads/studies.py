@@ -1,0 +1,74 @@
+"""Studies and their runs, as the views of the same names show them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from prepablate_store.errors import UserError
+from prepablate_store.reader import Reader
+
+LIVE = ("running", "queued")
+
+
+@dataclass(frozen=True)
+class Study:
+    study: str
+    status: str
+    created_at: datetime
+    settings: str
+    versions: str
+    strategy: str
+    datasets: int
+    runs: int
+    runs_ended: int
+    fits_done: int
+    fits_total: int
+    last_fit_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Run:
+    study: str
+    dataset: str
+    grouping: str
+    strategy: str
+    learner: str
+    metric: str
+    repeat: int
+    status: str
+    reason: str | None
+    fits_done: int
+    fits_total: int
+    fits_not_converged: int
+    sets: int
+    folds: int | None
+    instances: int
+    majority_correct: int
+    majority_score: float | None
+    work: float
+    seconds: float | None
+    last_fit_at: datetime | None
+    run_id: str
+
+
+def list_studies(reader: Reader) -> list[Study]:
+    """Newest first."""
+    return [Study(**row) for row in reader.rows("FROM studies ORDER BY created_at DESC, study")]
+
+
+def find_study(reader: Reader, name: str | None) -> Study:
+    """The study of that name, or the newest."""
+    studies = list_studies(reader)
+    for study in studies:
+        if name in (None, study.study):
+            return study
+    if not studies:
+        raise UserError("The store has no study yet. Start one with `prepablate run`.")
+    names = ", ".join(study.study for study in studies)
+    raise UserError(f"There is no study named {name!r}. The store has: {names}.")
+
+
+def list_runs(reader: Reader, study: str) -> list[Run]:
+    rows = reader.rows(
+        "FROM runs WHERE study = ? ORDER BY dataset, sets, grouping, repeat", [study]
+    )
+    return [Run(**row) for row in rows]

@@ -1,0 +1,166 @@
+"""The rows that the engine writes. Each record's fields are the columns of its table."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar, Literal, TypedDict
+
+
+class Record:
+    table: ClassVar[str]
+
+
+@dataclass(frozen=True)
+class StudyRecord(Record):
+    table = "stored_studies"
+    study: str
+    created_at: datetime
+    settings: str
+    versions: str
+    summarised: bool = False
+
+
+class Dropped(TypedDict):
+    reason: str
+    instances: int
+
+
+@dataclass(frozen=True)
+class StudyDatasetRecord(Record):
+    table = "stored_study_datasets"
+    study: str
+    dataset: str
+    data_id: str
+    request: str | None
+    """How to read the dataset again. `None` if it came from memory and not from files."""
+    dropped: list[Dropped]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class StudyRunRecord(Record):
+    table = "stored_study_runs"
+    study: str
+    dataset: str
+    grouping: str
+    repeat: int
+    run_id: str
+
+
+@dataclass(frozen=True)
+class DataRecord(Record):
+    table = "stored_data"
+    data_id: str
+    train_instances: int
+    eval_instances: int
+    holdout_instances: int
+    labels: list[str]
+    label_counts: list[int]
+
+
+@dataclass(frozen=True)
+class InstanceRecord(Record):
+    table = "stored_instances"
+    data_id: str
+    holdout: bool
+    position: int
+    identifier: str
+    labels: list[str]
+    instance_group: str | None
+    sentence: str | None
+
+
+@dataclass(frozen=True)
+class RunRecord(Record):
+    table = "stored_runs"
+    run_id: str
+    data_id: str
+    strategy: str
+    learner: str
+    metric: str
+    folds: int | None
+    fold_of_instance: list[int] | None
+    fits_total: int
+    instances: int
+    majority_correct: int
+    majority_score: float | None
+    work: float
+
+
+@dataclass(frozen=True)
+class SetRecord(Record):
+    table = "stored_sets"
+    run_id: str
+    feature_set: str
+    description: str | None
+    pinned: bool
+    distinct_features: int
+    occurrences: int
+
+
+@dataclass(frozen=True)
+class FitRecord(Record):
+    table = "stored_fits"
+    run_id: str
+    holdout: bool
+    phase: str
+    round: int | None
+    feature_set: str | None
+    correct: int
+    incorrect: int
+    score: float | None
+    """`None` where the metric is undefined, as `roc_auc` is on a holdout with one label."""
+    mean_score: float | None
+    distinct_features: int
+    occurrences: int
+    converged: bool
+    seconds: float
+    finished_at: datetime
+
+
+@dataclass(frozen=True)
+class FoldRecord(Record):
+    table = "stored_folds"
+    run_id: str
+    phase: str
+    round: int | None
+    feature_set: str | None
+    fold: int
+    correct: int
+    incorrect: int
+    mean_score: float | None
+    tally: list[float]
+    """The sums over this fold from which the run's metric is computed."""
+    converged: bool
+    seconds: float
+    finished_at: datetime
+
+
+@dataclass(frozen=True)
+class PredictionRecord(Record):
+    table = "stored_predictions"
+    run_id: str
+    holdout: bool
+    phase: str
+    round: int | None
+    feature_set: str | None
+    predicted: list[int]
+
+
+@dataclass(frozen=True)
+class RemovalRecord(Record):
+    table = "stored_removals"
+    run_id: str
+    round: int | None
+    feature_set: str
+    rank: int
+    decided_by: str
+    tied_with: list[str]
+
+
+@dataclass(frozen=True)
+class OutcomeRecord(Record):
+    table = "stored_outcomes"
+    run_id: str
+    status: Literal["finished", "skipped", "failed"]
+    reason: str | None
+    ended_at: datetime

@@ -1,0 +1,133 @@
+-- Rows about data, runs and fits are written once and never changed. Only the owner writes.
+-- Keys are not declared, because their indexes would slow every commit and every opening.
+
+CREATE TABLE stored_format (version INTEGER NOT NULL);
+
+CREATE TABLE stored_studies (
+    study VARCHAR NOT NULL,
+    created_at TIMESTAMPTZ NOT NULL,
+    settings VARCHAR NOT NULL,
+    versions VARCHAR NOT NULL,
+    summarised BOOLEAN NOT NULL
+);
+
+-- Studies share data and runs, which are identified by their content.
+CREATE TABLE stored_study_datasets (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR NOT NULL,
+    data_id VARCHAR NOT NULL,
+    request VARCHAR,
+    dropped STRUCT(reason VARCHAR, instances INTEGER)[] NOT NULL,
+    notes VARCHAR[] NOT NULL
+);
+
+CREATE TABLE stored_study_runs (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR NOT NULL,
+    grouping VARCHAR NOT NULL,
+    repeat INTEGER NOT NULL,
+    run_id VARCHAR NOT NULL
+);
+
+CREATE TABLE stored_data (
+    data_id VARCHAR NOT NULL,
+    train_instances INTEGER NOT NULL,
+    eval_instances INTEGER NOT NULL,
+    holdout_instances INTEGER NOT NULL,
+    labels VARCHAR[] NOT NULL,
+    label_counts INTEGER[] NOT NULL
+);
+
+CREATE TABLE stored_instances (
+    data_id VARCHAR NOT NULL,
+    holdout BOOLEAN NOT NULL,
+    position INTEGER NOT NULL,
+    identifier VARCHAR NOT NULL,
+    labels VARCHAR[] NOT NULL,
+    instance_group VARCHAR,
+    sentence VARCHAR
+);
+
+CREATE TABLE stored_runs (
+    run_id VARCHAR NOT NULL,
+    data_id VARCHAR NOT NULL,
+    strategy VARCHAR NOT NULL,
+    learner VARCHAR NOT NULL,
+    metric VARCHAR NOT NULL,
+    folds INTEGER,
+    fold_of_instance SMALLINT[],
+    fits_total INTEGER NOT NULL,
+    instances INTEGER NOT NULL,
+    majority_correct INTEGER NOT NULL,
+    majority_score DOUBLE,
+    work DOUBLE NOT NULL
+);
+
+CREATE TABLE stored_sets (
+    run_id VARCHAR NOT NULL,
+    feature_set VARCHAR NOT NULL,
+    description VARCHAR,
+    pinned BOOLEAN NOT NULL,
+    distinct_features BIGINT NOT NULL,
+    occurrences BIGINT NOT NULL
+);
+
+CREATE TABLE stored_fits (
+    run_id VARCHAR NOT NULL,
+    holdout BOOLEAN NOT NULL,
+    phase VARCHAR NOT NULL,
+    round INTEGER,
+    feature_set VARCHAR,
+    correct INTEGER NOT NULL,
+    incorrect INTEGER NOT NULL,
+    score DOUBLE,
+    mean_score DOUBLE,
+    distinct_features BIGINT NOT NULL,
+    occurrences BIGINT NOT NULL,
+    converged BOOLEAN NOT NULL,
+    seconds DOUBLE NOT NULL,
+    finished_at TIMESTAMPTZ NOT NULL
+);
+
+-- Under cross-validation only. A fit's pooled row follows when its last fold is in.
+CREATE TABLE stored_folds (
+    run_id VARCHAR NOT NULL,
+    phase VARCHAR NOT NULL,
+    round INTEGER,
+    feature_set VARCHAR,
+    fold INTEGER NOT NULL,
+    correct INTEGER NOT NULL,
+    incorrect INTEGER NOT NULL,
+    mean_score DOUBLE,
+    tally DOUBLE[] NOT NULL,
+    converged BOOLEAN NOT NULL,
+    seconds DOUBLE NOT NULL,
+    finished_at TIMESTAMPTZ NOT NULL
+);
+
+-- For each scored instance in order, the index from 0 of its predicted label in stored_data.
+CREATE TABLE stored_predictions (
+    run_id VARCHAR NOT NULL,
+    holdout BOOLEAN NOT NULL,
+    phase VARCHAR NOT NULL,
+    round INTEGER,
+    feature_set VARCHAR,
+    predicted SMALLINT[] NOT NULL
+);
+
+CREATE TABLE stored_removals (
+    run_id VARCHAR NOT NULL,
+    round INTEGER,
+    feature_set VARCHAR NOT NULL,
+    rank INTEGER NOT NULL,
+    decided_by VARCHAR NOT NULL,
+    tied_with VARCHAR[] NOT NULL
+);
+
+-- How a run ended. A failure is deleted when the run is tried again.
+CREATE TABLE stored_outcomes (
+    run_id VARCHAR NOT NULL,
+    status VARCHAR NOT NULL,
+    reason VARCHAR,
+    ended_at TIMESTAMPTZ NOT NULL
+);

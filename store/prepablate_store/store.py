@@ -1,0 +1,122 @@
+"""The way into a store for everyone but its owner. It works with or without a live engine."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from prepablate_store.channel import Channel, OwnerGoneError
+from prepablate_store.errors import NoStoreError, StoreBusyError
+from prepablate_store.lock import Owner, recorded_owner
+from prepablate_store.ownership import PATIENCE_SECONDS, RETRY_SECONDS, Ownership
+from prepablate_store.reader import ChannelReader, ConnectionReader, Reader
+from prepablate_store.schema import open_store
+from prepablate_store.studies import delete_study
+
+DEFAULT_PATH = "prepablate.duckdb"
+
+T = TypeVar("T")
+
+
+class Store:
+    """Holds nothing open between calls, so it is safe to keep and to share between threads."""
+
+    def __init__(self, path: str | Path = DEFAULT_PATH) -> None:
+        # Every name of the file must lead to the same lock.
+        self.path = Path(path).expanduser().resolve()
+
+    def read(self, read: Callable[[Reader], T]) -> T:
+        """Call `read` on one moment of the store. It is called again if the engine ends midway."""
+
+        def attempt() -> T:
+            with self.channel() as channel:
+                if channel:
+                    return read(ChannelReader(channel))
+            self.require_file()
+            with open_store(self.path, read_only=True) as connection:
+                return read(ConnectionReader(connection))
+
+        return self.retry(attempt)
+
+    def version(self) -> str:
+        """A cheap token that changes whenever what `read` sees may have changed."""
+        with suppress(OwnerGoneError), self.channel() as channel:
+            if channel:
+                return channel.ask("version")
+        try:
+            status = self.path.stat()
+        except OSError:
+            return "missing"
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {recorded_owner(self.path)}"
+
+    def engine(self) -> Owner | None:
+        """The live engine, if there is one within reach."""
+        with self.channel() as channel:
+            return recorded_owner(self.path) if channel else None
+
+    def stop(self) -> Owner | None:
+        """End the live engine, wait until it has let go of the store, and return who it was."""
+        if (engine := self.engine()) is None:
+            return None
+        with suppress(OwnerGoneError), self.channel() as channel:
+            if channel:
+                channel.ask("stop")
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while recorded_owner(self.path) == engine and time.monotonic() < deadline:
+            time.sleep(RETRY_SECONDS)
+        return engine
+
+    def own_or_ask(self, action: str, **arguments: Any) -> Ownership | Any:
+        """Become the owner or, if an engine is, return its answer to `action`."""
+
+        def attempt() -> Ownership | Any:
+            if ownership := Ownership.acquire(self.path):
+                return ownership
+            with self.channel() as channel:
+                if channel:
+                    return channel.ask(action, **arguments)
+            raise OwnerGoneError
+
+        return self.retry(attempt)
+
+    def delete_study(self, study: str) -> None:
+        """Delete a study, and the fits that no other study shares. A live one is refused."""
+        self.require_file()
+        if isinstance(ownership := self.own_or_ask("delete", study=study), Ownership):
+            with ownership, ownership.writer.transaction() as transaction:
+                delete_study(transaction, study)
+
+    def require_file(self) -> None:
+        if not self.path.exists():
+            raise NoStoreError(
+                f"There is no store at {self.path}. Start a study with `prepablate demo` or "
+                "`prepablate run`, or name a store with --store."
+            )
+
+    @contextmanager
+    def channel(self) -> Iterator[Channel | None]:
+        owner = recorded_owner(self.path)
+        if owner and owner.is_local and (channel := Channel.connect(owner.address)):
+            with closing(channel):
+                yield channel
+        else:
+            yield None
+
+    def retry(self, attempt: Callable[[], T]) -> T:
+        """Outlast the moments in which an engine is starting or ending."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return attempt()
+            except (OwnerGoneError, StoreBusyError) as error:
+                owner = recorded_owner(self.path)
+                if time.monotonic() < deadline and (owner is None or owner.is_local):
+                    time.sleep(RETRY_SECONDS)
+                elif owner is None and isinstance(error, StoreBusyError):
+                    raise
+                else:
+                    raise StoreBusyError(
+                        f"{self.path} is owned by {owner or 'another process'}, which is out of "
+                        "reach from here. Run the command there as the same user, or wait for it."
+                    ) from error

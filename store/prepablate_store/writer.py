@@ -1,0 +1,97 @@
+"""The one connection that writes to a store."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from prepablate_store.errors import StoreError
+from prepablate_store.reader import Activity, ConnectionReader, Reader
+from prepablate_store.records import Record
+from prepablate_store.schema import CATALOG, cause_of, open_store, stored_tables
+
+
+class Transaction(ConnectionReader):
+    """Changes that are committed together or not at all."""
+
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, tables: dict[str, dict[str, str]]
+    ) -> None:
+        super().__init__(connection)
+        self.tables = tables
+
+    def insert(self, records: Iterable[Record]) -> None:
+        rows: dict[str, list[dict[str, Any]]] = {}
+        for record in records:
+            rows.setdefault(record.table, []).append(vars(record))
+        # One JSON text per table is many times as fast as executemany.
+        for table, values in rows.items():
+            self.connection.execute(
+                f"INSERT INTO {table} BY NAME SELECT unnest(record) FROM "
+                "(SELECT unnest(from_json_strict(?, ?)) AS record)",
+                [json.dumps(values, default=datetime.isoformat), json.dumps([self.tables[table]])],
+            )
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
+        self.connection.execute(sql, parameters)
+
+
+class Writer:
+    """Safe to share between threads: their transactions take turns."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.commits = 0
+        self._connection = open_store(path, read_only=False)
+        # The cores belong to the workers.
+        self._connection.execute("SET threads = 1")
+        self._tables = stored_tables(self._connection)
+        self._cursors = self._connection.cursor()
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        with self._writing():
+            self._connection.begin()
+            try:
+                yield Transaction(self._connection, self._tables)
+            except BaseException:
+                with suppress(duckdb.Error):
+                    self._connection.rollback()
+                raise
+            self._connection.commit()
+            self.commits += 1
+
+    @contextmanager
+    def reading(self, activity: Activity | None = None) -> Iterator[Reader]:
+        """Read what is committed, without holding up commits."""
+        with self._cursors.cursor() as cursor:
+            cursor.execute(f"USE {CATALOG}")
+            (activity or Activity()).show_in(cursor)
+            cursor.execute("BEGIN TRANSACTION READ ONLY")
+            yield ConnectionReader(cursor)
+
+    def checkpoint(self) -> None:
+        """Move the log into the file, so that the file alone is whole. `close` hides a failure."""
+        with self._writing():
+            self._connection.execute(f"FORCE CHECKPOINT {CATALOG}")
+
+    def close(self) -> None:
+        self._cursors.close()
+        self._connection.close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._turn:
+            try:
+                yield
+            except (duckdb.OperationalError, duckdb.FatalException) as error:
+                raise StoreError(
+                    f"{self.path} cannot be written: {cause_of(error)}\n"
+                    "Every committed fit is safe. Make room, then run `prepablate resume`."
+                ) from error

@@ -1,0 +1,20 @@
+"""Writing users' text to a terminal as text."""
+
+import re
+import sys
+from contextlib import suppress
+
+# Control characters but tab and newline, bidirectional overrides, and undecodable bytes.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """`text` with whatever could steer a terminal spelled out, as in `\\x1b`."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def say(message: object) -> None:
+    """Tell the user something on standard error, which leaves standard output to results."""
+    # A run outlives its terminal, and must not die for want of someone to tell.
+    with suppress(OSError):
+        print(printable(message), file=sys.stderr, flush=True)
