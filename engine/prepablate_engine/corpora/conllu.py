@@ -1,5 +1,6 @@
 """CoNLL-U, and the formats that share its first ten columns: `.conllulex` and CoNLL-X."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from prepablate_store.errors import InputError
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _STANFORD_RELATIONS = frozenset({"prep", "pobj", "pcomp"})
+_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 
 
 def read_conllu(path: Path) -> Iterator[Sentence]:
@@ -24,10 +26,10 @@ def read_conllu(path: Path) -> Iterator[Sentence]:
         place = f"{path.stem}-{count}"
         if "newdoc id" in comments or "newdoc" in comments:
             document = comments.get("newdoc id") or place
-        is_stanford = any(token.relation in _STANFORD_RELATIONS for token in tokens)
+        is_universal = _STANFORD_RELATIONS.isdisjoint([token.relation for token in tokens])
         yield Sentence(
             tokens,
-            Scheme.STANFORD if is_stanford else Scheme.UNIVERSAL,
+            Scheme.UNIVERSAL if is_universal else Scheme.STANFORD,
             identifier=comments.get("sent_id") or place,
             text=comments.get("text") or " ".join([token.form for token in tokens]),
             document=document,
@@ -58,10 +60,7 @@ def _token(path: Path, number: int, line: str, index: int) -> Token | None:
         raise InputError(path, cause, number)
     identifier, form, lemma, upos, xpos, _, head, relation, _, misc = columns[:10]
     if identifier != str(index + 1):
-        if (
-            identifier.replace("-", ".").replace(".", "", 1).isdecimal()
-            and not identifier.isdecimal()
-        ):
+        if _RANGE_OR_EMPTY_NODE.fullmatch(identifier):
             return None
         hint = "; is the blank line between sentences missing?" if identifier == "1" else ""
         raise InputError(path, f"expected word {index + 1}, found {identifier!r}{hint}", number)

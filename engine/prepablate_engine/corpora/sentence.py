@@ -75,17 +75,3 @@ class Sentence:
 
     def children(self, token: Token) -> list[Token]:
         return [child for child in self.tokens if child.head == token.index]
-
-
-@dataclass(slots=True)
-class Instance:
-    """One use of a preposition."""
-
-    identifier: str
-    preposition: str
-    """The dataset that it belongs to, such as `over` or `out of`."""
-    senses: tuple[str, ...]
-    """Empty if unlabelled."""
-    sentence: Sentence
-    words: tuple[Token, ...]
-    """The preposition's tokens in order: several if it is multiword, none if it is not marked."""

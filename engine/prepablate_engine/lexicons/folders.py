@@ -1,8 +1,10 @@
 """A lexicon is a folder of files, which NLTK keeps zipped."""
 
 import zipfile
+from collections.abc import Iterator
 from importlib.resources.abc import Traversable
 from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from prepablate_store.errors import InputError
 
@@ -20,3 +22,13 @@ def folder_holding(path: Path, name: str) -> Traversable | None:
     except (OSError, zipfile.BadZipFile) as error:
         raise InputError(path, f"cannot be read: {error}") from error
     return None
+
+
+def xml_elements(file: Traversable) -> Iterator[Element]:
+    """Each element once it is complete. Reading stops where the caller does."""
+    try:
+        with file.open("rb") as stream:
+            for _, element in iterparse(stream):
+                yield element
+    except (OSError, ParseError, zipfile.BadZipFile) as error:
+        raise InputError(str(file), f"cannot be read: {error}") from error

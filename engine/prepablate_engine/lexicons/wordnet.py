@@ -3,9 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
@@ -38,19 +38,22 @@ _CLASS_OF_LETTER: dict[str, WordClass] = {
     "s": "adj",
     "r": "adv",
 }
-_POSITION_MARKER = re.compile(r"\((a|p|ip)\)$")
+_POSITION_MARKER = re.compile(r"\((a|p|ip)\)")
+_HYPERNYM_POINTER = re.compile(r"@i? (\d{8}) (\w)")
+_DERIVATION_POINTER = re.compile(r"\+ (\d{8}) (\w)")
 
 Address = tuple[WordClass, int]
 """A synset's data file, and its offset there."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Synset:
     words: tuple[str, ...]
     lexicographer_file: str
     gloss: str
-    pointers: dict[str, list[Address]] = field(repr=False)
-    """By symbol, such as `@` for hypernyms."""
+    hypernyms: tuple[Address, ...]
+    """Of instances too: *city* is one of *Paris*."""
+    derivations: tuple[Address, ...]
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,10 @@ class WordNet:
         self._index = cache(self._read_index)
         self._exceptions = cache(self._read_exceptions)
         self._synset = cache(self._read_synset)
+        # Several extractors ask for the same word in turn.
+        self.entry = lru_cache(maxsize=16)(self._entry)
 
-    def entry(
+    def _entry(
         self, form: str, word_class: WordClass | None, *, last_piece: bool = True
     ) -> Entry | None:
         """Look up an inflected form. With `last_piece`, *gas-fired* falls back on *fired*."""
@@ -97,9 +102,13 @@ class WordNet:
         """The classes of all its senses, such as `noun.body`."""
         return {synset.lexicographer_file for synset in self.synsets(form, word_class)}
 
-    def related(self, synset: Synset, *symbols: str) -> list[Synset]:
-        """The synsets one pointer away, by any of these pointer symbols."""
-        return [self._synset(to) for symbol in symbols for to in synset.pointers.get(symbol, ())]
+    def hypernyms(self, synsets: Iterable[Synset]) -> set[Synset]:
+        """The synsets one level above any of these."""
+        return {self._synset(address) for synset in synsets for address in synset.hypernyms}
+
+    def derivations(self, synsets: Iterable[Synset]) -> set[Synset]:
+        """The synsets with a word derived from, or giving, any word of these."""
+        return {self._synset(address) for synset in synsets for address in synset.derivations}
 
     def _lemma(self, form: str, word_class: WordClass) -> str | None:
         index = self._index(word_class)
@@ -147,15 +156,22 @@ class WordNet:
 
 
 def _parse_synset(line: str) -> Synset:
-    description, _, gloss = line.partition("|")
-    _, file_number, _, word_count, *fields = description.split()
+    description, _, gloss = line.partition("| ")
+    _, file_number, _, word_count, rest = description.split(" ", 4)
     words_end = 2 * int(word_count, 16)
-    pointers: dict[str, list[Address]] = {}
-    for start in range(words_end + 1, words_end + 1 + 4 * int(fields[words_end]), 4):
-        symbol, offset, letter = fields[start : start + 3]
-        pointers.setdefault(symbol, []).append((_CLASS_OF_LETTER[letter], int(offset)))
-    words = tuple(_POSITION_MARKER.sub("", word) for word in fields[:words_end:2])
-    return Synset(words, _LEXICOGRAPHER_FILES[int(file_number)], gloss.strip(), pointers)
+    fields = rest.split(" ", words_end)
+    words = tuple(_POSITION_MARKER.sub("", " ".join(fields[:words_end:2])).split())
+    return Synset(
+        words,
+        _LEXICOGRAPHER_FILES[int(file_number)],
+        gloss.rstrip(),
+        hypernyms=_addresses(_HYPERNYM_POINTER, rest),
+        derivations=_addresses(_DERIVATION_POINTER, rest),
+    )
+
+
+def _addresses(pointer: re.Pattern[str], text: str) -> tuple[Address, ...]:
+    return tuple([(_CLASS_OF_LETTER[letter], int(at)) for at, letter in pointer.findall(text)])
 
 
 def find_wordnet(given: str | None = None) -> WordNet:

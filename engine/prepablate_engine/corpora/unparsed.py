@@ -1,0 +1,56 @@
+"""Parses instances that came as text, keeping each preposition's marked boundaries."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, cast
+
+from prepablate_engine.corpora.instance import Instance, Unparsed
+from prepablate_engine.corpora.parser import from_spacy, load_parser
+from prepablate_engine.corpora.sentence import Scheme, Sentence
+
+if TYPE_CHECKING:
+    from spacy.tokenizer import Tokenizer
+    from spacy.tokens import Doc
+
+
+def parse_instances(instances: Iterable[Unparsed]) -> Iterator[Instance]:
+    parser = load_parser()
+    texts = ((doc, (instance, place)) for instance in instances for doc, place in [_doc(instance)])
+    for doc, (instance, place) in parser.pipe(
+        texts, as_tuples=True, disable=["ner"], batch_size=64
+    ):
+        if not place:
+            yield instance.parsed(Sentence([], Scheme.STANFORD), ())
+            continue
+        span = doc[place.start].sent
+        sentence = from_spacy(span, instance.identifier)
+        yield instance.parsed(sentence, [sentence.tokens[i - span.start] for i in place])
+
+
+def _doc(instance: Unparsed) -> tuple["Doc", range]:
+    """The instance's tokens, and the place of its preposition among them."""
+    from spacy.tokens import Doc
+
+    before, marked, after = (
+        [token.text for token in _tokenizer()(" ".join(part.split()))]
+        for part in (instance.before, instance.marked, instance.after)
+    )
+    doc = Doc(load_parser().vocab, words=before + marked + after)
+    place = range(len(before), len(before) + len(marked))
+    for index in place[1:]:
+        doc[index].is_sent_start = False
+    return doc, place
+
+
+@cache
+def _tokenizer() -> "Tokenizer":
+    """spaCy's own, but leaving hyphenated words whole, as the rules expect."""
+    import spacy
+    from spacy.lang.char_classes import HYPHENS
+    from spacy.lang.en.punctuation import TOKENIZER_INFIXES
+
+    tokenizer = cast("Tokenizer", spacy.blank("en").tokenizer)
+    dashes = "|".join(dash for dash in HYPHENS.split("|") if dash != "-")
+    infixes = [infix.replace(HYPHENS, dashes) for infix in TOKENIZER_INFIXES]
+    tokenizer.infix_finditer = spacy.util.compile_infix_regex(infixes).finditer
+    return tokenizer

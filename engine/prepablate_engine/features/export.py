@@ -1,0 +1,111 @@
+"""From corpus files to feature files, a file at a time on each core."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+from signal import SIG_DFL, SIGINT, signal
+
+from prepablate_engine.corpora.reading import CorpusReader
+from prepablate_engine.features.featurizer import Featurizer
+from prepablate_engine.features.writer import FeatureWriter, Row, dataset_name, feature_files
+from prepablate_engine.limits import MIB
+from prepablate_engine.settings import Extraction
+from prepablate_store.errors import UserError
+
+# Each worker reads WordNet for itself, which a smaller share of parsed text does not repay.
+_BYTES_PER_WORKER = MIB
+
+
+@dataclass
+class Summary:
+    written: Counter[str] = field(default_factory=Counter)
+    """Instances by dataset."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Instances by reason."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Task:
+    corpus: Path
+    folder: Path
+    reader: CorpusReader
+    extraction: Extraction
+    compress: bool
+
+    def run(self, featurizer: Featurizer) -> Summary:
+        self.folder.mkdir()
+        writer, summary = FeatureWriter(self.folder, compress=self.compress), Summary()
+        for instance in self.reader.instances(self.corpus):
+            if not instance.senses:
+                summary.left_out["no sense"] += 1
+            elif not instance.words:
+                summary.left_out["no preposition marked"] += 1
+            elif not (features := featurizer.features(instance)):
+                summary.left_out["no features"] += 1
+            else:
+                name, label = dataset_name(instance.preposition), " ".join(instance.senses)
+                group = instance.sentence.document
+                writer.add(
+                    name, Row(instance.identifier, label, features.joined(), group, instance.text)
+                )
+                summary.written[name] += 1
+        writer.flush()
+        return summary
+
+
+def export_features(
+    corpora: Sequence[Path],
+    out: Path,
+    extraction: Extraction,
+    *,
+    label: str | None = None,
+    jobs: int = 1,
+    compress: bool = False,
+    force: bool = False,
+    on_file_done: Callable[[], None] = lambda: None,
+) -> Summary:
+    """Write one feature file per preposition: all of them or, after an error, none."""
+    featurizer, reader = Featurizer(extraction), CorpusReader(label, extraction.reparse)
+    total = Summary(notes=featurizer.notes() + reader.notes(corpora))
+    with feature_files(out, compress=compress, force=force) as writer:
+        tasks = [
+            _Task(corpus, writer.folder / str(number), reader, extraction, compress)
+            for number, corpus in enumerate(corpora)
+        ]
+        with closing(_run(tasks, featurizer, jobs)) as summaries:
+            for task, summary in zip(tasks, summaries, strict=True):
+                writer.absorb(task.folder)
+                total.written += summary.written
+                total.left_out += summary.left_out
+                on_file_done()
+        if not total.written and set(total.left_out) <= {"no sense"}:
+            raise reader.no_labels(corpora[0])
+        if not total.written:
+            raise UserError("The selected rules give no instance any feature.")
+    return total
+
+
+def _run(tasks: list[_Task], featurizer: Featurizer, jobs: int) -> Generator[Summary, None, None]:
+    workers = min(jobs, len(tasks))
+    if not any(task.reader.needs_parser(task.corpus) for task in tasks):
+        size = sum(task.corpus.stat().st_size for task in tasks)
+        workers = min(workers, size // _BYTES_PER_WORKER)
+    if workers <= 1:
+        yield from (task.run(featurizer) for task in tasks)
+        return
+    # Ctrl+C reaches the workers too, which should stop at once and print nothing.
+    with ProcessPoolExecutor(workers, get_context("spawn"), signal, (SIGINT, SIG_DFL)) as pool:
+        yield from pool.map(_run_in_worker, tasks)
+
+
+_featurizer_of_worker = cache(Featurizer)
+
+
+def _run_in_worker(task: _Task) -> Summary:
+    return task.run(_featurizer_of_worker(task.extraction))

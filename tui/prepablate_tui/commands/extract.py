@@ -1,0 +1,101 @@
+"""`prepablate extract`: from corpora to feature files."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from prepablate_engine.settings import Extraction
+from prepablate_tui.commands.extraction_options import extraction_from, extraction_options
+from prepablate_tui.terminal import printable, say
+
+
+@click.command()
+@click.argument(
+    "corpora", metavar="CORPUS...", nargs=-1, type=click.Path(exists=True, path_type=Path)
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the feature files.  [required]",
+)
+@click.option("--label", help="The MISC key, or the column's name or number, that holds the sense.")
+@extraction_options
+@click.option("--list-rules", is_flag=True, help="Describe the finders and extractors, and exit.")
+@click.option("--compress", is_flag=True, help="Write NAME.feats.zst, about a sixth of the size.")
+@click.option("--force", is_flag=True, help="Replace feature files that hold other instances.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]")
+def extract(
+    corpora: tuple[Path, ...],
+    out: Path | None,
+    label: str | None,
+    list_rules: bool,
+    compress: bool,
+    force: bool,
+    jobs: int | None,
+    **options: Any,
+) -> None:
+    """Turn sense-labelled sentences into one feature file per preposition.
+
+    A CORPUS is a file or a folder: SemEval XML with its keys and parses beside it, CoNLL-U,
+    STREUSLE's .conllulex, or a table of sentence and sense with the preposition marked, as in
+    "She sat [on] the wall." Text without a parse goes through spaCy.
+
+    \b
+    Examples:
+      prepablate extract semeval/train --out features/train
+      prepablate extract corpus.conllu --label Sense --out features
+      prepablate extract sentences.csv --finders h,c --extractors w,l,ln --out features
+    """
+    extraction = extraction_from(options)
+    if list_rules:
+        _list_rules(extraction)
+        return
+    if not corpora or out is None:
+        raise click.UsageError(f"Missing {'option --out' if corpora else 'argument CORPUS'}.")
+
+    from prepablate_engine.corpora.reading import corpus_files
+    from prepablate_engine.features.export import export_features
+
+    files = corpus_files(corpora)
+    hidden = len(files) == 1 or not sys.stderr.isatty()
+    with click.progressbar(files, label="Extracting", file=sys.stderr, hidden=hidden) as bar:
+        summary = export_features(
+            files,
+            out,
+            extraction,
+            label=label,
+            jobs=jobs or os.cpu_count() or 1,
+            compress=compress,
+            force=force,
+            on_file_done=lambda: bar.update(1),
+        )
+    instances, prepositions = summary.written.total(), len(summary.written)
+    click.echo(
+        f"Wrote {instances:,} instance{'s' * (instances != 1)} of {prepositions} "
+        f"preposition{'s' * (prepositions != 1)} to {printable(out)}"
+    )
+    if summary.left_out:
+        reasons = (f"{count:,} with {reason}" for reason, count in sorted(summary.left_out.items()))
+        say(f"Left out: {', '.join(reasons)}.")
+    for note in summary.notes:
+        say(note)
+
+
+def _list_rules(extraction: Extraction) -> None:
+    from prepablate_engine.features.registry import Registry
+
+    registry = Registry.load(extraction.rules)
+    page = click.HelpFormatter()
+    with page.section("Finders"):
+        page.write_dl([(rule.name, rule.description) for rule in registry.finders.values()])
+    with page.section("Extractors"):
+        page.write_dl(
+            [
+                (rule.name, rule.description + (f" (--{rule.needs})" if rule.needs else ""))
+                for rule in registry.extractors.values()
+            ]
+        )
+    click.echo(printable(page.getvalue()), nl=False)
