@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict
 
 import pytest
-import zstandard
 
 from prepablate_engine.corpora.semeval import read_semeval
 from prepablate_engine.features.export import export_features
 from prepablate_engine.features.featurizer import Featurizer
+from prepablate_engine.inputs.files import zstd
 from prepablate_engine.settings import Extraction
 
 # The Java system climbs 15 levels for `h`, where the paper and these rules climb one.
@@ -16,7 +16,7 @@ HYPERNYMS = re.compile(rb"\x18(?:h|c|hl|vl|l|wl|hr):h:[^\x18]*")
 
 
 def instances(path):
-    with zstandard.open(path) as file:
+    with zstd.open(path) as file:
         for line in HYPERNYMS.sub(b"", file.read()).splitlines():
             identifier, label, *features = line.split(b"\x18")
             yield identifier, label, sorted(features)

@@ -8,8 +8,9 @@ from xml.parsers.expat import ErrorString
 
 from prepablate_engine.corpora.alignment import align_parses
 from prepablate_engine.corpora.instance import Instance, Unparsed, plain_name
-from prepablate_engine.corpora.lines import numbered_lines
+from prepablate_engine.corpora.lines import numbered_lines, opened
 from prepablate_engine.corpora.unparsed import parse_instances
+from prepablate_engine.inputs.files import format_suffix
 from prepablate_engine.limits import MAX_SENTENCE_CHARACTERS
 from prepablate_store.errors import InputError
 
@@ -21,8 +22,7 @@ def read_semeval(path: Path, *, reparse: bool = False) -> Iterator[Instance]:
 
 
 def parses_beside(path: Path) -> Path | None:
-    parses = path.with_suffix(".parse")
-    return parses if parses.is_file() else None
+    return next((other for other in _beside(path, ".parse") if _stem(other) == _stem(path)), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +40,9 @@ def _with_keys(path: Path) -> Iterator[Unparsed]:
     for instance in _instances(path):
         if instance.preposition not in prepositions:
             prepositions.add(instance.preposition)
-            names = {plain_name(path.stem), instance.preposition, f"{instance.preposition}.p"}
+            names = {_stem(path), instance.preposition, f"{instance.preposition}.p"}
             for key in _beside(path, ".key"):
-                if plain_name(key.stem) in names:
+                if _stem(key) in names:
                     unused |= _read_key(key, answers)
         answer = answers.get(instance.identifier)
         unused.discard(instance.identifier)
@@ -56,7 +56,12 @@ def _with_keys(path: Path) -> Iterator[Unparsed]:
 
 
 def _beside(path: Path, suffix: str) -> list[Path]:
-    return sorted(other for other in path.parent.iterdir() if other.suffix.lower() == suffix)
+    named = sorted(other for other in path.parent.iterdir() if suffix in other.name.lower())
+    return [other for other in named if format_suffix(other) == suffix and other.name[0] != "."]
+
+
+def _stem(path: Path) -> str:
+    return plain_name(path.name.lower().rpartition(format_suffix(path))[0])
 
 
 def _read_key(path: Path, answers: dict[str, _Answer]) -> set[str]:
@@ -96,7 +101,7 @@ def _instances(path: Path) -> Iterator[Unparsed]:
     lexelt: Element | None = None
     place = ""
     try:
-        with path.open("rb") as file:
+        with opened(path) as file:
             for event, element in iterparse(file, events=("start", "end")):
                 if event == "start" and element.tag == "lexelt":
                     lexelt = element
@@ -110,7 +115,7 @@ def _instances(path: Path) -> Iterator[Unparsed]:
     except ParseError as error:
         cause = f"malformed XML{place}: {ErrorString(error.code)}"
         raise InputError(path, cause, error.position[0]) from error
-    except (OSError, ValueError, LookupError) as error:
+    except (ValueError, LookupError) as error:  # An encoding that expat lacks.
         raise InputError(path, f"cannot be read: {error}") from error
     if not place:
         raise InputError(path, "this is not SemEval XML: it has no <instance> in a <lexelt>")

@@ -7,6 +7,7 @@ from pathlib import Path
 from prepablate_engine.corpora.conllu import COLUMNS, read_conllu
 from prepablate_engine.corpora.instance import Instance, marked_text, plain_name, senses_in
 from prepablate_engine.corpora.sentence import Sentence, Token
+from prepablate_engine.inputs.files import format_suffix
 from prepablate_store.errors import InputError
 
 _LEX_COLUMNS = (
@@ -27,7 +28,7 @@ _SUPERSENSE_PREFIX = "p."
 
 def read_treebank(path: Path, label: str | None) -> Iterator[Instance]:
     """`label` is a column's name or number, or else a MISC key."""
-    is_lex = path.suffix.lower() == ".conllulex"
+    is_lex = format_suffix(path) == ".conllulex"
     label = label or ("SS" if is_lex else None)
     if label is None:
         raise InputError(path, f"say where its senses are, with --label. {_label_hint(path)}")
@@ -72,7 +73,7 @@ def _label_reader(path: Path, label: str) -> Callable[[Token], str | None]:
         if text is None and column is not None:
             if 0 <= column < len(token.columns):
                 text = token.columns[column]
-            elif label.isdecimal() or path.suffix.lower() == ".conllulex":
+            elif label.isdecimal() or format_suffix(path) == ".conllulex":
                 raise InputError(path, f"there is no column {label}", token.line)
         return None if text is None or text.strip() == "_" else text.strip()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from prepablate_engine.corpora.instance import Instance, Unparsed
@@ -14,7 +15,11 @@ if TYPE_CHECKING:
 
 
 def parse_instances(instances: Iterable[Unparsed]) -> Iterator[Instance]:
-    parser = load_parser()
+    # A file that cannot be read at all is refused before spaCy takes seconds to load.
+    instances = iter(instances)
+    if (first := next(instances, None)) is None:
+        return
+    parser, instances = load_parser(), chain([first], instances)
     texts = ((doc, (instance, place)) for instance in instances for doc, place in [_doc(instance)])
     for doc, (instance, place) in parser.pipe(
         texts, as_tuples=True, disable=["ner"], batch_size=64

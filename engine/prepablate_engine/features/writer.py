@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import zstandard
-
+from prepablate_engine.inputs.files import zstd
 from prepablate_engine.limits import MIB
 from prepablate_store.errors import InputError, UserError
 
@@ -64,7 +63,7 @@ class FeatureWriter:
             lines = "".join(map(_feature_line, rows)).encode()
             suffix = ".feats.zst" if self.compress else ".feats"
             with (self.folder / f"{dataset}{suffix}").open("ab") as file:
-                file.write(zstandard.compress(lines) if self.compress else lines)
+                file.write(zstd.compress(lines) if self.compress else lines)
             with (self.folder / f"{dataset}{SENTENCES_SUFFIX}").open("ab") as file:
                 if file.tell() == 0:
                     file.write(_SENTENCES_HEADER)

@@ -10,7 +10,6 @@ import polars as pl
 from prepablate_engine.corpora.reading import SUFFIXES, CorpusReader
 from prepablate_engine.corpora.table import holds_sentences
 from prepablate_engine.dataset import Dataset, Role
-from prepablate_engine.features.descriptions import describe_set
 from prepablate_engine.features.featurizer import Features, Featurizer
 from prepablate_engine.features.writer import SEPARATOR, dataset_name, one_field
 from prepablate_engine.inputs.features import feature_dataset
@@ -69,13 +68,12 @@ def read(
         frames = {role: _frame(of_role) for role, of_role in rows.pop(name).items() if files[role]}
         dataset = feature_dataset(name, frames, inputs.drop_labels, notes)
         descriptions = {
-            code: description
-            for grouping_name, grouping in dataset.groupings.items()
-            for code in grouping.sets
-            if (description := featurizer.registry.describe(grouping_name, code))
-            and description != describe_set(grouping_name, code)
+            (grouping, code): description
+            for grouping in dataset.groupings
+            for code in dataset.groupings[grouping].sets
+            if (description := featurizer.registry.describe(grouping, code))
         }
-        yield replace(dataset, descriptions={**dataset.descriptions, **descriptions})
+        yield replace(dataset, descriptions=descriptions)
 
 
 def _frame(rows: list[_Row]) -> pl.DataFrame:

@@ -1,0 +1,19 @@
+from prepablate_engine.demo import FEATURES
+from prepablate_engine.demo.regenerate import regenerate
+from prepablate_engine.inputs.files import read_bytes
+
+
+def test_the_bundled_features_are_those_of_the_sentences(wordnet, parser, tmp_path):
+    regenerate(tmp_path)
+    bundled, fresh = (
+        {file.name: read_bytes(file).splitlines() for file in folder.iterdir()}
+        for folder in (FEATURES, tmp_path)
+    )
+    assert bundled.keys() == fresh.keys()
+    pairs = [pair for name in bundled for pair in zip(bundled[name], fresh[name], strict=True)]
+    # spaCy's arithmetic differs a little between machines, which can change the odd parse.
+    assert sum(old != new for old, new in pairs) <= 3
+
+
+def test_the_bundle_is_under_a_megabyte():
+    assert sum(file.stat().st_size for file in FEATURES.iterdir()) < 1_000_000
