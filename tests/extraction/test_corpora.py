@@ -1,5 +1,6 @@
 import gzip
 import random
+import zipfile
 from contextlib import suppress
 
 import pytest
@@ -114,6 +115,7 @@ def test_conllu_skips_ranges_and_empty_nodes(tmp_path):
         (CONLLU.replace("\n\n", "\n"), "Sense", "line 9: .* blank line"),
         (CONLLU.replace("_\tNN", "NOUN\t_"), "Sense", "line 7: 'rain' has no Penn Treebank tag"),
         (conll("a/DT/2/det b/NN/1/obj"), "Sense", "line 1: 'a' is its own ancestor"),
+        ("", "Sense", "holds no parsed sentence"),
         (conll("a/DT/7/det"), "Sense", "outside its sentence"),
         (conll("a/DT/_/_"), "Sense", "must be parsed"),
     ],
@@ -165,6 +167,37 @@ def test_tables_as_people_save_them(tmp_path, text):
     assert row.senses == ("goal", "recipient")
 
 
+def test_an_excel_table(tmp_path):
+    rows = "".join(
+        "<row>" + "".join(f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in row) + "</row>"
+        for row in [("sentence", "sense"), ("Sit [on] it.", "place")]
+    )
+    rows += '<row><c t="inlineStr"><is><t>Go [on] foot.</t></is></c><c><v>2</v></c></row>'
+    schema = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    parts = {
+        "_rels/.rels": f'<Relationships><Relationship Id="b" Type="{schema}/officeDocument" '
+        'Target="xl/workbook.xml"/></Relationships>',
+        "xl/workbook.xml": f'<workbook xmlns:r="{schema}"><sheets><sheet name="A" r:id="a"/>'
+        "</sheets></workbook>",
+        "xl/_rels/workbook.xml.rels": f'<Relationships><Relationship Id="a" '
+        f'Type="{schema}/worksheet" Target="worksheets/a.xml"/></Relationships>',
+        "xl/worksheets/a.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
+    }
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w") as workbook:
+        for name, content in parts.items():
+            workbook.writestr(name, content)
+    instances = read_sentence_table(tmp_path / "t.xlsx", None)
+    assert [(row.after, row.senses) for row in instances] == [
+        (" it.", ("place",)),
+        (" foot.", ("2",)),
+    ]
+
+
+def test_a_sense_typed_in_another_case_is_the_same_sense(tmp_path):
+    table = written(tmp_path / "t.csv", TABLE + "Sit [on] it.,Place\n")
+    assert [row.senses[0] for row in read_sentence_table(table, None)] == ["place", "time", "place"]
+
+
 @pytest.mark.parametrize(
     ("label", "senses"), [("4(2) 5(3a)", ("4(2)", "5(3a)")), ("time span", ("time_span",))]
 )
@@ -181,6 +214,7 @@ def test_spaces_separate_only_numbered_senses(tmp_path, label, senses):
         (TABLE + "Sit [on] it [sic].,place\n", "line 4: 2 words are marked"),
         (TABLE + "Sit [on] it, Ann.,place\n", "line 4: more cells than the header"),
         (TABLE + '"Sit [on] it.,place\n', "line 4: a quotation mark"),
+        ("sentence,sense\n", "a header but no rows"),
         ("sentence,sense,sense\n", "two columns are named 'sense'"),
     ],
 )

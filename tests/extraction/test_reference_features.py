@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from prepablate_engine.corpora.semeval import read_semeval
+from prepablate_engine.corpora.reading import CorpusReader
 from prepablate_engine.features.export import export_features
 from prepablate_engine.features.featurizer import Featurizer
 from prepablate_engine.inputs.files import zstd
@@ -43,7 +43,7 @@ def test_above_reproduces_litkowskis_counts(shared, wordnet):
     }
     featurizer, counts = Featurizer(Extraction()), defaultdict(Counter)
     for path in (shared / "data/semeval").glob("*/pp-above.*.xml"):
-        for instance in read_semeval(path):
+        for instance in CorpusReader().instances(path):
             if instance.identifier != "above.p.fn.194380":  # His counts lack this one.
                 for feature in featurizer.features(instance).joined().split("\x18"):
                     counts[feature][instance.senses[0]] += 1

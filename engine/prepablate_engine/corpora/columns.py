@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from prepablate_engine.corpora.lines import numbered_lines
 from prepablate_store.errors import InputError
@@ -54,7 +55,7 @@ def read_columns(
         if header.names.count(name := header.names[place]) > 1:
             raise InputError(path, f"two columns are named {name!r}", header.line)
     width = max(place for place, name in enumerate(header.names, 1) if name)
-    absent = dict.fromkeys(optional, "")
+    absent, line = dict.fromkeys(optional, ""), header.line
     for line, cells in _rows(path, header.separator, strict=True):
         if line <= header.line or [cell.lower() for cell in cells] == header.names:
             continue
@@ -63,6 +64,8 @@ def read_columns(
             raise InputError(path, cause, line)
         cells += [""] * (width - len(cells))
         yield line, absent | {name: cells[at] for name, at in header.place_of_column.items()}
+    if line == header.line:
+        raise InputError(path, "the table has a header but no rows")
 
 
 def _rows(path: Path, separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -73,7 +76,7 @@ def _rows(path: Path, separator: str, *, strict: bool) -> Iterator[tuple[int, li
     else:
         rows = _csv_rows(path, separator, strict)
     for line, cells in rows:
-        if any(cells := [cell.strip() for cell in cells]):
+        if any(cells := [normalize("NFKC", cell).strip() for cell in cells]):
             yield line, cells
 
 

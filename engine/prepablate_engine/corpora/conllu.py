@@ -20,7 +20,7 @@ def read_conllu(path: Path) -> Iterator[Sentence]:
     A sentence without `# sent_id` is named after the file and its place in it, as is a
     `# newdoc` without an id. Before any `# newdoc`, `Sentence.document` is empty.
     """
-    document = ""
+    document, count = "", 0
     for count, (comments, tokens) in enumerate(_blocks(path), 1):
         _check_tree(path, tokens)
         place = f"{path.stem}-{count}"
@@ -34,6 +34,8 @@ def read_conllu(path: Path) -> Iterator[Sentence]:
             text=comments.get("text") or " ".join([token.form for token in tokens]),
             document=document,
         )
+    if not count:
+        raise InputError(path, "the file holds no parsed sentence")
 
 
 def _blocks(path: Path) -> Iterator[tuple[dict[str, str], list[Token]]]:
@@ -46,7 +48,7 @@ def _blocks(path: Path) -> Iterator[tuple[dict[str, str], list[Token]]]:
                 comments, tokens = {}, []
         elif line[0] == "#":
             key, _, value = line[1:].partition("=")
-            comments[key.strip()] = value.strip()
+            comments[" ".join(key.split())] = value.strip()
         elif token := _token(path, number, line, len(tokens)):
             tokens.append(token)
     if tokens:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from prepablate_engine.corpora.instance import Instance
+from prepablate_engine.corpora.alignment import align_parses
+from prepablate_engine.corpora.instance import Instance, Unparsed
 from prepablate_engine.corpora.semeval import parses_beside, read_semeval
 from prepablate_engine.corpora.table import read_sentence_table
 from prepablate_engine.corpora.treebank import no_labels_cause, read_treebank
@@ -12,7 +13,8 @@ from prepablate_engine.corpora.unparsed import parse_instances
 from prepablate_engine.inputs.files import format_suffix, list_folder
 from prepablate_store.errors import InputError
 
-SUFFIXES = (".xml", ".conllu", ".conllulex")
+_TREEBANK_SUFFIXES = (".conllu", ".conllulex")
+SUFFIXES = (".xml", *_TREEBANK_SUFFIXES)
 """Any other file is read as a table of sentences."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -49,16 +51,20 @@ class CorpusReader:
     reparse: bool = False
 
     def instances(self, path: Path) -> Iterator[Instance]:
-        if format_suffix(path) == ".xml":
-            return read_semeval(path, reparse=self.reparse)
-        if format_suffix(path) in SUFFIXES:
+        if format_suffix(path) in _TREEBANK_SUFFIXES:
             return read_treebank(path, self.label)
-        return parse_instances(read_sentence_table(path, self.label))
+        if parses := self._parses(path):
+            return align_parses(path, self._unparsed(path), parses)
+        return parse_instances(self._unparsed(path))
+
+    def prepositions(self, path: Path) -> set[str]:
+        """Those that a file has instances of, found without parsing it."""
+        is_treebank = format_suffix(path) in _TREEBANK_SUFFIXES
+        instances = self.instances(path) if is_treebank else self._unparsed(path)
+        return {instance.preposition for instance in instances}
 
     def needs_parser(self, path: Path) -> bool:
-        if format_suffix(path) == ".xml":
-            return self.reparse or parses_beside(path) is None
-        return format_suffix(path) not in SUFFIXES
+        return format_suffix(path) not in _TREEBANK_SUFFIXES and self._parses(path) is None
 
     def notes(self, paths: Iterable[Path]) -> list[str]:
         parsed = [self.needs_parser(path) for path in paths]
@@ -72,8 +78,16 @@ class CorpusReader:
         """The error for a corpus, starting with this file, in which nothing has a sense."""
         if format_suffix(path) == ".xml":
             cause = "no instance has a sense; put its key beside it, named like above.key"
-        elif format_suffix(path) in SUFFIXES:
+        elif format_suffix(path) in _TREEBANK_SUFFIXES:
             cause = no_labels_cause(path, self.label)
         else:
             cause = "no sentence has a sense"
         return InputError(path, cause)
+
+    def _unparsed(self, path: Path) -> Iterator[Unparsed]:
+        if format_suffix(path) == ".xml":
+            return read_semeval(path)
+        return read_sentence_table(path, self.label)
+
+    def _parses(self, path: Path) -> Path | None:
+        return parses_beside(path) if format_suffix(path) == ".xml" and not self.reparse else None

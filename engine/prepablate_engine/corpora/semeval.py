@@ -6,19 +6,11 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
 from xml.parsers.expat import ErrorString
 
-from prepablate_engine.corpora.alignment import align_parses
-from prepablate_engine.corpora.instance import Instance, Unparsed, plain_name
+from prepablate_engine.corpora.instance import Unparsed, plain_name
 from prepablate_engine.corpora.lines import numbered_lines, opened
-from prepablate_engine.corpora.unparsed import parse_instances
 from prepablate_engine.inputs.files import format_suffix
 from prepablate_engine.limits import MAX_SENTENCE_CHARACTERS
 from prepablate_store.errors import InputError
-
-
-def read_semeval(path: Path, *, reparse: bool = False) -> Iterator[Instance]:
-    instances = _with_keys(path)
-    parses = None if reparse else parses_beside(path)
-    return align_parses(path, instances, parses) if parses else parse_instances(instances)
 
 
 def parses_beside(path: Path) -> Path | None:
@@ -32,7 +24,7 @@ class _Answer:
     line: int
 
 
-def _with_keys(path: Path) -> Iterator[Unparsed]:
+def read_semeval(path: Path) -> Iterator[Unparsed]:
     """The instances, with the senses that `STEM.key` or `PREPOSITION.key` gives them."""
     answers: dict[str, _Answer] = {}
     prepositions: set[str] = set()

@@ -28,6 +28,8 @@ _ROWS_SAMPLED = 20
 
 
 def read_sentence_table(path: Path, label: str | None) -> Iterator[Unparsed]:
+    # A sense typed in another letter case is the same sense, and takes its first spelling.
+    spellings: dict[str, str] = {}
     for line, row in read_columns(path, _required(label), _OPTIONAL):
         text = row["sentence"]
         if len(text) > MAX_SENTENCE_CHARACTERS:
@@ -40,7 +42,7 @@ def read_sentence_table(path: Path, label: str | None) -> Iterator[Unparsed]:
         yield Unparsed(
             identifier=row["identifier"] or f"{path.stem}-{line}",
             preposition=plain_name(row["preposition"] or mark[1]),
-            senses=senses_in(row["sense"]),
+            senses=tuple(spellings.setdefault(s.casefold(), s) for s in senses_in(row["sense"])),
             before=text[: mark.start()],
             marked=mark[1].strip(),
             after=text[mark.end() :],

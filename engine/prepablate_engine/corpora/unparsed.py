@@ -37,7 +37,7 @@ def _doc(instance: Unparsed) -> tuple["Doc", range]:
     from spacy.tokens import Doc
 
     before, marked, after = (
-        [token.text for token in _tokenizer()(" ".join(part.split()))]
+        [token.text for token in _tokenizer()(" ".join(part.replace("\u2019", "'").split()))]
         for part in (instance.before, instance.marked, instance.after)
     )
     doc = Doc(load_parser().vocab, words=before + marked + after)

@@ -47,6 +47,12 @@ def read(
     reader = CorpusReader(inputs.label, inputs.extraction.reparse)
     rows: dict[str, dict[Role, list[_Row]]] = defaultdict(lambda: {role: [] for role in files})
     for role, paths in files.items():
+        if wanted is not None:
+            paths = [
+                path
+                for path in paths
+                if any(dataset_name(name) in wanted for name in reader.prepositions(path))
+            ]
         has_senses = False
         for instance in (instance for path in paths for instance in reader.instances(path)):
             has_senses = has_senses or bool(instance.senses)
@@ -60,7 +66,7 @@ def read(
                     one_field(instance.text),
                 )
                 rows[name][role].append(row)
-        if paths and not has_senses:
+        if paths and wanted is None and not has_senses:
             raise reader.no_labels(paths[0])
 
     notes = featurizer.notes() + reader.notes(path for paths in files.values() for path in paths)
