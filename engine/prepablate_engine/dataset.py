@@ -56,8 +56,8 @@ class Dataset:
     """How many instances were left out, by reason."""
     notes: Sequence[str] = ()
     """What the user should be told about how the input was read."""
-    descriptions: Mapping[str, str] = field(default_factory=dict)
-    """Plain names for sets whose own names are codes."""
+    descriptions: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """Plain names, by grouping and set, for sets whose own names are codes."""
 
     def rows(self, role: Role) -> NDArray[np.intp]:
         return np.flatnonzero((self.instances["role"] == role).to_numpy())

@@ -4,6 +4,9 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+RANKING_STRATEGIES = ("backward", "forward", "loo")
+STRATEGIES = (*RANKING_STRATEGIES, "rfe", "subsets")
+
 
 @dataclass(frozen=True)
 class Extraction:

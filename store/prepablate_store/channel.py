@@ -16,7 +16,7 @@ from prepablate_store.errors import UserError
 FOLDER_PREFIX = "prepablate-"
 # A socket's path has at most 104 bytes on macOS, and ours adds 32 to the folder's.
 LONGEST_PARENT = 70
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 
 
 class OwnerGoneError(Exception):
@@ -77,6 +77,8 @@ class Channel:
         return json.loads(line, object_hook=_decode)
 
     def ask(self, action: str, **arguments: Any) -> Any:
+        # Reading a study's inputs takes as long as it takes.
+        self._connection.settimeout(None if action == "submit" else PATIENCE_SECONDS)
         self.send({"action": action, "arguments": arguments})
         reply = self.receive()
         if "error" in reply:

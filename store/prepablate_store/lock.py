@@ -38,6 +38,10 @@ def lock_path(store: Path) -> Path:
     return Path(f"{store}.lock")
 
 
+def failure_path(store: Path) -> Path:
+    return Path(f"{store}.failure.log")
+
+
 def recorded_owner(store: Path) -> Owner | None:
     """The last owner, who may have died since."""
     try:

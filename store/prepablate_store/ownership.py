@@ -12,7 +12,7 @@ from typing import Self
 
 from prepablate_store.channel import is_private_folder, new_private_folder
 from prepablate_store.errors import StoreBusyError, StoreError
-from prepablate_store.lock import Lock, Owner, recorded_owner
+from prepablate_store.lock import Lock, Owner, failure_path, recorded_owner
 from prepablate_store.reader import Activity
 from prepablate_store.schema import building, draft_prefix, open_store
 from prepablate_store.server import Actions, Server
@@ -68,7 +68,8 @@ class Ownership:
 
 
 def _clear_leftovers(path: Path) -> None:
-    """Remove what a killed owner left: its socket, and a store that it was creating."""
+    """Remove what a killed owner left: its socket, its last words, a half-made store."""
+    failure_path(path).unlink(missing_ok=True)
     if (owner := recorded_owner(path)) and is_private_folder(Path(owner.address).parent):
         shutil.rmtree(Path(owner.address).parent, ignore_errors=True)
     for draft in path.parent.glob(glob.escape(draft_prefix(path)) + "*"):

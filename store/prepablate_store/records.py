@@ -158,6 +158,24 @@ class RemovalRecord(Record):
 
 
 @dataclass(frozen=True)
+class SurvivorsRecord(Record):
+    table = "stored_survivors"
+    run_id: str
+    size: int
+    features: list[str]
+
+
+@dataclass(frozen=True)
+class SurvivorShareRecord(Record):
+    table = "stored_survivor_shares"
+    run_id: str
+    grouping: str
+    feature_set: str
+    distinct_features: int
+    survivors: int
+
+
+@dataclass(frozen=True)
 class OutcomeRecord(Record):
     table = "stored_outcomes"
     run_id: str

@@ -8,13 +8,11 @@ from typing import Any, TypeVar
 
 from prepablate_store.channel import Channel, OwnerGoneError
 from prepablate_store.errors import NoStoreError, StoreBusyError
-from prepablate_store.lock import Owner, recorded_owner
+from prepablate_store.lock import Owner, failure_path, recorded_owner
 from prepablate_store.ownership import PATIENCE_SECONDS, RETRY_SECONDS, Ownership
 from prepablate_store.reader import ChannelReader, ConnectionReader, Reader
 from prepablate_store.schema import open_store
 from prepablate_store.studies import delete_study
-
-DEFAULT_PATH = "prepablate.duckdb"
 
 T = TypeVar("T")
 
@@ -22,7 +20,7 @@ T = TypeVar("T")
 class Store:
     """Holds nothing open between calls, so it is safe to keep and to share between threads."""
 
-    def __init__(self, path: str | Path = DEFAULT_PATH) -> None:
+    def __init__(self, path: str | Path) -> None:
         # Every name of the file must lead to the same lock.
         self.path = Path(path).expanduser().resolve()
 
@@ -86,6 +84,12 @@ class Store:
         if isinstance(ownership := self.own_or_ask("delete", study=study), Ownership):
             with ownership, ownership.writer.transaction() as transaction:
                 delete_study(transaction, study)
+
+    def last_failure(self) -> str | None:
+        """Why the last engine ended, if it was detached and had nobody to tell."""
+        with suppress(OSError):
+            return failure_path(self.path).read_text(encoding="utf-8", errors="replace")
+        return None
 
     def require_file(self) -> None:
         if not self.path.exists():

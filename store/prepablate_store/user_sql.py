@@ -4,7 +4,9 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection, StatementType
@@ -25,6 +27,16 @@ QUERIES = (
     StatementType.CALL,
     StatementType.COPY,
 )
+
+
+@contextmanager
+def stream_query(store: Store, query: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
+    """Yield a query's column names and its rows, which are computed as they are taken."""
+    with user_connection(store) as connection, query_errors():
+        check_query(store, connection, query)
+        result = connection.execute(query)
+        pages = iter(lambda: result.fetchmany(2048), [])
+        yield [column[0] for column in result.description], chain.from_iterable(pages)
 
 
 @contextmanager

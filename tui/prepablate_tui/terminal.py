@@ -1,5 +1,6 @@
 """Writing users' text to a terminal as text."""
 
+import os
 import re
 import sys
 from contextlib import suppress
@@ -18,3 +19,9 @@ def say(message: object) -> None:
     # A run outlives its terminal, and must not die for want of someone to tell.
     with suppress(OSError):
         print(printable(message), file=sys.stderr, flush=True)
+
+
+def has_terminal() -> bool:
+    """Whether someone is there to see a full-screen app and to press its keys."""
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    return all(stream and stream.isatty() for stream in streams) and os.getenv("TERM") != "dumb"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from prepablate_store.errors import UserError
-from prepablate_store.reader import Reader
+from prepablate_store.reader import Activity, Reader
 
 LIVE = ("running", "queued")
 
@@ -72,3 +72,8 @@ def list_runs(reader: Reader, study: str) -> list[Run]:
         "FROM runs WHERE study = ? ORDER BY dataset, sets, grouping, repeat", [study]
     )
     return [Run(**row) for row in rows]
+
+
+def live_studies(reader: Reader) -> list[str]:
+    """Those that an engine is running or has queued."""
+    return Activity.seen_by(reader).live_studies

@@ -124,6 +124,21 @@ CREATE TABLE stored_removals (
     tied_with VARCHAR[] NOT NULL
 );
 
+-- The result of recursive feature elimination.
+CREATE TABLE stored_survivors (
+    run_id VARCHAR NOT NULL,
+    size INTEGER NOT NULL,
+    features VARCHAR[] NOT NULL
+);
+
+CREATE TABLE stored_survivor_shares (
+    run_id VARCHAR NOT NULL,
+    grouping VARCHAR NOT NULL,
+    feature_set VARCHAR NOT NULL,
+    distinct_features INTEGER NOT NULL,
+    survivors INTEGER NOT NULL
+);
+
 -- How a run ended. A failure is deleted when the run is tried again.
 CREATE TABLE stored_outcomes (
     run_id VARCHAR NOT NULL,

@@ -1,0 +1,1 @@
+"""Classifiers, behind the one question that an ablation asks of them."""

@@ -1,0 +1,142 @@
+"""What a learner is: it predicts one fold's test instances from given subsets of the sets."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Indices = NDArray[np.intp]
+Masks = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A fold's instances as numbers."""
+
+    train: csr_array | NDArray[np.float64]
+    test: csr_array | NDArray[np.float64]
+    source: Indices
+    """For each column, the dataset's column that it came from."""
+    names: list[str] | None = None
+    """Each column's name, unless they are the dataset's own columns."""
+
+    def seen_in_training(self) -> Masks:
+        """A column that is all zeros in training is no feature of this fold."""
+        return np.asarray((self.train != 0).sum(axis=0)) > 0
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fold of one run."""
+
+    values: "csr_array | pl.DataFrame"
+    """Of the whole dataset, as it was read."""
+    train: Indices
+    test: Indices
+    y: Indices
+    """Each training instance's label, as an index into `labels`."""
+    labels: list[str]
+    """In the order that wins ties."""
+    set_of_column: NDArray[np.int32]
+    set_count: int
+    column_order: Indices | None = None
+    """Sorts the dataset's columns by name. Given only when single features are eliminated."""
+
+    def encode(self) -> Encoded:
+        if isinstance(self.values, csr_array):
+            columns = np.arange(self.values.shape[1])
+            return Encoded(self.values[self.train], self.values[self.test], columns)
+        from prepablate_engine.encoding import encode_frame
+
+        return encode_frame(self.values, self.train, self.test)
+
+
+@dataclass(frozen=True)
+class Subsets:
+    """Fits to make."""
+
+    masks: Masks
+    """(fits, sets): the sets that each fit uses."""
+    base: Masks | None = None
+    """The subset that all of them are one step away from, if there is one."""
+    sizes: Indices | None = None
+    """In recursive feature elimination, how many features each fit keeps."""
+
+    def __len__(self) -> int:
+        return len(self.masks)
+
+    def take(self, fits: list[int]) -> "Subsets":
+        return Subsets(
+            self.masks[fits], self.base, None if self.sizes is None else self.sizes[fits]
+        )
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Features that survive a step of elimination. `source` and `names` are as in `Encoded`."""
+
+    source: Indices
+    names: list[str] | None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The first few of the fits that were asked for: at least one, and all that ended together."""
+
+    converged: NDArray[np.bool_]
+    values: NDArray[np.float64] | None = None
+    """(fits, labels, test instances), if the learner has decision values."""
+    predicted: NDArray[np.int16] | None = None
+    """(fits, test instances), as indices into the problem's labels. By default the top value's."""
+    kept: list[Kept] | None = None
+    """In recursive feature elimination, each fit's features."""
+
+
+class Session(Protocol):
+    """A learner at work on one problem. It may keep whatever makes later fits faster."""
+
+    def fit(self, subsets: Subsets) -> Answers: ...
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of a problem, from which its cost is estimated."""
+
+    train: int
+    test: int
+    columns: int
+    nonzeros: int
+    sets: int
+    labels: int
+
+
+class Learner(Protocol):
+    """Is pickled for the workers, so it holds settings and no data."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that decides its results, as JSON. It is part of a run's identity."""
+
+    @property
+    def shares_work(self) -> bool:
+        """Whether fits gain from staying in one session. If not, each is a task of its own."""
+
+    def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
+        """Up to `parts` groups of labels, of like cost, that can be fitted apart."""
+
+    def work(self, shape: Shape, fits: int) -> float:
+        """The cost of `fits` fits, relative to other shapes."""
+
+    def memory(self, shape: Shape) -> int:
+        """The bytes that one session needs, roughly."""
+
+    def open(self, problem: Problem, share: Indices) -> Session:
+        """Start on `problem`. Decision values are for the labels in `share`, in that order."""

@@ -1,0 +1,149 @@
+"""The default learner: a one-vs-rest linear SVM on the project's own solver."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from prepablate_engine import svm
+from prepablate_engine.learners.base import (
+    Answers,
+    Indices,
+    Kept,
+    Problem,
+    Session,
+    Shape,
+    Subsets,
+)
+
+Matrix = sparse.csr_array | NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Svm:
+    C: float
+    intercept: bool
+    """LIBLINEAR's: a constant feature of 1, penalised like the others."""
+
+    name = "svm"
+    shares_work = True
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"C": self.C, "intercept": self.intercept}
+
+    def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
+        if len(label_counts) <= 2:
+            return [np.arange(len(label_counts))]
+        costs = svm.label_costs(label_counts)
+        shares: list[list[int]] = [[] for _ in range(min(parts, len(costs)))]
+        for label in np.argsort(-costs, kind="stable"):
+            min(shares, key=lambda share: costs[share].sum()).append(label)
+        return [np.sort(share) for share in shares]
+
+    def work(self, shape: Shape, fits: int) -> float:
+        # Fits share most of their work, and the systems to solve grow with the instances.
+        problems = shape.labels if shape.labels > 2 else 1
+        return shape.nonzeros * problems * fits**0.5 * min(shape.train, 5000) ** 0.25
+
+    def memory(self, shape: Shape) -> int:
+        return svm.memory_needed(
+            shape.train, shape.test, shape.columns, shape.nonzeros, shape.sets, shape.labels
+        )
+
+    def open(self, problem: Problem, share: Indices) -> Session:
+        return SetSession(self, problem, share)
+
+    def design(self, matrix: Matrix) -> Matrix:
+        """`matrix` with the intercept's column last, if there is one."""
+        if not self.intercept:
+            return matrix
+        ones = np.ones((matrix.shape[0], 1), dtype=matrix.dtype)
+        if isinstance(matrix, sparse.csr_array):
+            return sparse.hstack([matrix, sparse.csr_array(ones)], format="csr")
+        return np.hstack([matrix, ones])
+
+
+@dataclass(frozen=True)
+class EliminatingSvm(Svm):
+    """The same SVM on ever fewer single features, for recursive feature elimination."""
+
+    def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
+        # Each step needs the weights of all labels.
+        return super().label_shares(label_counts, 1)
+
+    def open(self, problem: Problem, share: Indices) -> Session:
+        return EliminationSession(self, problem, share)
+
+
+def one_vs_rest(problem: Problem, share: Indices) -> NDArray[np.float64]:
+    """Targets of 1 and -1, a row per label. With two labels the first row stands for both."""
+    labels = share[:1] if len(problem.labels) == 2 else share
+    return np.where(problem.y == labels[:, None], 1.0, -1.0)
+
+
+def per_label(problem: Problem, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Undo the saving of `one_vs_rest`, along the last axis but one."""
+    return np.concatenate([values, -values], axis=-2) if len(problem.labels) == 2 else values
+
+
+class SetSession:
+    def __init__(self, learner: Svm, problem: Problem, share: Indices) -> None:
+        self._problem = problem
+        encoded = problem.encode()
+        # The intercept is one more set, which every subset has.
+        self._always = np.ones(int(learner.intercept), dtype=bool)
+        intercept_set = np.full(len(self._always), problem.set_count, dtype=np.int32)
+        self._solver = svm.SubsetSvm(
+            learner.design(encoded.train),
+            learner.design(encoded.test),
+            np.append(problem.set_of_column[encoded.source], intercept_set),
+            problem.set_count + len(self._always),
+            one_vs_rest(problem, share),
+            learner.C,
+        )
+
+    def fit(self, subsets: Subsets) -> Answers:
+        masks = np.hstack([subsets.masks, np.tile(self._always, (len(subsets), 1))])
+        base = None if subsets.base is None else np.append(subsets.base, self._always)
+        solutions = self._solver.fit(masks, base)
+        return Answers(solutions.converged, per_label(self._problem, solutions.values))
+
+
+class EliminationSession:
+    def __init__(self, learner: Svm, problem: Problem, share: Indices) -> None:
+        self._problem = problem
+        encoded = problem.encode()
+        self._source, self._names = encoded.source, encoded.names
+        order = problem.column_order if self._names is None else np.argsort(self._names)
+        assert order is not None
+        self._order = order[encoded.seen_in_training()[order]]
+        self._elimination = svm.Elimination(
+            learner.design(encoded.train[:, self._order]),
+            learner.design(encoded.test[:, self._order]),
+            one_vs_rest(problem, share),
+            learner.C,
+            fixed=int(learner.intercept),
+        )
+
+    def fit(self, subsets: Subsets) -> Answers:
+        assert subsets.sizes is not None
+        step = self._elimination.step(int(subsets.sizes[0]))
+        columns = self._order[step.columns]
+        names = None if self._names is None else [self._names[column] for column in columns]
+        return Answers(
+            np.array([step.converged]),
+            per_label(self._problem, step.values[None]),
+            kept=[Kept(self._source[columns], names)],
+        )
+
+
+def warm_up() -> None:
+    """Load the solver's compiled code, which a worker can do while the inputs are being read."""
+    values = sparse.csr_array(np.eye(4, dtype=np.uint8)[[0, 1, 2, 3, 0, 1, 2, 3]])
+    rows, sets = np.arange(8), np.arange(4, dtype=np.int32)
+    problem = Problem(values, rows, rows, rows % 2, ["a", "b"], sets, len(sets))
+    session = Svm(C=1, intercept=False).open(problem, np.arange(2))
+    session.fit(Subsets(np.ones((1, len(sets)), dtype=bool)))

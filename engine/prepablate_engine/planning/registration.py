@@ -1,0 +1,153 @@
+"""Putting a planned study into the store, under a name that keeps unlike runs apart."""
+
+import json
+import platform
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+
+from prepablate_engine.inputs.files import dataset_name
+from prepablate_engine.method import METHOD_VERSION
+from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.planning.study import StudyPlan
+from prepablate_engine.settings import RANKING_STRATEGIES, Request
+from prepablate_store import records
+from prepablate_store.errors import SettingError
+from prepablate_store.reads.progress import StoredStudy, stored_studies
+from prepablate_store.studies import add_study
+from prepablate_store.writer import Transaction
+
+LIBRARIES = ("prepablate", "duckdb", "numba", "numpy", "polars", "scikit-learn", "scipy")
+
+
+def register(transaction: Transaction, plan: StudyPlan) -> str:
+    """Store the study, or find it stored already, and return its name."""
+    name = _choose_name(plan, stored_studies(transaction))
+    request = plan.request.to_json()
+    versions = {library: version(library) for library in LIBRARIES}
+    versions |= {"method": str(METHOD_VERSION), "python": platform.python_version()}
+    datasets = [
+        records.StudyDatasetRecord(
+            name,
+            data.dataset.name,
+            data.data_id,
+            request if plan.request.inputs.train else None,
+            [{"reason": why, "instances": n} for why, n in data.dataset.dropped.items()],
+            list(data.dataset.notes),
+        )
+        for data in plan.datasets
+    ]
+    members = [
+        records.StudyRunRecord(name, *place, run_id) for place, run_id in _members(plan).items()
+    ]
+    study = records.StudyRecord(name, datetime.now(UTC), request, json.dumps(versions))
+    add_study(transaction, study, datasets, members, _contents(plan))
+    return name
+
+
+def _members(plan: StudyPlan) -> dict[tuple[str, str, int], str]:
+    return {(run.data.dataset.name, run.grouping_name, run.repeat): run.run_id for run in plan.runs}
+
+
+def _choose_name(plan: StudyPlan, studies: dict[str, StoredStudy]) -> str:
+    members = _members(plan)
+    if name := plan.request.name:
+        if name in studies and (conflict := _conflict(plan, studies[name])):
+            raise SettingError(
+                "--name", f"the study {name!r} exists, with {conflict}. Choose another name."
+            )
+        return name
+    for name, study in studies.items():
+        if study.members == members:
+            return name
+    for name, study in studies.items():
+        unnamed = Request.from_json(study.settings).name is None
+        if unnamed and study.members.items() <= members.items():
+            return name
+    stem = _default_name(plan)
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if name not in studies)
+
+
+def _conflict(plan: StudyPlan, study: StoredStudy) -> str | None:
+    """Why the plan's runs cannot join `study`, if they cannot."""
+    stored = vars(Request.from_json(study.settings).method)
+    planned = vars(Request.from_json(plan.request.to_json()).method)
+    if changed := [key for key in planned if planned[key] != stored[key] and key != "repeats"]:
+        return "other settings: " + ", ".join(f"{key} = {stored[key]}" for key in changed)
+    for data in plan.datasets:
+        if study.data_ids.get(data.dataset.name, data.data_id) != data.data_id:
+            return f"other data for {data.dataset.name}"
+    for place, run_id in _members(plan).items():
+        if study.members.get(place, run_id) != run_id:
+            return f"other sets or another learner for {place[0]}"
+    return None
+
+
+def _default_name(plan: StudyPlan) -> str:
+    name = plan.datasets[0].dataset.name
+    if paths := [Path(path) for path in plan.request.inputs.train]:
+        path = paths[0] if len(paths) == 1 else paths[0].parent
+        if dataset_name(path).lower() in ("train", "training"):
+            path = path.parent
+        name = dataset_name(path) or name
+    strategy = plan.request.method.strategy
+    return name if strategy == "backward" else f"{name}-{strategy}"
+
+
+def _contents(plan: StudyPlan) -> Iterator[records.Record]:
+    # Equal datasets under two names share their rows.
+    for data in {data.data_id: data for data in plan.datasets}.values():
+        yield from _data_records(data)
+    for run in {run.run_id: run for run in plan.runs}.values():
+        yield from _run_records(run)
+
+
+def _data_records(data: PlannedData) -> Iterator[records.Record]:
+    yield records.DataRecord(
+        data.data_id,
+        len(data.train),
+        len(data.evaluation),
+        len(data.holdout),
+        data.labels.names[: len(data.whole.labels)],
+        data.whole.label_counts.tolist(),
+    )
+    scored = data.evaluation if len(data.evaluation) else data.train
+    instances = data.dataset.instances.select("identifier", "labels", "group", "sentence")
+    for holdout, rows in (False, scored), (True, data.holdout):
+        for position, instance in enumerate(instances[rows].iter_rows(), 1):
+            yield records.InstanceRecord(data.data_id, holdout, position, *instance)
+
+
+def _run_records(run: RunPlan) -> Iterator[records.Record]:
+    method, splits = run.method, run.splits
+    folds = splits.fold_of_instance
+    yield records.RunRecord(
+        run.run_id,
+        run.data.data_id,
+        method.strategy,
+        run.learner.name,
+        str(method.metric),
+        None if folds is None else len(splits.scoring),
+        None if folds is None else (folds + 1).tolist(),
+        run.fits_total,
+        len(splits.scored),
+        *run.majority_baseline(),
+        run.work,
+    )
+    if run.skip_reason:
+        yield records.OutcomeRecord(run.run_id, "skipped", run.skip_reason, datetime.now(UTC))
+    elif method.strategy in (*RANKING_STRATEGIES, "subsets"):
+        for index in run.present.nonzero()[0]:
+            name = run.grouping.sets[index]
+            yield records.SetRecord(
+                run.run_id,
+                name,
+                run.data.dataset.descriptions.get((run.grouping_name, name)),
+                bool(run.pinned[index]),
+                int(run.set_features[index]),
+                int(run.set_occurrences[index]),
+            )

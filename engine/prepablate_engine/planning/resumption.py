@@ -1,0 +1,52 @@
+"""Planning anew what is left of a stored study, from inputs that must not have changed."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.planning.run import SINGLE_FEATURES, RunPlan
+from prepablate_engine.planning.study import plan_request
+from prepablate_engine.settings import Request
+from prepablate_store.errors import UserError
+from prepablate_store.reads.progress import Member
+
+
+def replan(study: str, members: Collection[Member]) -> list[RunPlan]:
+    """The plan of each of `members`. Only their datasets are read."""
+    runs = []
+    for saved in dict.fromkeys(member.request for member in members):
+        own = [member for member in members if member.request == saved]
+        if saved is None:
+            raise UserError(
+                f"The study {study!r} was given its data from Python, so there are no files to "
+                "read again. To resume it, run the same Python call."
+            )
+        try:
+            runs += _replan_request(Request.from_json(saved), own)
+        except UserError as error:
+            raise UserError(
+                f"The inputs of the study {study!r} are not as they were. {error}\n"
+                "Its fits are safe. Restore the files or, if they moved, give the same "
+                "`prepablate run` with their new place. Changed files make a new study."
+            ) from error
+    return runs
+
+
+def _replan_request(request: Request, members: list[Member]) -> list[RunPlan]:
+    # A study can grow by several commands, and only the last one's request is kept.
+    groupings = tuple({member.grouping for member in members})
+    request = Request(
+        request.inputs
+        if groupings == (SINGLE_FEATURES,)
+        else replace(request.inputs, by=groupings),
+        replace(request.method, repeats=max(member.repeat for member in members)),
+    )
+    plan = plan_request(request, {member.dataset for member in members})
+    planned = {(run.data.dataset.name, run.run_id): run for run in plan.runs}
+    read: dict[str, PlannedData] = {data.dataset.name: data for data in plan.datasets}
+    for member in members:
+        if (member.dataset, member.run_id) not in planned:
+            state = "has changed" if member.dataset in read else "is no longer"
+            places = ", ".join(request.inputs.train + request.inputs.evaluation)
+            raise UserError(f"The dataset {member.dataset!r} {state} in {places}.")
+    return [planned[member.dataset, member.run_id] for member in members]

@@ -1,0 +1,118 @@
+"""Reading and checking all of a study's inputs, and listing its runs."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from prepablate_engine.dataset import Dataset
+from prepablate_engine.folds import hold_out
+from prepablate_engine.inputs.reading import read_datasets
+from prepablate_engine.learners.base import Learner
+from prepablate_engine.method import check_method, make_learner, with_defaults
+from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.planning.run import SINGLE_FEATURES, RunPlan
+from prepablate_engine.settings import Request
+from prepablate_store.errors import SettingError, UserError
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    request: Request
+    """With the method's defaults filled in."""
+    datasets: list[PlannedData]
+    runs: list[RunPlan]
+
+    def findings(self) -> list[str]:
+        """What was read, left out and skipped, for the user to see before the first fit."""
+        notes: dict[str, list[str]] = {}
+        for data in self.datasets:
+            dataset = data.dataset
+            dropped = [f"left out {n:,} with {why}" for why, n in dataset.dropped.items()]
+            skips = [
+                f"skipped: {r.skip_reason}" for r in self.runs if r.data is data and r.skip_reason
+            ]
+            for note in dict.fromkeys([*dataset.notes, *dropped, *skips]):
+                notes.setdefault(note, []).append(dataset.name)
+        lines = [
+            note if len(names) == len(self.datasets) else f"{', '.join(names)}: {note}"
+            for note, names in notes.items()
+        ]
+        training = sum(len(data.train) for data in self.datasets)
+        method = self.request.method
+        scoring = f"{sum(len(data.evaluation) for data in self.datasets):,} for evaluation"
+        if method.cv:
+            scoring = f"{method.cv}-fold cross-validation"
+        if holdout := sum(len(data.holdout) for data in self.datasets):
+            scoring += f", {holdout:,} held out"
+        return [
+            *lines,
+            f"{counted(len(self.datasets), 'dataset')}, {counted(training, 'training instance')}, "
+            f"{scoring}: {counted(len(self.runs), 'run')}, "
+            f"{counted(sum(run.fits_total for run in self.runs), 'fit')}, scored by {method.metric}.",
+        ]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def plan_request(request: Request, wanted: Collection[str] | None = None) -> StudyPlan:
+    """Plan a study of files: all its datasets or, on resuming, those `wanted`."""
+    inputs = request.inputs
+    evaluation = bool(inputs.evaluation)
+    check_method(request.method, evaluation=evaluation, holdout=bool(inputs.holdout))
+    try:
+        plan = plan_datasets(request, read_datasets(inputs, wanted), evaluation=evaluation)
+    except MemoryError as error:
+        raise UserError("The inputs do not fit in the memory that this process may use.") from error
+    if wanted is None:
+        check_plan(plan)
+    return plan
+
+
+def plan_datasets(
+    request: Request,
+    datasets: Iterable[Dataset],
+    *,
+    evaluation: bool,
+    learner: Learner | None = None,
+) -> StudyPlan:
+    """Without `evaluation` instances, cross-validate. A `learner` replaces the one named."""
+    method = request.method
+    planned, runs = [], []
+    for dataset in datasets:
+        method = with_defaults(method, dataset.kind, evaluation=evaluation)
+        learner = learner or make_learner(method, dataset.kind)
+        groupings = _chosen_groupings(dataset, request.inputs.by)
+        dataset = replace(dataset, groupings={name: dataset.groupings[name] for name in groupings})
+        if method.holdout_fraction:
+            dataset = hold_out(dataset, method.holdout_fraction, method.seed)
+        data = PlannedData(dataset)
+        planned.append(data)
+        for repeat in range(1, method.repeats + 1):
+            splits = data.split(method.cv, method.seed + repeat - 1)
+            for grouping in [SINGLE_FEATURES] if method.strategy == "rfe" else groupings:
+                runs.append(RunPlan(data, grouping, repeat, splits, method, learner))
+    return StudyPlan(replace(request, method=method), planned, runs)
+
+
+def _chosen_groupings(dataset: Dataset, by: tuple[str, ...]) -> list[str]:
+    for name in by:
+        if name not in dataset.groupings:
+            raise SettingError(
+                "--by", f"this input has {', '.join(dataset.groupings)}, not {name!r}"
+            )
+    return [name for name in dataset.groupings if name in by or not by]
+
+
+def check_plan(plan: StudyPlan) -> None:
+    """Refuse what shows only once every dataset has been read."""
+    if not plan.datasets:
+        raise UserError("The inputs hold no instance.")
+    known = {name for run in plan.runs for name in run.grouping.sets}
+    for name in plan.request.method.keep:
+        if name not in known:
+            guess = "".join(
+                f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1)
+            )
+            raise SettingError("--keep", f"there is no set named {name!r}.{guess}")

@@ -1,0 +1,1 @@
+"""The engine process: it schedules fits on workers, and commits what they return."""

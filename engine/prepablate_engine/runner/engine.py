@@ -1,0 +1,140 @@
+"""The store's owner at work: it takes in studies, and runs them until none is left."""
+
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from prepablate_engine.planning.registration import register
+from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.runner.committer import Committer
+from prepablate_engine.runner.executor import Executor
+from prepablate_engine.runner.intake import Intake, prepare
+from prepablate_engine.runner.orders import order_from_json
+from prepablate_engine.runner.scheduler import Scheduler
+from prepablate_store.channel import OwnerGoneError
+from prepablate_store.errors import UserError
+from prepablate_store.ownership import Ownership
+from prepablate_store.reader import Activity
+from prepablate_store.reads import progress
+from prepablate_store.store import Store
+from prepablate_store.studies import delete_study, forget_failures, store_summary
+
+POLL_SECONDS = 0.05
+
+
+class Engine:
+    """`run` is the main thread's. The actions are called on the server's threads."""
+
+    def __init__(self, store: Store, ownership: Ownership, executor: Executor) -> None:
+        self._store = store
+        self._ownership = ownership
+        self._writer = ownership.writer
+        self._committer = Committer(self._writer)
+        self._scheduler = Scheduler(executor, self._progress, self._committer.add)
+        self._begun: set[str] = set()
+        self._stopping = False
+        # The lock guards what follows it.
+        self._lock = threading.Lock()
+        self._live: dict[str, set[str]] = {}
+        """The runs that each live study waits for."""
+        self._incoming: list[tuple[str, list[RunPlan]]] = []
+        self._orders_in_planning = 0
+        self._ended = False
+
+    def run(self, intake: Intake, started: Callable[[list[str]], None]) -> None:
+        """Work until every study has ended, or until told to stop."""
+        with closing(self._committer):
+            try:
+                studies = self._admit(intake)
+                actions = {"submit": self._submit, "stop": self._stop, "delete": self._delete}
+                self._ownership.serve(self._activity, actions)
+                started(studies)
+                while not self._stopping and self._take_stock():
+                    self._scheduler.step(POLL_SECONDS)
+                    self._committer.check()
+            finally:
+                self._ended = True
+
+    def _admit(self, intake: Intake) -> list[str]:
+        runs = dict(intake.resumed)
+        with self._writer.transaction() as transaction:
+            if intake.new:
+                runs[register(transaction, intake.new)] = intake.new.runs
+            forget_failures(transaction, [run.run_id for each in runs.values() for run in each])
+            # Before the commit, so that no reader sees the study as interrupted.
+            with self._lock:
+                self._live |= {study: self._live.get(study, set()) for study in runs}
+                self._incoming += runs.items()
+        return [*runs, *intake.watched]
+
+    def _take_stock(self) -> bool:
+        """Queue new runs and close ended studies. Say whether there is more to do."""
+        with self._lock:
+            incoming, self._incoming = self._incoming, []
+        for study, runs in incoming:
+            self._queue(study, runs)
+        for study, waits_for in list(self._live.items()):
+            if self._scheduler.open.isdisjoint(waits_for):
+                self._close(study)
+        with self._lock:
+            self._ended = not (self._live or self._orders_in_planning)
+            return not self._ended
+
+    def _queue(self, study: str, runs: list[RunPlan]) -> None:
+        self._committer.flush()
+        # A transaction, because it waits for the one that is admitting the study.
+        with self._writer.transaction() as transaction:
+            self._begun |= progress.begun_runs(transaction)
+            members = progress.study_members(transaction, study)
+        open_runs = {member.run_id for member in members if member.outcome is None}
+        self._scheduler.add(run for run in runs if run.run_id in open_runs)
+        self._live[study] |= open_runs
+
+    def _close(self, study: str) -> None:
+        from prepablate_engine.analysis.summary import summarise
+
+        self._committer.flush()
+        with self._writer.reading() as reader:
+            summaries = {
+                name: summarise(reader, name) for name in progress.studies_to_summarise(reader)
+            }
+        with self._writer.transaction() as transaction:
+            # A study may have been extended or deleted meanwhile.
+            for name in summaries.keys() & progress.studies_to_summarise(transaction):
+                store_summary(transaction, name, summaries[name])
+        with self._lock:
+            if all(name != study for name, _ in self._incoming):
+                del self._live[study]
+
+    def _progress(self, run_id: str) -> progress.Progress:
+        if run_id not in self._begun:
+            return progress.Progress()
+        with self._writer.reading() as reader:
+            return progress.run_progress(reader, run_id)
+
+    def _activity(self) -> Activity:
+        return Activity(list(self._live), self._scheduler.started)
+
+    def _submit(self, order: str) -> dict[str, Any]:
+        with self._lock:
+            if self._ended:
+                raise OwnerGoneError
+            self._orders_in_planning += 1
+        try:
+            intake = prepare(self._store, order_from_json(order))
+            if self._ended:
+                raise OwnerGoneError
+            return {"notes": intake.notes, "studies": self._admit(intake)}
+        finally:
+            with self._lock:
+                self._orders_in_planning -= 1
+
+    def _stop(self) -> None:
+        self._stopping = True
+
+    def _delete(self, study: str) -> None:
+        with self._writer.transaction() as transaction:
+            if study in self._live:
+                raise UserError(f"The study {study!r} is running or queued. Stop it first.")
+            delete_study(transaction, study)

@@ -1,0 +1,71 @@
+"""From an order to checked, planned work. Nothing here changes the store."""
+
+from dataclasses import dataclass, field
+
+from prepablate_engine.planning.resumption import replan
+from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.planning.study import StudyPlan, counted, plan_request
+from prepablate_engine.runner.orders import Order, Resume
+from prepablate_store.errors import UserError
+from prepablate_store.reads.progress import study_members
+from prepablate_store.reads.studies import LIVE, Study, find_study, list_studies
+from prepablate_store.store import Store
+
+
+@dataclass(frozen=True)
+class Intake:
+    new: StudyPlan | None = None
+    resumed: dict[str, list[RunPlan]] = field(default_factory=dict)
+    """By study, its runs that are yet to finish."""
+    watched: list[str] = field(default_factory=list)
+    """Studies that the order covers but that are left as they are."""
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, plan: StudyPlan) -> "Intake":
+        return cls(new=plan, notes=plan.findings())
+
+
+def prepare(store: Store, order: Order) -> Intake:
+    return (
+        _prepare_resume(store, order)
+        if isinstance(order, Resume)
+        else Intake.of(plan_request(order))
+    )
+
+
+def _prepare_resume(store: Store, order: Resume) -> Intake:
+    intake = Intake()
+    studies = _studies_to_resume(store, order)
+    for study in studies:
+        if study.status in (*LIVE, "finished", "skipped"):
+            intake.watched.append(study.study)
+            intake.notes.append(f"The study {study.study!r} is already {study.status}.")
+            continue
+        try:
+            runs = intake.resumed[study.study] = _unfinished_runs(store, study.study)
+        except UserError as error:
+            if len(studies) == 1:
+                raise
+            intake.watched.append(study.study)
+            intake.notes.append(str(error))
+        else:
+            intake.notes.append(
+                f"Resuming {study.study!r}: {study.fits_done:,} of {study.fits_total:,} fits are "
+                f"done, {counted(len(runs), 'run')} to go."
+            )
+    return intake
+
+
+def _studies_to_resume(store: Store, order: Resume) -> list[Study]:
+    """Oldest first. If every study has finished, the newest, so that this can be said of it."""
+    named = store.read(lambda reader: find_study(reader, order.study))
+    if order.study is not None:
+        return [named]
+    studies = reversed(store.read(list_studies))
+    return [study for study in studies if study.status not in ("finished", "skipped")] or [named]
+
+
+def _unfinished_runs(store: Store, study: str) -> list[RunPlan]:
+    members = store.read(lambda reader: study_members(reader, study))
+    return replan(study, [member for member in members if member.outcome in (None, "failed")])

@@ -1,0 +1,78 @@
+"""Carrying out an order in this process, or handing it to the engine that owns the store."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+from prepablate_engine.runner.executor import Executor
+from prepablate_engine.runner.local import LocalExecutor
+from prepablate_engine.runner.orders import Order, Workers, order_to_json
+from prepablate_engine.runner.resources import default_jobs
+from prepablate_engine.settings import Request
+from prepablate_store.lock import recorded_owner
+
+
+class Listener(Protocol):
+    def tell(self, note: str) -> None:
+        """Something that the user should know."""
+
+    def started(self, studies: list[str]) -> None:
+        """The studies are in the store, and whatever is left of them is running or queued."""
+
+
+def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> None:
+    """Be the engine until all its work has ended or, if there is one, queue `order` and return.
+
+    Bad input raises `UserError` before the store is touched.
+    """
+    if recorded_owner(path) and _hand_over(path, order, listener):
+        return
+    learner = order.method.learner if isinstance(order, Request) else "svm"
+    # Workers load their libraries while this process loads its own and reads the inputs.
+    with closing(open_executor(workers, learner, listener.tell)) as executor:
+        from prepablate_engine.runner.engine import Engine
+        from prepablate_engine.runner.intake import prepare
+        from prepablate_store.ownership import Ownership
+        from prepablate_store.store import Store
+
+        store = Store(path)
+        intake = prepare(store, order)
+        if not (intake.new or intake.resumed):
+            _announce({"notes": intake.notes, "studies": intake.watched}, listener)
+            return
+        answer = store.own_or_ask("submit", order=order_to_json(order))
+        if not isinstance(answer, Ownership):
+            _announce(answer, listener)
+            return
+        with answer:
+            for note in intake.notes:
+                listener.tell(note)
+            Engine(store, answer, executor).run(intake, listener.started)
+
+
+def open_executor(workers: Workers, learner: str, tell: Callable[[str], None]) -> Executor:
+    if workers.scheduler:
+        from prepablate_engine.runner.cluster import ClusterExecutor
+
+        return ClusterExecutor(workers.scheduler, tell)
+    return LocalExecutor(workers.jobs or default_jobs(), learner, tell)
+
+
+def _hand_over(path: Path, order: Order, listener: Listener) -> bool:
+    from prepablate_store.channel import OwnerGoneError
+    from prepablate_store.store import Store
+
+    with suppress(OwnerGoneError), Store(path).channel() as channel:
+        if channel:
+            answer = channel.ask("submit", order=order_to_json(order))
+            listener.tell(f"Queued with the engine that is running, {recorded_owner(path)}.")
+            _announce(answer, listener)
+            return True
+    return False
+
+
+def _announce(answer: dict[str, Any], listener: Listener) -> None:
+    for note in answer["notes"]:
+        listener.tell(note)
+    listener.started(answer["studies"])

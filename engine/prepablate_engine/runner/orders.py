@@ -1,0 +1,34 @@
+"""What an engine can be told to do. Orders travel between processes as JSON."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from prepablate_engine.settings import Request
+
+
+@dataclass(frozen=True)
+class Resume:
+    study: str | None = None
+    """`None` means every study that has not finished."""
+
+
+Order = Request | Resume
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where fits are made. This never changes a result."""
+
+    jobs: int | None = None
+    """Local processes; by default as many as the cores and memory allow."""
+    scheduler: str | None = None
+    """A Dask scheduler's address, to use its workers instead."""
+
+
+def order_to_json(order: Order) -> str:
+    return order.to_json() if isinstance(order, Request) else json.dumps(asdict(order))
+
+
+def order_from_json(text: str) -> Order:
+    fields = json.loads(text)
+    return Request.from_json(text) if "inputs" in fields else Resume(**fields)

@@ -1,0 +1,63 @@
+"""Running the real command, and making small inputs for it."""
+
+import json
+import random
+import subprocess
+import sys
+import time
+
+from prepablate_store.store import Store
+
+PREPABLATE = [sys.executable, "-m", "prepablate_tui"]
+
+
+def prepablate(*arguments, status=0, **options):
+    """Run the command to its end, and check its exit status and that it shows no traceback."""
+    done = subprocess.run(
+        [*PREPABLATE, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def rows(store, query, *parameters):
+    """A query's rows as dictionaries, with or without a live engine."""
+    return Store(store).read(lambda reader: reader.rows(query, parameters))
+
+
+def user_rows(store, query):
+    return json.loads(prepablate("sql", query, "--format", "json", "--store", store).stdout)
+
+
+def wait_for(condition, seconds=120):
+    """Poll until `condition()` is true, and return its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def feature_lines(count, *, seed=0, finders=3, extractors=3, labels=3, prefix="i"):
+    """Made-up instances whose earlier sets say more about the label than their later ones."""
+    draw = random.Random(seed)
+    sets = [f"f{f}:e{e}" for f in range(finders) for e in range(extractors)]
+    for number in range(count):
+        label = draw.randrange(labels)
+        features = {
+            f"{name}:{label if draw.random() < 0.5 / (1 + place) else 'n'}{draw.randrange(6)}"
+            for place, name in enumerate(sets)
+            for _ in range(3)
+        }
+        yield "\x18".join([f"{prefix}{number}", f"sense{label}", *sorted(features), "\n"])
+
+
+def write_study(folder, datasets=("alpha", "beta"), train=80, test=40, **shape):
+    """Write feature files under `folder`, and return the arguments of `run` that read them."""
+    for seed, name in enumerate(datasets):
+        for part, count in ("train", train), ("test", test):
+            (folder / part).mkdir(parents=True, exist_ok=True)
+            lines = feature_lines(count, seed=f"{seed}{part}", prefix=part, **shape)
+            (folder / part / f"{name}.feats").write_text("".join(lines))
+    return [folder / "train", "--eval", folder / "test"]

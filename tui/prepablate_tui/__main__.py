@@ -1,0 +1,3 @@
+from prepablate_tui.cli import main
+
+main()

@@ -1,0 +1,79 @@
+"""The `prepablate` command."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from prepablate_store.errors import UserError
+from prepablate_tui.commands.options import store_option
+from prepablate_tui.terminal import has_terminal, say
+
+# Each is the command of that name in the module of that name, in the order that --help lists.
+COMMANDS = (
+    "demo",
+    "run",
+    "resume",
+    "stop",
+    "status",
+    "report",
+    "sql",
+    "snapshot",
+    "extract",
+)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"prepablate_tui.commands.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            say(f"Error: {error}")
+            ctx.exit(1)
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            ctx.exit(130)
+
+
+@click.group(
+    cls=Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@store_option
+@click.version_option(package_name="prepablate")
+@click.pass_context
+def prepablate(context: click.Context, store: Path) -> None:
+    """Find out which sets of features a classifier needs.
+
+    With no command, open the app: watch, launch, resume, browse and query.
+
+    \b
+    Examples:
+      prepablate demo
+      prepablate run features/train --eval features/test
+      prepablate run patients.csv --label outcome
+    """
+    if context.invoked_subcommand:
+        return
+    if not has_terminal():
+        raise UserError("The app needs a terminal. For the commands, see `prepablate --help`.")
+    from prepablate_tui.app import open_app
+
+    open_app(store)
+
+
+def main() -> None:
+    # Results are UTF-8 even where a batch job's locale says otherwise.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    prepablate()

@@ -1,0 +1,23 @@
+"""`prepablate resume`"""
+
+from typing import Any
+
+import click
+
+from prepablate_tui.commands.options import engine_options
+
+
+@click.command(short_help="Go on with interrupted or failed studies.")
+@click.argument("study", required=False)
+@engine_options
+def resume(study: str | None, **options: Any) -> None:
+    """Go on with STUDY, or with every unfinished study. Failed runs are tried again.
+
+    \b
+    Example:
+      prepablate resume --jobs 4
+    """
+    from prepablate_engine.runner.orders import Resume
+    from prepablate_tui.starting import start
+
+    start(Resume(study), **options)

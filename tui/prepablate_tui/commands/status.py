@@ -1,0 +1,46 @@
+"""`prepablate status`"""
+
+import json
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from prepablate_tui.commands.options import format_option, store_option
+
+
+@click.command(short_help="Show each study's progress.")
+@format_option("table", "json")
+@store_option
+def status(format_name: str, store: Path) -> None:
+    """Show each study's progress, whether an engine is running, and what failed or was skipped.
+
+    \b
+    Example:
+      prepablate status --format json
+    """
+    from prepablate_store.reads.studies import list_runs, list_studies
+    from prepablate_store.store import Store
+    from prepablate_tui.progress import describe_status
+
+    opened = Store(store)
+    studies = opened.read(
+        lambda reader: [(study, list_runs(reader, study.study)) for study in list_studies(reader)]
+    )
+    if format_name == "table":
+        click.echo(describe_status(opened, studies))
+        return
+    engine = opened.engine()
+    facts = {
+        "store": str(store),
+        "engine": engine and {"host": engine.host, "pid": engine.pid},
+        "failure": opened.last_failure(),
+        "studies": [
+            asdict(study)
+            | {"settings": json.loads(study.settings), "versions": json.loads(study.versions)}
+            | {"runs": [asdict(run) for run in runs]}
+            for study, runs in studies
+        ],
+    }
+    click.echo(json.dumps(facts, indent=2, default=datetime.isoformat))

@@ -1,0 +1,118 @@
+"""Starting an order from the command line: in the live view, detached, or as the engine itself."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from prepablate_engine.runner.launch import launch
+from prepablate_engine.runner.orders import Order, Workers
+from prepablate_engine.runner.resources import THREAD_LIMITS
+from prepablate_engine.runner.signals import Interrupted, ended_by_signals
+from prepablate_store.errors import SettingError
+from prepablate_tui.terminal import has_terminal, say
+
+if TYPE_CHECKING:
+    from prepablate_tui.progress import Follower
+
+
+def start(
+    order: Order,
+    store: Path,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    plain: bool = False,
+    detach: bool = False,
+) -> None:
+    """The arguments after `order` are those of `engine_options`."""
+    if plain and detach:
+        raise SettingError("--detach", "give --plain or --detach, not both")
+    workers = Workers(jobs, scheduler)
+    if jobs:
+        # Reading the inputs keeps to the cores asked for, too.
+        os.environ.update({name: os.environ.get(name, str(jobs)) for name in THREAD_LIMITS})
+    if detach or (has_terminal() and not plain):
+        _start_detached(order, store, workers, watch=not detach)
+    else:
+        _be_the_engine(order, store, workers)
+
+
+def _start_detached(order: Order, store: Path, workers: Workers, *, watch: bool) -> None:
+    from prepablate_engine.runner.detached import launch_detached
+    from prepablate_tui.progress import command_line
+
+    say("Reading the inputs...")
+    studies = launch_detached(store, order, workers, say)
+    if watch:
+        from prepablate_tui.app import open_app
+
+        open_app(store, studies[0])
+    else:
+        say(f"Started {', '.join(studies)}. To watch: {command_line(store)}")
+
+
+class PlainListener:
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self.studies: list[str] = []
+        self.follower: Follower | None = None
+
+    def tell(self, note: str) -> None:
+        say(note)
+
+    def started(self, studies: list[str]) -> None:
+        from prepablate_store.store import Store
+        from prepablate_tui.progress import Follower
+
+        self.studies = studies
+        self.follower = Follower(Store(self._store), studies)
+
+
+def _be_the_engine(order: Order, store: Path, workers: Workers) -> None:
+    listener = PlainListener(store)
+    exit_status = 1
+    try:
+        with ended_by_signals():
+            launch(store, order, workers, listener)
+            if listener.follower:
+                # Another engine may have taken the order.
+                listener.follower.wait()
+    except Interrupted as interruption:
+        exit_status = 128 + interruption.number
+        if not listener.studies:
+            say("Interrupted before any fit. To start, give the same command again.")
+    finally:
+        if listener.follower:
+            listener.follower.close()
+    if not (listener.studies and _conclude(store, listener.studies)):
+        raise click.exceptions.Exit(exit_status)
+
+
+def _conclude(path: Path, studies: Sequence[str]) -> bool:
+    """Show how each study stands, and return whether all of them have finished."""
+    from prepablate_store.reads.studies import LIVE, find_study, list_runs
+    from prepablate_store.store import Store
+    from prepablate_tui.progress import command_line, troubles
+    from prepablate_tui.reports import print_report
+
+    store = Store(path)
+    standings = store.read(
+        lambda r: [(find_study(r, name), list_runs(r, name)) for name in studies]
+    )
+    for study, runs in standings:
+        for line in troubles(runs, "failed"):
+            say(line)
+        standing = (
+            f"{study.study}: {study.status}, {study.fits_done:,} of {study.fits_total:,} fits."
+        )
+        if study.status in LIVE:
+            say(f"{standing} Its engine goes on. To end it: {command_line(path, 'stop')}")
+        elif study.status in ("interrupted", "failed"):
+            say(f"{standing} To go on: {command_line(path, 'resume', study.study)}")
+        else:
+            say(standing)
+            if study.status == "finished":
+                print_report(store, study.study)
+    return all(study.status in ("finished", "skipped") for study, _ in standings)
