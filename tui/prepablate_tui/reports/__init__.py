@@ -1,10 +1,12 @@
-"""Reports."""
+"""Reports: `build` and `explanation` make one, `model` describes it, and `export` writes it."""
+
+import sys
 
 from prepablate_store.store import Store
-from prepablate_tui.rows import aligned
 
 
 def print_report(store: Store, study: str) -> None:
-    rows = store.read(lambda reader: reader.rows("FROM ranking WHERE study = ?", [study]))
-    if rows:
-        print("\n".join(aligned(list(rows[0]), [list(row.values()) for row in rows])))
+    from prepablate_tui.reports.build import build_report
+    from prepablate_tui.reports.export import export
+
+    sys.stdout.write(export(store.read(lambda reader: build_report(reader, study)), "table"))

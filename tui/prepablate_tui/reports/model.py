@@ -1,0 +1,76 @@
+"""What a report says, apart from how it is shown."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How the values of a column read."""
+
+    text: Callable[[Any], str]
+    numeric: bool = True
+
+
+def _change(value: float) -> str:
+    return f"{value:+.4f}" if round(value, 4) else "0.0000"
+
+
+TEXT = Kind(str, numeric=False)
+NAMES = Kind(", ".join, numeric=False)
+COUNT = Kind("{:,}".format)
+SCORE = Kind("{:.4f}".format)
+CHANGE = Kind(_change)
+DECIMAL = Kind("{:.1f}".format)
+SHARE = Kind("{:.1%}".format)
+P_VALUE = Kind(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    """Names the value in a row, and the column in CSV."""
+    title: str
+    kind: Kind = TEXT
+    interval: bool = False
+    """Whether each value is a pair: low and high."""
+    detail: bool = False
+    """Whether a narrow screen or page can do without it."""
+
+    def text(self, row: Row) -> str:
+        """The row's value as people read it. It is not escaped for any medium."""
+        if (value := row.get(self.key)) is None:
+            return ""
+        if self.interval:
+            return f"[{', '.join(map(self.kind.text, value))}]"
+        return self.kind.text(value)
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    """Which table this is, as `--table` names it. Sections that share a key share one CSV."""
+    title: str
+    columns: Sequence[Column] = ()
+    rows: Sequence[Row] = ()
+    """Raw values by column key. `None` is an empty cell."""
+    notes: Sequence[str] = ()
+    grouping: str | None = None
+
+    def without_empty_columns(self) -> Self:
+        filled = {key for row in self.rows for key, value in row.items() if value not in (None, [])}
+        return replace(self, columns=[column for column in self.columns if column.key in filled])
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    notes: Sequence[str] = ()
+    """What it covers, and what to beware of."""
+    sections: Sequence[Section] = field(default_factory=list)
+
+    def tables(self, key: str) -> list[Section]:
+        return [section for section in self.sections if section.key == key]
