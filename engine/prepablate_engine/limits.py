@@ -10,3 +10,11 @@ MAX_SETS = 2000
 MAX_LABELS = 2000
 MAX_SENTENCE_TOKENS = 5000
 MAX_SENTENCE_CHARACTERS = 50_000
+MAX_COLUMNS = 200_000
+"""Of a table. Sparse formats may have any number of features."""
+MAX_CELLS = 500_000_000
+"""Rows times columns, in one Parquet file or worksheet."""
+MAX_WORKBOOK_BYTES = 1024 * MIB
+"""Of an xlsx file, after decompression."""
+MAX_DENSE_BYTES = 2048 * MIB
+"""Of sparse data that is made dense for a classifier that needs it so."""

@@ -1,0 +1,107 @@
+"""From `--learner` and `--param` to an unfitted classifier."""
+
+import sys
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from prepablate_store.errors import SettingError
+
+SHORT_NAMES = {
+    "logistic": "sklearn.linear_model.LogisticRegression",
+    "ridge": "sklearn.linear_model.RidgeClassifier",
+    "sgd": "sklearn.linear_model.SGDClassifier",
+    "linear-svc": "sklearn.svm.LinearSVC",
+    "svc": "sklearn.svm.SVC",
+    "lda": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+    "naive-bayes": "sklearn.naive_bayes.GaussianNB",
+    "multinomial-nb": "sklearn.naive_bayes.MultinomialNB",
+    "knn": "sklearn.neighbors.KNeighborsClassifier",
+    "tree": "sklearn.tree.DecisionTreeClassifier",
+    "random-forest": "sklearn.ensemble.RandomForestClassifier",
+    "extra-trees": "sklearn.ensemble.ExtraTreesClassifier",
+    "gradient-boosting": "sklearn.ensemble.HistGradientBoostingClassifier",
+    "mlp": "sklearn.neural_network.MLPClassifier",
+    "voted-perceptron": "prepablate_engine.choice.perceptron.VotedPerceptron",
+}
+
+
+def standard_name(learner: str) -> str:
+    """The short name if there is one, so that both spellings of a learner make the same run."""
+    short = learner.strip().lower().replace("_", "-")
+    path = learner.strip().replace(":", ".")
+    return next((name for name, its in SHORT_NAMES.items() if short == name or path == its), path)
+
+
+def build_classifier(name: str, params: dict[str, Any]) -> Any:
+    """`name` leads to a classifier's class, or to a ready-made one such as a pipeline."""
+    from sklearn.base import clone
+
+    found = _find(name)
+    check_classifier(found, name)
+    if params:
+        _check_names(params, found, name)
+    try:
+        if isinstance(found, type):
+            classifier = found(**params)
+        else:
+            classifier = clone(found).set_params(**params) if params else found
+        # Private, but the only way to have scikit-learn check values without a fit.
+        if hasattr(classifier, "_parameter_constraints"):
+            classifier._validate_params()
+    except Exception as error:
+        raise SettingError("--param", f"{name} refuses its parameters: {error}") from error
+    check_classifier(classifier, name)
+    return classifier
+
+
+def check_classifier(candidate: Any, name: str) -> None:
+    if not (hasattr(candidate, "fit") and hasattr(candidate, "predict")):
+        raise SettingError("--learner", f"{name} is no classifier: it needs `fit` and `predict`")
+    if isinstance(candidate, type) or not hasattr(candidate, "__sklearn_tags__"):
+        return
+    if (kind := candidate.__sklearn_tags__().estimator_type) not in (None, "classifier"):
+        raise SettingError("--learner", f"{name} is a {kind}, and not a classifier")
+
+
+def _find(name: str) -> Any:
+    module_name, _, attribute = SHORT_NAMES.get(name, name).rpartition(".")
+    if not module_name:
+        raise SettingError(
+            "--learner",
+            f"there is none named {name!r}.{_guess(name.lower(), ['svm', *SHORT_NAMES])} Choose "
+            f"from svm, {', '.join(SHORT_NAMES)}, or give an import path such as "
+            f"{SHORT_NAMES['random-forest']}",
+        )
+    # Last, so that a stray file there cannot stand in for a library.
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        module = import_module(module_name)
+    except Exception as error:
+        cause = f"{module_name} cannot be imported from {folder}: {type(error).__name__}: {error}"
+        raise SettingError("--learner", cause) from error
+    if not hasattr(module, attribute):
+        cause = f"{module_name} has no {attribute!r}.{_guess(attribute, dir(module))}"
+        raise SettingError("--learner", cause)
+    return getattr(module, attribute)
+
+
+def _check_names(params: dict[str, Any], found: Any, name: str) -> None:
+    if isinstance(found, type):
+        accepted = signature(found).parameters
+        if any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
+            return
+    else:
+        accepted = found.get_params() if hasattr(found, "get_params") else {}
+    for param in params:
+        if param not in accepted:
+            hint = _guess(param, accepted) or f" It has: {', '.join(accepted) or 'none'}."
+            raise SettingError("--param", f"{name} has no parameter {param!r}.{hint}")
+
+
+def _guess(word: str, known: Iterable[str]) -> str:
+    return "".join(f" Did you mean {near!r}?" for near in get_close_matches(word, known, 1))
