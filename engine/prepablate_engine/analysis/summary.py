@@ -1,8 +1,74 @@
 """The statistics that the engine stores when a study's runs have ended."""
 
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from prepablate_engine.analysis.changes import Changes, loo_tests
+from prepablate_engine.analysis.instances import LabelCodes, Sample, read_samples
+from prepablate_engine.analysis.ranks import rank_statistics
+from prepablate_engine.analysis.recommendation import recommend, smallest_within
+from prepablate_engine.analysis.redundancy import (
+    MOST_INSTANCES_COMPARED,
+    SMALLEST_JUMP,
+    Likeness,
+    redundant_pairs,
+)
+from prepablate_engine.analysis.table import tables
 from prepablate_store.reader import Reader
+from prepablate_store.reads import evidence
+from prepablate_store.reads.evidence import RankedRun, Step
 from prepablate_store.records import Record
 
 
+@dataclass(frozen=True)
+class Digest:
+    """All that is needed of one run's predictions, which are too many to keep for every run."""
+
+    changes: Changes
+    likeness: Likeness
+    best_standard_error: float
+
+
 def summarise(reader: Reader, study: str) -> list[Record]:
-    return []
+    if not (runs := evidence.ranked_runs(reader, study)):
+        return []
+    samples = read_samples(reader, study, runs[0].metric)
+    paths = defaultdict(list)
+    for step in evidence.path_steps(reader, study):
+        paths[step.run_id].append(step)
+    ranks = evidence.run_ranks(reader, study)
+    jumps = defaultdict(list)
+    sizes = {data_id: sample.effective_size for data_id, sample in samples.items()}
+    for jump in evidence.cost_jumps(reader, study, sizes, SMALLEST_JUMP):
+        jumps[study, jump.dataset, jump.grouping].append(jump)
+    digests = {r.run_id: _digest(reader, r, samples[r.data_id], paths[r.run_id]) for r in runs}
+
+    records: list[Record] = [
+        recommend(study, run, paths[run.run_id], digests[run.run_id].best_standard_error)
+        for run in runs
+        if run.strategy != "loo"
+    ]
+    for table in tables(study, runs):
+        records += rank_statistics(table, ranks)
+        records += loo_tests(table, [digests[run.run_id].changes for run in table.runs])
+        one_of_each_dataset = {run.dataset: digests[run.run_id].likeness for run in table.runs}
+        records += redundant_pairs(table, [*one_of_each_dataset.values()], jumps[table.key], ranks)
+    return records
+
+
+def _digest(reader: Reader, run: RankedRun, sample: Sample, path: list[Step]) -> Digest:
+    best = smallest_within(path, 0)
+    stride = math.ceil(len(sample) / MOST_INSTANCES_COMPARED)
+    fits: dict[tuple[str, int | None], dict[str, LabelCodes]] = defaultdict(dict)
+    for fit in evidence.predictions(reader, run.run_id, best.round, stride):
+        predicted = np.fromstring(fit["predicted"], dtype=np.int16, sep=",")
+        fits[fit["phase"], fit["round"]][fit["feature_set"] or ""] = predicted
+    without = {} if run.strategy == "forward" else fits["round", 1]
+    return Digest(
+        Changes.of(sample, fits["reference", None][""], without),
+        Likeness.of(run, fits["only", None]),
+        sample.standard_error(fits[best.phase, best.round][best.feature_set or ""], best.score),
+    )

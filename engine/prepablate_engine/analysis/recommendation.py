@@ -1,0 +1,43 @@
+"""The smallest subset along a run's path that is within one standard error of the best."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from prepablate_engine.ablation.rules import SCORE_TIE
+from prepablate_store.reads.evidence import RankedRun, Step
+from prepablate_store.summary_records import RecommendationRecord
+
+
+def smallest_within(path: Sequence[Step], margin: float) -> Step:
+    enough = max(step.score for step in path) - margin - SCORE_TIE
+    return min((step for step in path if step.score >= enough), key=lambda step: step.sets_used)
+
+
+def recommend(
+    study: str, run: RankedRun, path: Sequence[Step], standard_error: float
+) -> RecommendationRecord:
+    """`standard_error` is that of the best step's score."""
+    reference = next(step for step in path if step.phase == "reference")
+    record = RecommendationRecord(
+        study,
+        run.dataset,
+        run.grouping,
+        run.repeat,
+        reference_score=reference.score,
+        reference_holdout_score=reference.holdout_score,
+        best_score=max(step.score for step in path),
+        standard_error=standard_error,
+        majority_score=run.majority_score,
+    )
+    if reference.score <= run.majority_score + SCORE_TIE:
+        return replace(record, reason="all sets together do not beat the most frequent label")
+    step = smallest_within(path, standard_error)
+    return replace(
+        record,
+        sets_used=step.sets_used,
+        feature_sets=run.sets[: step.sets_used],
+        selection_accuracy=step.accuracy,
+        selection_score=step.score,
+        holdout_accuracy=step.holdout_accuracy,
+        holdout_score=step.holdout_score,
+    )

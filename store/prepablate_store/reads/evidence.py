@@ -1,0 +1,159 @@
+"""What the engine computes a study's statistics from: the rows of its finished runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from prepablate_store.reader import Reader, Row
+
+
+@dataclass(frozen=True)
+class RankedRun:
+    dataset: str
+    grouping: str
+    repeat: int
+    run_id: str
+    data_id: str
+    strategy: str
+    metric: str
+    folds: int | None
+    instances: int
+    majority_score: float
+    sets: list[str]
+    """The non-empty ones, by rank."""
+    occurrences: list[int]
+    only_scores: list[float]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A fit along a run's path."""
+
+    run_id: str
+    phase: str
+    round: int | None
+    feature_set: str | None
+    sets_used: int
+    accuracy: float
+    score: float
+    holdout_accuracy: float | None
+    holdout_score: float | None
+
+
+@dataclass(frozen=True)
+class CostJump:
+    """How the cost of removing one of two sets changed in the round after the other went."""
+
+    dataset: str | None
+    grouping: str
+    pair: list[str]
+    cost_before: float
+    cost_after: float
+    standard_errors: float
+    """The size of the jump, in binomial standard errors of the score without both."""
+
+
+def ranked_runs(reader: Reader, study: str) -> list[RankedRun]:
+    rows = reader.rows(
+        """
+        SELECT dataset, grouping, repeat, run_id, data_id, strategy, metric, folds, instances,
+            majority_score, list(feature_set ORDER BY rank) AS sets,
+            list(s.occurrences ORDER BY rank) AS occurrences,
+            list(score ORDER BY rank) AS only_scores
+        FROM stored_study_runs
+        JOIN stored_runs USING (run_id)
+        JOIN stored_removals USING (run_id)
+        JOIN stored_sets s USING (run_id, feature_set)
+        JOIN (FROM stored_fits WHERE phase = 'only') USING (run_id, feature_set)
+        SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
+        WHERE study = ? GROUP BY ALL ORDER BY grouping, dataset, repeat
+        """,
+        [study],
+    )
+    return [RankedRun(**row) for row in rows]
+
+
+def scored_instances(reader: Reader, study: str) -> list[Row]:
+    """For each `data_id`: its training `labels`, and each instance's `gold` and `groups`."""
+    return reader.rows(
+        """
+        SELECT data_id, d.labels, i.gold, i.groups
+        FROM stored_data d JOIN (
+            SELECT data_id, list(labels ORDER BY position) AS gold,
+                list(instance_group ORDER BY position) AS groups
+            FROM stored_instances
+            WHERE NOT holdout
+                AND data_id IN (SELECT data_id FROM stored_study_datasets WHERE study = ?)
+            GROUP BY data_id
+        ) i USING (data_id)
+        """,
+        [study],
+    )
+
+
+def run_ranks(reader: Reader, study: str) -> dict[str, dict[str, float]]:
+    """By run and set, with the sets that are empty in a run."""
+    ranks: dict[str, dict[str, float]] = {}
+    query = "SELECT run_id, feature_set, rank FROM removals WHERE study = ?"
+    for row in reader.rows(query, [study]):
+        ranks.setdefault(row["run_id"], {})[row["feature_set"]] = row["rank"]
+    return ranks
+
+
+def path_steps(reader: Reader, study: str) -> list[Step]:
+    columns = ", ".join(Step.__annotations__)
+    rows = reader.rows(f"SELECT DISTINCT {columns} FROM path WHERE study = ?", [study])
+    return [Step(**row) for row in rows]
+
+
+def predictions(reader: Reader, run_id: str, also_round: int | None, only_stride: int) -> list[Row]:
+    """Of the reference, round 1, one more round, and the only fits for every so many instances.
+
+    `predicted` is numbers between commas, which reach Python faster and smaller than a list.
+    """
+    return reader.rows(
+        """
+        SELECT phase, round, feature_set,
+            trim((CASE phase WHEN 'only' THEN predicted[1:-1:$3] ELSE predicted END)::VARCHAR, '[]')
+                AS predicted
+        FROM stored_predictions
+        WHERE run_id = $1 AND NOT holdout AND (round IS NULL OR round IN (1, $2))
+        """,
+        [run_id, also_round, only_stride],
+    )
+
+
+def cost_jumps(
+    reader: Reader, study: str, effective_sizes: Mapping[str, float], least: float
+) -> list[CostJump]:
+    """Those of `least` standard errors or more. Sizes are by `data_id`."""
+    rows = reader.rows(
+        """
+        WITH jumps AS (
+            SELECT dataset, grouping, instances, size, score, cost,
+                least(feature_set, after_removing) AS one,
+                greatest(feature_set, after_removing) AS other,
+                lag(cost) OVER (PARTITION BY dataset, run_id, feature_set ORDER BY round) AS before
+            FROM removal_costs
+            JOIN stored_runs USING (run_id)
+            JOIN (SELECT unnest($2) AS data_id, unnest($3) AS size) USING (data_id)
+            SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
+            WHERE study = $1 AND strategy = 'backward'
+            QUALIFY before IS NOT NULL
+        ),
+        -- Repeats score the same instances again, so they do not shrink the error.
+        of_datasets AS (
+            SELECT dataset, grouping, one, other, instances, avg(before) AS before,
+                avg(cost) AS after, avg(score * (1 - score) / size) AS variance
+            FROM jumps GROUP BY ALL
+        )
+        SELECT dataset, grouping, [one, other] AS pair,
+            weighted_avg(before, instances) AS cost_before,
+            weighted_avg(after, instances) AS cost_after,
+            sum((after - before) * instances) / sqrt(1 + sum(variance * instances ** 2))
+                AS standard_errors
+        FROM of_datasets GROUP BY grouping, one, other, ROLLUP (dataset)
+        HAVING standard_errors >= $4
+        """,
+        [study, list(effective_sizes), list(effective_sizes.values()), least],
+    )
+    return [CostJump(**row) for row in rows]

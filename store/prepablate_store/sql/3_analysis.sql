@@ -1,0 +1,248 @@
+-- Wherever a view below has a row whose dataset is NULL, that row is for all datasets together.
+-- The engine fills these tables when a study's runs have ended. While the study is being
+-- extended they are out of date, and their views leave them out.
+
+CREATE TABLE stored_loo_tests (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR,
+    grouping VARCHAR NOT NULL,
+    feature_set VARCHAR NOT NULL,
+    tested_metric VARCHAR NOT NULL,
+    change DOUBLE NOT NULL,
+    change_low DOUBLE NOT NULL,
+    change_high DOUBLE NOT NULL,
+    p_value DOUBLE NOT NULL,
+    p_holm DOUBLE NOT NULL,
+    approximate BOOLEAN NOT NULL,
+    by_group BOOLEAN NOT NULL
+);
+
+CREATE TABLE stored_rank_intervals (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR,
+    grouping VARCHAR NOT NULL,
+    feature_set VARCHAR NOT NULL,
+    rank_low DOUBLE,
+    rank_high DOUBLE,
+    repeat_low DOUBLE,
+    repeat_high DOUBLE
+);
+
+CREATE TABLE stored_agreement (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR,
+    grouping VARCHAR NOT NULL,
+    kendall_w DOUBLE,
+    kendall_p DOUBLE,
+    repeat_w DOUBLE,
+    size_correlation DOUBLE
+);
+
+CREATE TABLE stored_redundancy (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR,
+    grouping VARCHAR NOT NULL,
+    feature_set VARCHAR NOT NULL,
+    stand_in VARCHAR NOT NULL,
+    evidence VARCHAR[] NOT NULL,
+    cost_before DOUBLE,
+    cost_after DOUBLE,
+    kappa DOUBLE
+);
+
+CREATE TABLE stored_recommendations (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR NOT NULL,
+    grouping VARCHAR NOT NULL,
+    repeat INTEGER NOT NULL,
+    sets_used INTEGER,
+    feature_sets VARCHAR[],
+    selection_accuracy DOUBLE,
+    selection_score DOUBLE,
+    holdout_accuracy DOUBLE,
+    holdout_score DOUBLE,
+    reference_score DOUBLE NOT NULL,
+    reference_holdout_score DOUBLE,
+    best_score DOUBLE NOT NULL,
+    standard_error DOUBLE NOT NULL,
+    majority_score DOUBLE NOT NULL,
+    reason VARCHAR
+);
+
+CREATE VIEW loo_tests AS
+FROM stored_loo_tests SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+
+CREATE VIEW rank_intervals AS
+FROM stored_rank_intervals SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+
+CREATE VIEW agreement AS
+FROM stored_agreement SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+
+CREATE VIEW redundancy AS
+FROM stored_redundancy SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+
+CREATE VIEW recommendations AS
+FROM stored_recommendations SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+
+CREATE VIEW dataset_ranking AS
+SELECT
+    study, dataset, grouping, feature_set,
+    avg(loo_correct / instances) AS loo,
+    avg(only_correct / instances) AS oo,
+    avg((loo_correct - reference_correct) / instances) AS loo_change,
+    avg(rank) AS mean_rank,
+    max(occurrences) AS occurrences,
+    max(occurrences) / sum(max(occurrences)) OVER (PARTITION BY study, dataset, grouping)
+        AS proportion,
+    avg(loo_score) AS loo_score,
+    avg(only_score) AS oo_score,
+    avg(loo_score - reference_score) AS loo_score_change
+FROM set_results WHERE NOT empty GROUP BY study, dataset, grouping, feature_set;
+
+CREATE VIEW baselines AS
+SELECT
+    m.study, m.dataset, m.grouping, count(DISTINCT m.dataset) AS datasets,
+    (sum(r.instances) / count(DISTINCT m.repeat))::BIGINT AS instances,
+    sum(f.correct) / sum(r.instances) AS reference_accuracy,
+    weighted_avg(f.score, r.instances) AS reference_score,
+    sum(r.majority_correct) / sum(r.instances) AS majority_accuracy,
+    weighted_avg(r.majority_score, r.instances) AS majority_score,
+    (sum(h.correct + h.incorrect) / count(DISTINCT m.repeat))::BIGINT AS holdout_instances,
+    sum(h.correct) / sum(h.correct + h.incorrect) AS holdout_accuracy,
+    weighted_avg(h.score, h.correct + h.incorrect) AS holdout_score
+FROM stored_study_runs m
+JOIN stored_runs r USING (run_id)
+JOIN stored_fits f ON f.run_id = m.run_id AND f.phase = 'reference' AND NOT f.holdout
+LEFT JOIN stored_fits h ON h.run_id = m.run_id AND h.phase = 'reference' AND h.holdout
+WHERE m.run_id IN (SELECT run_id FROM stored_outcomes WHERE status = 'finished')
+GROUP BY m.study, m.grouping, ROLLUP (m.dataset);
+
+CREATE VIEW deciding_rules AS
+SELECT
+    study, dataset, grouping, decided_by, count(*) AS removals,
+    count(*) / sum(count(*)) OVER (PARTITION BY study, dataset, grouping) AS share
+FROM stored_study_runs
+JOIN stored_removals USING (run_id)
+SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
+WHERE decided_by <> 'last'
+GROUP BY study, grouping, decided_by, ROLLUP (dataset);
+
+CREATE VIEW removal_costs AS
+WITH scores AS (
+    SELECT run_id, phase, coalesce(round, 0) AS round, feature_set, score
+    FROM stored_fits WHERE NOT holdout AND phase IN ('reference', 'round')
+),
+bases AS (
+    SELECT s.run_id, s.round + 1 AS round, s.feature_set AS after_removing, s.score AS base
+    FROM scores s LEFT JOIN stored_removals k USING (run_id, round, feature_set)
+    WHERE s.phase = 'reference' OR k.rank IS NOT NULL
+)
+SELECT
+    m.study, m.dataset, m.grouping, round, s.feature_set, b.base - s.score AS cost, s.score,
+    b.after_removing, m.repeat, run_id
+FROM stored_study_runs m
+JOIN (SELECT run_id FROM stored_runs WHERE strategy <> 'forward') USING (run_id)
+JOIN scores s USING (run_id)
+JOIN bases b USING (run_id, round);
+
+CREATE VIEW rfe_steps AS
+SELECT
+    m.study, m.dataset, m.grouping, coalesce(f.round, 0) AS step,
+    f.distinct_features AS features, f.distinct_features = s.size AS best,
+    f.correct / (f.correct + f.incorrect) AS selection_accuracy, f.score AS selection_score,
+    h.correct / (h.correct + h.incorrect) AS holdout_accuracy, h.score AS holdout_score,
+    m.repeat, m.run_id
+FROM stored_study_runs m
+JOIN (SELECT run_id FROM stored_runs WHERE strategy = 'rfe') USING (run_id)
+JOIN stored_fits f ON f.run_id = m.run_id AND NOT f.holdout
+LEFT JOIN stored_fits h
+    ON h.run_id = m.run_id AND h.holdout AND h.round IS NOT DISTINCT FROM f.round
+LEFT JOIN stored_survivors s ON s.run_id = m.run_id;
+
+-- At each size, a run takes part with its largest step that is no larger.
+CREATE VIEW curves AS
+WITH steps AS (
+    FROM (
+        SELECT study, dataset, grouping, repeat, run_id, sets_used AS size, true AS is_shared,
+            accuracy, score, holdout_accuracy, holdout_score
+        FROM path
+        UNION ALL
+        SELECT study, dataset, grouping, repeat, run_id, features, step > 0,
+            selection_accuracy, selection_score, holdout_accuracy, holdout_score
+        FROM rfe_steps
+    )
+    JOIN (
+        SELECT run_id, instances, holdout_instances FROM stored_runs JOIN stored_data USING (data_id)
+    ) USING (run_id)
+    SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
+),
+sizes AS (
+    SELECT study, grouping, size FROM steps WHERE is_shared
+    UNION SELECT study, grouping, max(size) FROM steps GROUP BY ALL
+),
+pooled AS (
+    SELECT s.* REPLACE (NULL AS dataset, z.size AS size)
+    FROM (
+        SELECT *, lead(size) OVER (PARTITION BY study, dataset, run_id ORDER BY size) AS next_size
+        FROM steps
+    ) s
+    JOIN sizes z USING (study, grouping)
+    WHERE z.size >= s.size AND (z.size < s.next_size OR s.next_size IS NULL)
+)
+SELECT
+    study, dataset, grouping, size,
+    weighted_avg(accuracy, instances) AS selection_accuracy,
+    weighted_avg(score, instances) AS selection_score,
+    weighted_avg(holdout_accuracy, holdout_instances) AS holdout_accuracy,
+    weighted_avg(holdout_score, holdout_instances) AS holdout_score
+FROM (FROM steps UNION ALL BY NAME FROM pooled) GROUP BY ALL;
+
+CREATE VIEW survivors AS
+SELECT m.study, m.dataset, m.repeat, s.size, unnest(s.features) AS feature
+FROM stored_study_runs m JOIN stored_survivors s USING (run_id);
+
+CREATE VIEW survivor_shares AS
+WITH members AS (
+    SELECT study, dataset, grouping, run_id, data_id, strategy, created_at
+    FROM stored_study_runs
+    JOIN stored_runs USING (run_id)
+    JOIN stored_studies USING (study)
+    SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
+),
+-- Of the ablations of the very same data, the newest backward one, or else the newest.
+ablations AS (
+    SELECT DISTINCT ON (data_id, grouping) data_id, grouping, study, dataset
+    FROM members WHERE strategy IN ('backward', 'forward', 'loo')
+    ORDER BY strategy <> 'backward', created_at DESC, dataset
+),
+ranks AS (
+    SELECT m.study, m.dataset, a.grouping, k.feature_set, avg(k.rank) AS mean_rank,
+        max(a.study) AS ablation_study
+    FROM members m
+    JOIN ablations a USING (data_id)
+    JOIN removals k ON (k.study, k.dataset, k.grouping) = (a.study, a.dataset, a.grouping)
+    WHERE m.strategy = 'rfe'
+    GROUP BY m.study, a.grouping, k.feature_set, ROLLUP (m.dataset)
+),
+counts AS (
+    SELECT
+        m.study, m.dataset, s.*,
+        s.distinct_features / sum(s.distinct_features) OVER run AS of_features,
+        s.survivors / sum(s.survivors) OVER run AS of_survivors
+    FROM members m JOIN stored_survivor_shares s USING (run_id)
+    WINDOW run AS (PARTITION BY m.study, m.dataset, run_id, s.grouping)
+),
+shares AS (
+    SELECT
+        study, dataset, grouping, feature_set,
+        sum(survivors)::BIGINT AS survivors,
+        sum(of_survivors) / sum(sum(of_survivors)) OVER whole AS survivor_share,
+        sum(of_features) / sum(sum(of_features)) OVER whole AS feature_share
+    FROM counts GROUP BY study, grouping, feature_set, ROLLUP (dataset)
+    WINDOW whole AS (PARTITION BY study, dataset, grouping)
+)
+SELECT s.*, r.mean_rank, r.ablation_study
+FROM shares s
+LEFT JOIN ranks r
+    ON (r.study, r.grouping, r.feature_set) = (s.study, s.grouping, s.feature_set)
+    AND r.dataset IS NOT DISTINCT FROM s.dataset;
