@@ -28,7 +28,7 @@ def test_the_demo_runs_to_its_results_without_spacy(tmp_path):
     done = prepablate("demo", "--by", "wfr", "--jobs", 1, cwd=tmp_path, env=environment)
 
     assert "model-written, model-labelled" in done.stderr
-    assert "heuristic complement" in done.stdout
+    assert "hr" in done.stdout.split()
     store = tmp_path / "prepablate.duckdb"
     assert rows(store, "SELECT status FROM runs") == [{"status": "finished"}] * 5
     references = rows(store, "SELECT correct, incorrect FROM fits WHERE phase = 'reference'")
