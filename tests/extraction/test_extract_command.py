@@ -77,6 +77,14 @@ def test_workers_write_what_one_process_does(tmp_path, monkeypatch):
     assert (tmp_path / "2/on.sentences.tsv").read_text().count("\n") == 4
 
 
+def test_an_error_in_a_worker_reaches_the_user(tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "_BYTES_PER_WORKER", 1)
+    corpora = [written(tmp_path / "a.conllu", "1 a"), written(tmp_path / "b.conllu", CONLLU)]
+    with pytest.raises(InputError, match=r"a\.conllu, line 1: expected at least 10 columns"):
+        run(*corpora, "--label", "Sense", "--jobs", 2, "--out", tmp_path / "out")
+    assert contents(tmp_path / "out") == {}
+
+
 def test_list_rules():
     assert "heuristic complement" in run("--list-rules").output
 

@@ -1,14 +1,17 @@
 """From corpus files to feature files, a file at a time on each core."""
 
+import os
+import signal
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context, parent_process
 from pathlib import Path
-from signal import SIG_DFL, SIGINT, signal
+from threading import Thread
 
 from prepablate_engine.corpora.reading import CorpusReader
 from prepablate_engine.features.featurizer import Featurizer
@@ -99,9 +102,29 @@ def _run(tasks: list[_Task], featurizer: Featurizer, jobs: int) -> Generator[Sum
     if workers <= 1:
         yield from (task.run(featurizer) for task in tasks)
         return
-    # Ctrl+C reaches the workers too, which should stop at once and print nothing.
-    with ProcessPoolExecutor(workers, get_context("spawn"), signal, (SIGINT, SIG_DFL)) as pool:
-        yield from pool.map(_run_in_worker, tasks)
+    with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker) as pool:
+        others = set(active_children())
+        try:
+            for future in [pool.submit(_run_in_worker, task) for task in tasks]:
+                yield future.result()
+        except BrokenProcessPool as error:
+            raise UserError("A worker died, perhaps for want of memory. Try --jobs 1.") from error
+        finally:
+            # After an error or Ctrl+C, the pool would otherwise wait for the remaining files.
+            for worker in set(active_children()) - others:
+                worker.kill()
+
+
+def _start_worker() -> None:
+    """Leave Ctrl+C to the main process, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if parent := parent_process():
+
+        def end_with_parent() -> None:
+            parent.join()
+            os._exit(1)
+
+        Thread(target=end_with_parent, daemon=True).start()
 
 
 _featurizer_of_worker = cache(Featurizer)

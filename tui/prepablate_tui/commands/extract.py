@@ -8,25 +8,36 @@ from typing import Any
 import click
 
 from prepablate_engine.settings import Extraction
+from prepablate_engine.wording import counted
 from prepablate_tui.commands.extraction_options import extraction_from, extraction_options
 from prepablate_tui.terminal import printable, say
 
 
-@click.command()
+@click.command(short_help="Turn sentences into feature files.")
 @click.argument(
     "corpora", metavar="CORPUS...", nargs=-1, type=click.Path(exists=True, path_type=Path)
 )
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
     help="The folder for the feature files.  [required]",
 )
-@click.option("--label", help="The MISC key, or the column's name or number, that holds the sense.")
+@click.option(
+    "--label",
+    metavar="NAME",
+    help="The MISC key, or the column's name or number, that holds the sense.",
+)
 @extraction_options
 @click.option("--list-rules", is_flag=True, help="Describe the finders and extractors, and exit.")
 @click.option("--compress", is_flag=True, help="Write NAME.feats.zst, about a sixth of the size.")
 @click.option("--force", is_flag=True, help="Replace feature files that hold other instances.")
-@click.option("--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Processes to use.  [default: all cores]",
+)
 def extract(
     corpora: tuple[Path, ...],
     out: Path | None,
@@ -58,10 +69,12 @@ def extract(
 
     from prepablate_engine.corpora.reading import corpus_files
     from prepablate_engine.features.export import export_features
+    from prepablate_engine.runner.signals import ended_by_signals
 
     files = corpus_files(corpora)
     hidden = len(files) == 1 or not sys.stderr.isatty()
-    with click.progressbar(files, label="Extracting", file=sys.stderr, hidden=hidden) as bar:
+    bar = click.progressbar(files, label="Extracting", file=sys.stderr, hidden=hidden)
+    with ended_by_signals(), bar:
         summary = export_features(
             files,
             out,
@@ -72,11 +85,9 @@ def extract(
             force=force,
             on_file_done=lambda: bar.update(1),
         )
-    instances, prepositions = summary.written.total(), len(summary.written)
-    click.echo(
-        f"Wrote {instances:,} instance{'s' * (instances != 1)} of {prepositions} "
-        f"preposition{'s' * (prepositions != 1)} to {printable(out)}"
-    )
+    instances = counted(summary.written.total(), "instance")
+    prepositions = counted(len(summary.written), "preposition")
+    click.echo(f"Wrote {instances} of {prepositions} to {printable(out)}")
     if summary.left_out:
         reasons = (f"{count:,} with {reason}" for reason, count in sorted(summary.left_out.items()))
         say(f"Left out: {', '.join(reasons)}.")
