@@ -19,6 +19,8 @@ COMMANDS = (
     "stop",
     "status",
     "report",
+    "explain",
+    "rfe",
     "sql",
     "snapshot",
     "extract",

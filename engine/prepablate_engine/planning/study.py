@@ -12,6 +12,7 @@ from prepablate_engine.method import check_method, make_learner, with_defaults
 from prepablate_engine.planning.data import PlannedData
 from prepablate_engine.planning.run import SINGLE_FEATURES, RunPlan
 from prepablate_engine.settings import Request
+from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError
 
 
@@ -44,16 +45,13 @@ class StudyPlan:
             scoring = f"{method.cv}-fold cross-validation"
         if holdout := sum(len(data.holdout) for data in self.datasets):
             scoring += f", {holdout:,} held out"
+        fits = sum(run.fits_total for run in self.runs)
         return [
             *lines,
             f"{counted(len(self.datasets), 'dataset')}, {counted(training, 'training instance')}, "
-            f"{scoring}: {counted(len(self.runs), 'run')}, "
-            f"{counted(sum(run.fits_total for run in self.runs), 'fit')}, scored by {method.metric}.",
+            f"{scoring}: {counted(len(self.runs), 'run')}, {counted(fits, 'fit')}, "
+            f"scored by {method.metric}.",
         ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def plan_request(request: Request, wanted: Collection[str] | None = None) -> StudyPlan:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
-from prepablate_engine.planning.study import StudyPlan, counted, plan_request
+from prepablate_engine.planning.study import StudyPlan, plan_request
 from prepablate_engine.runner.orders import Order, Resume
+from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
 from prepablate_store.reads.progress import study_members
 from prepablate_store.reads.studies import LIVE, Study, find_study, list_studies

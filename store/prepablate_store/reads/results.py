@@ -1,10 +1,134 @@
 """What reports show. A `dataset` of `None` stands for all of the study's."""
 
+from dataclasses import dataclass
+
 from prepablate_store.reader import Reader, Row
+
+# These views have rows for each dataset, and rows for all together. Each comes with its order.
+SUMMARIES = {
+    "agreement": "grouping",
+    "baselines": "grouping",
+    "curves": "size DESC",
+    "deciding_rules": "removals DESC, decided_by",
+    "loo_tests": "feature_set",
+    "rank_intervals": "feature_set",
+    "redundancy": "feature_set, stand_in",
+    "survivor_shares": "survivor_share DESC, mean_rank, feature_set",
+}
+# These have only the former.
+DETAILS = {
+    "datasets": "dataset",
+    "path": "dataset, repeat, round NULLS FIRST",
+    "dataset_ranking": "dataset, mean_rank, feature_set",
+    "recommendations": "dataset, repeat",
+    "removals": "dataset, repeat, rank DESC",
+    "rfe_steps": "dataset, repeat, step",
+    "survivors": "dataset, repeat, feature",
+}
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Names one of a run's fits."""
+
+    phase: str
+    round: int | None = None
+    feature_set: str | None = None
+
+
+def view_rows(reader: Reader, view: str, study: str, dataset: str | None) -> list[Row]:
+    """From one of the `SUMMARIES` or `DETAILS`."""
+    wanted = "IS NOT DISTINCT FROM $2" if view in SUMMARIES else "= coalesce($2, dataset)"
+    order = (SUMMARIES | DETAILS)[view]
+    query = f"FROM {view} WHERE study = $1 AND dataset {wanted} ORDER BY {order}"
+    return reader.rows(query, [study, dataset])
 
 
 def ranking(reader: Reader, study: str, dataset: str | None) -> list[Row]:
-    return reader.rows("FROM ranking WHERE study = ?", [study])
+    if dataset is None:
+        return reader.rows("FROM ranking WHERE study = ? ORDER BY mean_rank, feature_set", [study])
+    return reader.rows(
+        """
+        SELECT r.*, 1 AS datasets, description
+        FROM dataset_ranking r LEFT JOIN sets USING (study, dataset, grouping, feature_set)
+        WHERE study = ? AND dataset = ? ORDER BY mean_rank, feature_set
+        """,
+        [study, dataset],
+    )
+
+
+def last_costs(reader: Reader, study: str, dataset: str, sets: int) -> list[Row]:
+    """The costs of removal in the first repeat, once no more than `sets` sets are left."""
+    return reader.rows(
+        """
+        SELECT grouping, round, feature_set, cost FROM removal_costs
+        WHERE study = ? AND dataset = ? AND repeat = 1
+        QUALIFY count(*) OVER (PARTITION BY grouping, round) <= ?
+        ORDER BY round, feature_set
+        """,
+        [study, dataset, sets],
+    )
+
+
+def unconverged_fits(reader: Reader) -> dict[str, int]:
+    """By run, with those on the holdout."""
+    query = "SELECT run_id, count(*) AS fits FROM stored_fits WHERE NOT converged GROUP BY run_id"
+    return {row["run_id"]: row["fits"] for row in reader.rows(query)}
+
+
+def studies_with_sets(reader: Reader, dataset: str) -> list[str]:
+    """Those that divide the dataset into sets: ablations before others, and the newest first."""
+    rows = reader.rows(
+        """
+        SELECT study FROM runs JOIN stored_studies USING (study) WHERE dataset = ? AND sets > 0
+        GROUP BY study ORDER BY bool_or(strategy = 'subsets'), max(created_at) DESC
+        """,
+        [dataset],
+    )
+    return [row["study"] for row in rows]
+
+
+def run_sets(reader: Reader, run_id: str) -> list[Row]:
+    """With the `rank`, `round` and `decided_by` of those that are ranked."""
+    return reader.rows(
+        "FROM stored_sets LEFT JOIN stored_removals USING (run_id, feature_set) WHERE run_id = ?",
+        [run_id],
+    )
+
+
+def changed_instances(
+    reader: Reader, run_id: str, with_set: Fit, without_set: Fit | None
+) -> list[Row] | None:
+    """The scored instances that just one of two fits gets right, or `None` if one is not stored.
+
+    No second fit stands for always predicting the most frequent training label.
+    """
+    stored = """
+        FROM stored_predictions WHERE run_id = ? AND NOT holdout
+            AND phase = ? AND round IS NOT DISTINCT FROM ? AND feature_set IS NOT DISTINCT FROM ?
+    """
+    keys = [[run_id, *vars(fit).values()] for fit in (with_set, without_set or with_set)]
+    if not all(reader.rows(f"SELECT run_id {stored}", key) for key in keys):
+        return None
+    guesses = f"""
+        SELECT run_id, generate_subscripts(predicted, 1) AS position, unnest(predicted) AS label
+        {stored}
+    """
+    return reader.rows(
+        f"""
+        SELECT identifier, i.labels AS gold, sentence, d.labels[one.label + 1] AS with_set,
+            d.labels[{"other.label + 1" if without_set else "1"}] AS without_set,
+            list_contains(gold, with_set) AS fixed
+        FROM ({guesses}) one
+        JOIN ({guesses}) other USING (run_id, position)
+        JOIN stored_runs USING (run_id)
+        JOIN stored_data d USING (data_id)
+        JOIN stored_instances i USING (data_id, position)
+        WHERE NOT i.holdout AND fixed <> list_contains(gold, without_set)
+        ORDER BY position
+        """,
+        [*keys[0], *keys[1]],
+    )
 
 
 def subset_accuracies(reader: Reader, study: str, dataset: str | None) -> list[Row]:

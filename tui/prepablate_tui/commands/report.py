@@ -4,23 +4,84 @@ from pathlib import Path
 
 import click
 
-from prepablate_tui.commands.options import format_option, store_option
+from prepablate_store.errors import SettingError, UserError
+from prepablate_tui.commands.options import store_option
+from prepablate_tui.commands.output_options import chosen_format, output_options
 
 
 @click.command(short_help="Show or export a study's tables and figures.")
 @click.argument("study", required=False)
 @click.option("--by", multiple=True, metavar="GROUPING", help="Only this grouping.")
-@format_option("table", "csv", "markdown")
+@click.option("--dataset", metavar="NAME", help="Only this dataset.")
+@click.option(
+    "--table",
+    "tables",
+    multiple=True,
+    metavar="NAME",
+    help="ranking, redundancy, recommendation, curve, path, ranks, costs, datasets, settings or "
+    "all; for rfe also shares and survivors.  "
+    "[default: the main ones; the first in csv; all in html]",
+)
+@output_options
+@click.option(
+    "--figures",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write the figures into this folder.",
+)
+@click.option(
+    "--figure-format",
+    type=click.Choice(["svg", "pdf", "png"], case_sensitive=False),
+    default="svg",
+    show_default=True,
+)
 @store_option
-def report(study: str | None, by: tuple[str, ...], format_name: str, store: Path) -> None:
-    """Report on STUDY, or on the newest one.
+def report(
+    study: str | None,
+    by: tuple[str, ...],
+    dataset: str | None,
+    tables: tuple[str, ...],
+    format_name: str | None,
+    out: Path | None,
+    figures: Path | None,
+    figure_format: str,
+    store: Path,
+) -> None:
+    """Report on STUDY, or on the newest one: ranks with their uncertainty, sets that stand in for
+    each other, and the subsets to recommend.
 
     \b
-    Example:
-      prepablate report --by fer
+    Examples:
+      prepablate report --by fer --dataset over
+      prepablate report --format csv > ranking.csv
+      prepablate report --out report.html
+      prepablate report --out tables.tex --figures figures --figure-format pdf
     """
     from prepablate_store.store import Store
-    from prepablate_tui.reports.build import build_report
-    from prepablate_tui.reports.export import export
+    from prepablate_tui.reports.build import ALL, abridged, build_report
+    from prepablate_tui.reports.export import save_figures
+    from prepablate_tui.reports.model import Report
+    from prepablate_tui.reports.output import deliver
+    from prepablate_tui.terminal import say
 
-    print(export(Store(store).read(lambda r: build_report(r, study, by)), format_name), end="")
+    def build(wanted: list[str]) -> Report:
+        return Store(store).read(lambda r: build_report(r, study, _names(by), dataset, wanted))
+
+    chosen = chosen_format(format_name, out, store)
+    keys = _names(tables) or [ALL] * (chosen == "html")
+    if chosen == "csv" and (len(keys) > 1 or ALL in keys):
+        raise SettingError("--table", "a CSV file holds one table, so name one")
+    if figures:
+        if not (paths := save_figures(build([ALL]), figures, figure_format)):
+            raise UserError(
+                "There is nothing to draw: figures need a finished ablation or rfe run."
+            )
+        say(f"Wrote {', '.join(path.name for path in paths)} in {figures}")
+        if not (out or format_name or tables):
+            return
+    built = build(keys)
+    deliver(abridged(built) if chosen == "table" and not (keys or out) else built, chosen, out)
+
+
+def _names(given: tuple[str, ...]) -> list[str]:
+    return [name.strip().lower() for text in given for name in text.split(",")]

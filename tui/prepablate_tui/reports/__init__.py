@@ -6,7 +6,8 @@ from prepablate_store.store import Store
 
 
 def print_report(store: Store, study: str) -> None:
-    from prepablate_tui.reports.build import build_report
-    from prepablate_tui.reports.export import export
+    from prepablate_tui.reports.build import abridged, build_report
+    from prepablate_tui.reports.plain import as_table, screen_width
 
-    sys.stdout.write(export(store.read(lambda reader: build_report(reader, study)), "table"))
+    report = store.read(lambda reader: build_report(reader, study))
+    sys.stdout.write(as_table(abridged(report), screen_width()))

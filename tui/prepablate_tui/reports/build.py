@@ -1,20 +1,44 @@
 """A study's report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from prepablate_store.reader import Reader
-from prepablate_store.reads import results
-from prepablate_tui.reports.model import CHANGE, COUNT, DECIMAL, SCORE, Column, Report, Section
-from prepablate_tui.reports.scope import Scope
+from prepablate_tui.reports import ablation, coverage, elimination, ranking
+from prepablate_tui.reports.model import Report, Section
+from prepablate_tui.reports.scope import Scope, require_known
 
-COLUMNS = [
-    Column("feature_set", "Set"),
-    Column("mean_rank", "Mean rank", DECIMAL),
-    Column("loo", "LOO", SCORE),
-    Column("loo_change", "LOO change", CHANGE),
-    Column("oo", "OO", SCORE),
-    Column("occurrences", "Occurrences", COUNT),
-]
+Builder = Callable[[Scope], list[Section]]
+
+ALL = "all"
+MAIN_ROWS = 12
+
+
+def _by_grouping(build: Callable[[Scope, str], Section]) -> Builder:
+    return lambda scope: [build(scope, grouping) for grouping in scope.groupings]
+
+
+ABOUT: dict[str, Builder] = {
+    "datasets": coverage.dataset_sections,
+    "settings": coverage.settings_sections,
+}
+ABLATION: dict[str, Builder] = {
+    "ranking": _by_grouping(ranking.ranking_section),
+    "redundancy": _by_grouping(ablation.redundancy_section),
+    "recommendation": _by_grouping(ablation.recommendation_section),
+    "curve": _by_grouping(ablation.curve_section),
+    "path": _by_grouping(ablation.path_section),
+    "ranks": _by_grouping(ablation.ranks_section),
+    "costs": _by_grouping(ablation.costs_section),
+}
+ELIMINATION: dict[str, Builder] = {
+    "curve": elimination.curve_sections,
+    "recommendation": elimination.best_size_sections,
+    "shares": elimination.share_sections,
+    "survivors": elimination.survivor_sections,
+}
+MAIN_TABLES = 3
+"""The first so many of each strategy's."""
 
 
 def build_report(
@@ -26,15 +50,43 @@ def build_report(
 ) -> Report:
     """By default on the newest study, with all its groupings and datasets and its main tables."""
     scope = Scope.of(reader, study, by, dataset)
-    if scope.study.strategy == "subsets":
-        from prepablate_tui.reports.subsets import subset_sections
-
-        return Report(scope.study.study, [], subset_sections(scope))
-    rows = results.ranking(reader, scope.study.study, dataset)
+    own = _builders(scope)
+    builders = own | ABOUT
+    for key in tables:
+        require_known(key, [*builders, ALL], "table", f"The study {scope.study.study!r}")
+    main = list(own)[: None if scope.study.strategy == "subsets" else MAIN_TABLES]
+    keys = list(builders) if ALL in tables else list(dict.fromkeys(tables)) or main
+    sections = [section for key in keys for section in builders[key](scope)]
+    # A table that was asked for by name says that it is empty.
     sections = [
-        Section(
-            "ranking", f"Ranking by {g}", COLUMNS, [r for r in rows if r["grouping"] == g], [], g
-        )
-        for g in scope.groupings
+        section if section.rows or section.notes else replace(section, notes=["There are none."])
+        for section in sections
+        if section.rows or section.notes or section.key in tables
     ]
-    return Report(scope.study.study, [], sections)
+    filled = {section.key for section in sections if section.rows}
+    notes = coverage.coverage_notes(scope) if scope.runs else []
+    if "ranking" in filled:
+        notes += ranking.ranking_legend(scope)
+    if filled & {"recommendation", "curve", "path"}:
+        notes += ablation.holdout_advice(scope)
+    return Report(scope.study.study + (f": {dataset}" if dataset else ""), notes, sections)
+
+
+def _builders(scope: Scope) -> dict[str, Builder]:
+    if scope.study.strategy != "subsets":
+        return ELIMINATION if scope.study.strategy == "rfe" else ABLATION
+    from prepablate_tui.reports.subsets import subset_sections
+
+    built = Report("", sections=subset_sections(scope))
+    return {s.key: lambda _, key=s.key: built.tables(key) for s in built.sections}  # type: ignore[misc]
+
+
+def abridged(report: Report) -> Report:
+    """For a terminal, where long side tables would push the rankings out of sight."""
+    sections = [
+        section.abridged(MAIN_ROWS, f"For all: report --table {section.key}")
+        if section.key in ("redundancy", "recommendation", "shares")
+        else section
+        for section in report.sections
+    ]
+    return replace(report, sections=sections)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from prepablate_engine.wording import listed
+
 Row = Mapping[str, Any]
 
 
@@ -21,9 +23,11 @@ def _change(value: float) -> str:
 
 TEXT = Kind(str, numeric=False)
 NAMES = Kind(", ".join, numeric=False)
+FEW_NAMES = Kind(lambda names: listed(names, 3), numeric=False)
 COUNT = Kind("{:,}".format)
 SCORE = Kind("{:.4f}".format)
 CHANGE = Kind(_change)
+RANK = Kind(lambda rank: f"{rank:.1f}".removesuffix(".0"))
 DECIMAL = Kind("{:.1f}".format)
 SHARE = Kind("{:.1%}".format)
 P_VALUE = Kind(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
@@ -59,10 +63,18 @@ class Section:
     """Raw values by column key. `None` is an empty cell."""
     notes: Sequence[str] = ()
     grouping: str | None = None
+    extra: Sequence[Column] = ()
+    """Further columns, for CSV alone."""
 
     def without_empty_columns(self) -> Self:
         filled = {key for row in self.rows for key, value in row.items() if value not in (None, [])}
         return replace(self, columns=[column for column in self.columns if column.key in filled])
+
+    def abridged(self, most: int, how_to_see_all: str) -> Self:
+        if len(self.rows) <= most:
+            return self
+        note = f"These are {most} of {len(self.rows):,} rows. {how_to_see_all}"
+        return replace(self, rows=self.rows[:most], notes=[note, *self.notes])
 
 
 @dataclass(frozen=True)

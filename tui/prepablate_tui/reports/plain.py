@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,39 +14,68 @@ from prepablate_tui.reports.model import Column, Report, Row, Section
 from prepablate_tui.rows import cell_text, write_csv
 
 NOTE_WIDTH = 100
+NO_LIMIT = 100_000
+NARROWEST = 20
 GAP = "  "
 
 
-def as_table(report: Report) -> str:
-    # What goes to a file or a pipe keeps every column.
-    width = shutil.get_terminal_size(fallback=(10_000, 0)).columns
+def as_table(report: Report, width: int = NO_LIMIT) -> str:
     blocks = [[cell_text(report.title), *_wrapped(report.notes, width)]]
     for section in report.sections:
-        blocks += [[cell_text(section.title), *_fitted(section, width)]]
-        blocks += [list(_wrapped(section.notes, width))]
-    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+        lines, hidden = _fitted(section, width)
+        notes = [f"A wider terminal, or a file, also shows: {', '.join(hidden)}."] if hidden else []
+        blocks += [[*_wrapped([section.title], width), *lines]]
+        blocks[-1] += [""] * bool(lines and (section.notes or notes))
+        blocks[-1] += _wrapped([*section.notes, *notes], width)
+    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+
+
+def screen_width() -> int:
+    """What goes to a file or a pipe keeps every column."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else NO_LIMIT
 
 
 def _wrapped(notes: Sequence[str], width: int) -> Iterator[str]:
     for note in notes:
-        yield from textwrap.wrap(
-            cell_text(note),
-            max(20, min(width, NOTE_WIDTH)),
-            subsequent_indent="  ",
-            break_long_words=False,
-            break_on_hyphens=False,
+        yield from _lines(cell_text(note), min(width, NOTE_WIDTH), subsequent_indent="  ")
+
+
+def _lines(text: str, width: int, subsequent_indent: str = "") -> list[str]:
+    return textwrap.wrap(
+        text,
+        max(width, NARROWEST),
+        subsequent_indent=subsequent_indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _fitted(section: Section, width: int) -> tuple[list[str], list[str]]:
+    """The table's lines, and the titles of the details for which there is no room."""
+    if not section.rows:
+        return [], []
+    columns = {column: _padded(column, section.rows) for column in section.columns}
+
+    def excess() -> int:
+        """A last column of text can wrap."""
+        *others, last = (cell_len(cells[0]) for cells in columns.values())
+        wraps = not list(columns)[-1].kind.numeric
+        return (
+            sum(others) + len(GAP) * len(others) + (min(last, NARROWEST) if wraps else last) - width
         )
 
-
-def _fitted(section: Section, width: int) -> list[str]:
-    """The table's lines, with as many of its details as fit, the first ones first."""
-    if not section.rows:
-        return []
-    columns = {column: _padded(column, section.rows) for column in section.columns}
+    hidden: list[str] = []
     for detail in [column for column in reversed(section.columns) if column.detail]:
-        if cell_len(GAP.join(cells[0] for cells in columns.values())) > width:
+        if excess() > 0:
             del columns[detail]
-    return [GAP.join(cells).rstrip() for cells in zip(*columns.values(), strict=True)]
+            hidden.insert(0, detail.title)
+    lines = []
+    for *others, last in zip(*columns.values(), strict=True):
+        start, last = "".join(cell + GAP for cell in others), last.rstrip()
+        room = max(width - cell_len(start), NARROWEST)
+        pieces = [last[:room]] if len(last) <= room or set(last) == {"─"} else _lines(last, room)
+        lines += [start + pieces[0], *(" " * cell_len(start) + piece for piece in pieces[1:])]
+    return [line.rstrip() for line in lines], list(dict.fromkeys(hidden))
 
 
 def _padded(column: Column, rows: Sequence[Row]) -> list[str]:
@@ -101,10 +131,10 @@ def as_csv(report: Report) -> str:
 
 def _record(section: Section, row: Row) -> dict[str, Any]:
     record: dict[str, Any] = {"grouping": section.grouping} if section.grouping else {}
-    for column in section.columns:
+    for column in (*section.columns, *section.extra):
         value = row.get(column.key)
         if column.interval:
             record[f"{column.key}_low"], record[f"{column.key}_high"] = value or (None, None)
         else:
-            record[column.key] = column.text(row) if isinstance(value, list) else value
+            record[column.key] = ", ".join(value) if isinstance(value, list) else value
     return record

@@ -1,16 +1,22 @@
 """The part of a study that a report is about."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Self
 
 from prepablate_engine.settings import Method, Request
+from prepablate_engine.wording import listed
 from prepablate_store.errors import UserError
-from prepablate_store.reader import Reader
+from prepablate_store.reader import Reader, Row
+from prepablate_store.reads import results
 from prepablate_store.reads.studies import Run, Study, find_study, list_runs
 
-NAMES_LISTED = 12
+METRIC_NAMES = {
+    "balanced_accuracy": "balanced accuracy",
+    "f1_macro": "macro F1",
+    "roc_auc": "ROC AUC",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Scope:
     """The coarsest first."""
     dataset: str | None
     """`None` for all of them."""
+    _views: dict[str, list[Row]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, reader: Reader, name: str | None, by: Sequence[str], dataset: str | None) -> Self:
@@ -31,27 +38,47 @@ class Scope:
         runs = list_runs(reader, study.study)
         by_size = sorted(runs, key=lambda run: (-run.sets, run.grouping))
         groupings = list(dict.fromkeys(run.grouping for run in by_size))[::-1]
-        for grouping in by:
-            require_known(grouping, groupings, "grouping", study.study)
-        groupings = [grouping for grouping in groupings if grouping in by or not by]
+        owner = f"The study {study.study!r}"
         if dataset is not None:
-            require_known(dataset, {run.dataset for run in runs}, "dataset", study.study)
-        runs = [r for r in runs if r.grouping in groupings and dataset in (None, r.dataset)]
-        return cls(
-            reader, study, Request.from_json(study.settings).method, runs, groupings, dataset
-        )
+            require_known(dataset, {run.dataset for run in runs}, "dataset", owner)
+            runs = [run for run in runs if run.dataset == dataset]
+        if study.strategy == "rfe":
+            # Its runs are of single features, and only their survivors are grouped.
+            shares = results.view_rows(reader, "survivor_shares", study.study, dataset)
+            sizes = [row["grouping"] for row in shares]
+            groupings = sorted(set(sizes), key=lambda grouping: (sizes.count(grouping), grouping))
+        else:
+            runs = [run for run in runs if run.grouping in by or not by]
+        for grouping in by if groupings else ():
+            require_known(grouping, groupings, "grouping", owner)
+        groupings = [grouping for grouping in groupings if grouping in by or not by]
+        method = Request.from_json(study.settings).method
+        return cls(reader, study, method, runs, groupings, dataset)
 
-    def finished(self, grouping: str) -> list[Run]:
-        return [run for run in self.runs if (run.grouping, run.status) == (grouping, "finished")]
+    def rows(self, view: str, grouping: str | None = None) -> list[Row]:
+        """What a view has for this scope. Each is read once, however many sections need it."""
+        if view not in self._views:
+            where = self.study.study, self.dataset
+            self._views[view] = (
+                results.ranking(self.reader, *where)
+                if view == "ranking"
+                else results.view_rows(self.reader, view, *where)
+            )
+        return [row for row in self._views[view] if grouping in (None, row.get("grouping"))]
+
+    @property
+    def finished_datasets(self) -> list[str]:
+        return list(dict.fromkeys(run.dataset for run in self.runs if run.status == "finished"))
+
+    @property
+    def measure(self) -> str:
+        """The study's metric, in words."""
+        return METRIC_NAMES.get(str(self.method.metric), "accuracy")
 
 
-def require_known(name: str, known: Collection[str], noun: str, study: str) -> None:
+def require_known(name: str, known: Collection[str], noun: str, owner: str) -> None:
     if name not in known:
-        near = get_close_matches(name, known, 1) if len(known) > NAMES_LISTED else []
-        hint = f"Did you mean {near[0]!r}?" if near else f"It has: {listed(sorted(known))}."
-        raise UserError(f"The study {study!r} has no {noun} named {name!r}. {hint}")
-
-
-def listed(names: Sequence[str], most: int = NAMES_LISTED) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+        near = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
+        raise UserError(
+            f"{owner} has no {noun} named {name!r}.{near} It has: {listed(sorted(known), 20)}."
+        )

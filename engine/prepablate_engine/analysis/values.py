@@ -1,0 +1,116 @@
+"""Which values within a set tell most about each label."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from prepablate_engine import svm
+from prepablate_engine.learners.base import Encoded, Indices, Problem
+from prepablate_engine.learners.svm import Svm, one_vs_rest, per_label
+from prepablate_engine.planning.run import RunPlan
+
+Floats = NDArray[np.float64]
+
+# Equal features have weights that are equal but for the solver's error.
+WEIGHT_DECIMALS = 8
+
+
+@dataclass(frozen=True)
+class Value:
+    label: str
+    value: str
+    weight: float | None
+    chi_square: float
+    """Pearson's, of having the value against having the label."""
+    in_label: int
+    """Training instances of the label that have the value."""
+    label_instances: int
+    elsewhere: int
+
+
+@dataclass(frozen=True)
+class TellingValues:
+    values: list[Value]
+    has_weights: bool
+    has_numbers: bool
+    """Whether some feature is more than present or absent."""
+    converged: bool
+
+
+def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, TellingValues]:
+    """For runs of one dataset, by grouping: the `top` values of the set `name` for each label."""
+    data, learner = plans[0].data, plans[0].learner
+    whole = data.whole
+    problem = Problem(
+        data.dataset.values,
+        whole.train,
+        whole.train[:1],
+        whole.renumber(data.labels.gold[whole.train, 0]),
+        [data.labels.names[label] for label in whole.labels],
+        plans[0].grouping.set_of_column,
+        len(plans[0].grouping.sets),
+    )
+    encoded = problem.encode()
+    weights, converged = None, True
+    if isinstance(learner, Svm):
+        targets = one_vs_rest(problem, np.arange(len(problem.labels)))
+        fit = svm.fit_weights(learner.design(encoded.train), targets, learner.C)
+        weights, converged = per_label(problem, fit.weights), fit.converged
+    found = {}
+    for plan in plans:
+        in_set = plan.grouping.set_of_column[encoded.source] == plan.grouping.sets.index(name)
+        columns = np.flatnonzero(in_set & encoded.seen_in_training())
+        names = encoded.names or data.dataset.columns.to_list()
+        present, numeric = _presence(encoded, columns)
+        own_weights = None if weights is None else weights[:, columns]
+        values = _top(problem, [names[c] for c in columns], present, numeric, own_weights, top)
+        found[plan.grouping_name] = TellingValues(
+            list(values), weights is not None, bool(numeric.any()), converged
+        )
+    return found
+
+
+def _presence(encoded: Encoded, columns: Indices) -> tuple[sparse.csc_array, NDArray[np.bool_]]:
+    """Which instances have each feature, and which features are numbers and not indicators."""
+    matrix = sparse.csc_array(encoded.train[:, columns], dtype=np.float64)
+    matrix.eliminate_zeros()
+    column = np.repeat(np.arange(len(columns)), np.diff(matrix.indptr))
+    numeric = np.bincount(column, matrix.data != 1, len(columns)) > 0
+    # A sparse input's zeros stay absent, whatever its mean.
+    cuts = np.where(numeric, np.maximum(matrix.mean(axis=0), 0), 0)
+    matrix.data = (matrix.data > cuts[column]).astype(np.float64)
+    return matrix, numeric
+
+
+def _top(
+    problem: Problem,
+    names: list[str],
+    present: sparse.csc_array,
+    numeric: NDArray[np.bool_],
+    weights: Floats | None,
+    top: int,
+) -> Iterator[Value]:
+    instances, having = len(problem.y), present.sum(axis=0)
+    for code, label in enumerate(problem.labels):
+        size = int((problem.y == code).sum())
+        both = present.T @ (problem.y == code)
+        excess = instances * both - having * size
+        margins = having * (instances - having) * size * (instances - size)
+        chi_square = instances * excess**2 / np.maximum(margins, 1)
+        lean = np.sign(excess) * chi_square if weights is None else weights[code]
+        # A low number can point to a label as well as a high one.
+        merit = np.where(numeric, np.abs(lean), lean).round(WEIGHT_DECIMALS)
+        order = np.lexsort([-chi_square, -merit])[:top]
+        for best in order if len(names) <= top else order[merit[order] > 0]:
+            yield Value(
+                label,
+                names[best],
+                None if weights is None else float(weights[code, best]),
+                float(chi_square[best]),
+                int(both[best]),
+                size,
+                int(having[best] - both[best]),
+            )

@@ -1,0 +1,28 @@
+"""`prepablate rfe`"""
+
+from typing import Any
+
+import click
+
+from prepablate_tui.commands.options import engine_options, input_options, request_from
+
+
+@click.command(short_help="Find the single features that suffice.")
+@input_options
+@engine_options
+def rfe(**options: Any) -> None:
+    """Recursive feature elimination: halve the features again and again, each time dropping
+    those with the smallest weights.
+
+    The inputs are as for `run`. The report has the curve, the best size, and each set's share
+    of the survivors, beside its rank if the store has an ablation of the same data.
+
+    \b
+    Example:
+      prepablate rfe features/train --eval features/test --by fer
+    """
+    from prepablate_tui.starting import start
+
+    options["strategy"] = "rfe"
+    request = request_from(options)
+    start(request, **options)

@@ -1,0 +1,166 @@
+"""The tables of an ablation beside its ranking."""
+
+from collections.abc import Sequence
+from statistics import fmean, median
+
+from prepablate_store.reads.results import last_costs
+from prepablate_tui.reports.model import (
+    CHANGE,
+    COUNT,
+    FEW_NAMES,
+    NAMES,
+    RANK,
+    SCORE,
+    Column,
+    Row,
+    Section,
+)
+from prepablate_tui.reports.scope import Scope
+
+LAST_SETS = 30
+EVIDENCE = {"cost_jump": "the cost jumps", "same_predictions": "they predict alike"}
+
+NO_HOLDOUT = (
+    "Selection {measure} is optimistic: the same instances made the choice. For an estimate "
+    "on new data, run again with --holdout 0.2, or with --holdout and files."
+)
+
+
+def run_columns(scope: Scope) -> list[Column]:
+    repeat = [Column("repeat", "Repeat", COUNT)] if scope.method.repeats > 1 else []
+    return [Column("dataset", "Dataset"), *repeat]
+
+
+def score_columns(scope: Scope) -> list[Column]:
+    """The study's metric on the instances that decide, and on the holdout."""
+    suffix = "accuracy" if scope.measure == "accuracy" else "score"
+    return [
+        Column(f"{part.lower()}_{suffix}", f"{part} {scope.measure}", SCORE)
+        for part in ("Selection", "Holdout")
+    ]
+
+
+def holdout_advice(scope: Scope) -> list[str]:
+    has_holdout = any(row["holdout_instances"] for row in scope.rows("datasets"))
+    return [] if has_holdout else [NO_HOLDOUT.format(measure=scope.measure)]
+
+
+def redundancy_section(scope: Scope, grouping: str) -> Section:
+    ranks = {row["feature_set"]: row["mean_rank"] for row in scope.rows("ranking", grouping)}
+    pairs = scope.rows("redundancy", grouping)
+    pairs.sort(key=lambda pair: (ranks[pair["feature_set"]], ranks[pair["stand_in"]]))
+    rows = [pair | {"evidence": [EVIDENCE[each] for each in pair["evidence"]]} for pair in pairs]
+    columns = [
+        Column("feature_set", "Set"),
+        Column("stand_in", "Stand-in"),
+        Column("cost_before", "Cost beside it", CHANGE),
+        Column("cost_after", "Cost once it went", CHANGE),
+        Column("kappa", "Kappa alone", SCORE),
+        Column("evidence", "Evidence", NAMES, detail=True),
+    ]
+    title = f"Sets that stand in for each other, by {grouping}"
+    return Section("redundancy", title, columns, rows, [], grouping)
+
+
+def recommendation_section(scope: Scope, grouping: str) -> Section:
+    rows = scope.rows("recommendations", grouping)
+    columns = [
+        *run_columns(scope),
+        Column("sets_used", "Sets", COUNT),
+        *score_columns(scope),
+        Column("reference_holdout_score", "Holdout, all sets", SCORE, detail=True),
+        Column("best_score", "Best selection", SCORE, detail=True),
+        Column("standard_error", "SE", SCORE, detail=True),
+        Column("feature_sets", "Subset", NAMES),
+    ]
+    title = f"Recommended subset by {grouping}: the smallest within one standard error of the best"
+    made = [row for row in rows if row["sets_used"]]
+    notes = [*_overall(scope, made), *_doubts(rows)]
+    return Section("recommendation", title, columns, made, notes, grouping).without_empty_columns()
+
+
+def _overall(scope: Scope, rows: Sequence[Row]) -> list[str]:
+    if len(rows) < 2:
+        return []
+    note = f"The median size is {median(row['sets_used'] for row in rows):g}."
+    if held := [row for row in rows if row["holdout_score"] is not None]:
+        instances = {row["dataset"]: row["holdout_instances"] for row in scope.rows("datasets")}
+        weights = [instances[row["dataset"]] for row in held]
+        reduced, full = (
+            fmean([row[key] for row in held], weights)
+            for key in ("holdout_score", "reference_holdout_score")
+        )
+        note += f" Pooled holdout {scope.measure}: {reduced:.4f}, against {full:.4f} with all sets."
+    return [note]
+
+
+def _doubts(rows: Sequence[Row]) -> list[str]:
+    doubts: dict[str, dict[str, None]] = {}
+    for row in rows:
+        if row["reason"]:
+            doubt = f"Nothing is recommended for {{}}: {row['reason']}."
+        elif row["reference_score"] < row["majority_score"] + 2 * row["standard_error"]:
+            doubt = (
+                "For {}, all sets together beat the most frequent label by under two standard "
+                "errors, so the subset may be chance."
+            )
+        else:
+            continue
+        doubts.setdefault(doubt, {})[row["dataset"]] = None
+    return [doubt.format(", ".join(datasets)) for doubt, datasets in doubts.items()]
+
+
+def curve_section(scope: Scope, grouping: str) -> Section:
+    columns = [Column("size", "Sets", COUNT), *score_columns(scope)]
+    rows = scope.rows("curves", grouping) if scope.method.strategy != "loo" else []
+    title = f"The path by {grouping}"
+    return Section("curve", title, columns, rows, [], grouping).without_empty_columns()
+
+
+def path_section(scope: Scope, grouping: str) -> Section:
+    """Of unfinished runs too."""
+    decisions = {
+        (row["run_id"], row["feature_set"]): row for row in scope.rows("removals", grouping)
+    }
+    rows = [
+        decisions.get((step["run_id"], step["feature_set"]), {})
+        | step
+        | {"selection_accuracy": step["accuracy"], "selection_score": step["score"]}
+        for step in scope.rows("path", grouping)
+    ]
+    columns = [
+        *run_columns(scope),
+        Column("round", "Round", COUNT),
+        Column("feature_set", "Added" if scope.method.strategy == "forward" else "Removed"),
+        Column("sets_used", "Sets", COUNT),
+        *score_columns(scope),
+        Column("decided_by", "Decided by"),
+        Column("tied_with", "Tied with", FEW_NAMES, detail=True),
+    ]
+    title = f"Each run's rounds, by {grouping}"
+    return Section("path", title, columns, rows, [], grouping).without_empty_columns()
+
+
+def ranks_section(scope: Scope, grouping: str) -> Section:
+    columns = [
+        Column("dataset", "Dataset"),
+        Column("feature_set", "Set"),
+        Column("mean_rank", "Rank", RANK),
+    ]
+    rows = scope.rows("dataset_ranking", grouping)
+    return Section("ranks", f"Ranks in each dataset, by {grouping}", columns, rows, [], grouping)
+
+
+def costs_section(scope: Scope, grouping: str) -> Section:
+    """Only for one dataset."""
+    rows = []
+    if len(datasets := scope.finished_datasets) == 1 and scope.method.strategy == "backward":
+        costs = last_costs(scope.reader, scope.study.study, datasets[0], LAST_SETS)
+        rows = [row for row in costs if row["grouping"] == grouping]
+    columns = [
+        Column("round", "Round", COUNT),
+        Column("feature_set", "Set"),
+        Column("cost", f"Cost in selection {scope.measure}", CHANGE),
+    ]
+    title = f"The cost of removing each set, by {grouping}"
+    return Section("costs", title, columns, rows, [], grouping)

@@ -1,0 +1,138 @@
+"""What a report covers and leaves out, and where its figures come from."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from prepablate_engine.settings import RANKING_STRATEGIES
+from prepablate_engine.wording import counted, listed
+from prepablate_store.reads.results import unconverged_fits
+from prepablate_store.reads.studies import LIVE
+from prepablate_tui.progress import run_name, troubles
+from prepablate_tui.reports.model import COUNT, NAMES, Column, Section
+from prepablate_tui.reports.scope import Scope
+
+STRATEGY_NAMES = {
+    "backward": "Backward ablation",
+    "forward": "Forward selection",
+    "loo": "Leave-one-out ablation",
+    "rfe": "Recursive feature elimination",
+    "subsets": "Listed subsets",
+}
+DATASET_COLUMNS = [
+    Column("dataset", "Dataset"),
+    Column("train_instances", "Training", COUNT),
+    Column("eval_instances", "Evaluation", COUNT),
+    Column("holdout_instances", "Holdout", COUNT),
+    Column("labels", "Labels", COUNT),
+    Column("status", "Status", NAMES),
+    Column("dropped", "Left out", NAMES),
+]
+
+
+def coverage_notes(scope: Scope) -> list[str]:
+    return [
+        _method(scope),
+        *_unfinished(scope),
+        *(f"{line}." for status in ("skipped", "failed") for line in troubles(scope.runs, status)),
+        *_dropped(scope),
+        *_unconverged(scope),
+    ]
+
+
+def _method(scope: Scope) -> str:
+    method = scope.method
+    scoring = f"in {method.cv}-fold cross-validation" if method.cv else "on evaluation files"
+    if method.repeats > 1:
+        scoring += f", repeated {method.repeats} times"
+    pinned = f" Pinned, and so in every fit: {listed(method.keep)}." if method.keep else ""
+    return (
+        f"{STRATEGY_NAMES[method.strategy]} with the learner {scope.runs[0].learner}, "
+        f"scored by {scope.measure} {scoring}.{pinned}"
+    )
+
+
+def _unfinished(scope: Scope) -> Iterator[str]:
+    study = scope.study
+    if study.status not in (*LIVE, "interrupted"):
+        return
+    open_runs = [run for run in scope.runs if run.status in (*LIVE, "interrupted")]
+    finished = sum(run.status == "finished" for run in scope.runs)
+    yield (
+        f"This study is unfinished ({study.status}, {study.fits_done:,} of {study.fits_total:,} "
+        f"fits). The report covers {finished:,} of {counted(len(scope.runs), 'run')}"
+        + (f", and not {listed([run_name(run) for run in open_runs], 6)}." if open_runs else ".")
+    )
+    if study.strategy in RANKING_STRATEGIES:
+        yield "Intervals, tests, stand-ins and recommendations come when the study has ended."
+
+
+def _dropped(scope: Scope) -> Iterator[str]:
+    datasets = scope.rows("datasets")
+    by_reason: dict[str, Counter[str]] = {}
+    for row in datasets:
+        for dropped in row["dropped"]:
+            by_reason.setdefault(dropped["reason"], Counter())[row["dataset"]] = dropped[
+                "instances"
+            ]
+    for reason, counts in by_reason.items():
+        places = listed([f"{name} {count:,}" for name, count in counts.most_common()], 6)
+        where = f" ({places})" if len(datasets) > 1 else ""
+        yield f"Left out {counted(counts.total(), 'instance')} with {reason}{where}."
+
+
+def _unconverged(scope: Scope) -> Iterator[str]:
+    fits = unconverged_fits(scope.reader)
+    if runs := [run for run in scope.runs if run.run_id in fits]:
+        yield (
+            f"Warning: {counted(sum(fits[run.run_id] for run in runs), 'fit')} did not converge, "
+            f"in {listed([run_name(run) for run in runs], 6)}. Their scores, and what rests on "
+            "them, may be off. The view fits marks them in its column converged."
+        )
+
+
+def dataset_sections(scope: Scope) -> list[Section]:
+    statuses: dict[str, dict[str, None]] = {}
+    for run in scope.runs:
+        status = f"{run.status}: {run.reason}" if run.reason else run.status
+        statuses.setdefault(run.dataset, {})[status] = None
+    rows = [
+        row
+        | {
+            "labels": len(row["labels"]),
+            "eval_instances": row["eval_instances"] or None,
+            "holdout_instances": row["holdout_instances"] or None,
+            "status": list(statuses.get(row["dataset"], ())),
+            "dropped": [f"{each['instances']:,} with {each['reason']}" for each in row["dropped"]],
+        }
+        for row in scope.rows("datasets")
+    ]
+    notes = list(dict.fromkeys(note for row in scope.rows("datasets") for note in row["notes"]))
+    return [Section("datasets", "Datasets", DATASET_COLUMNS, rows, notes).without_empty_columns()]
+
+
+def settings_sections(scope: Scope) -> list[Section]:
+    settings = json.loads(scope.study.settings)
+    extraction = settings["inputs"].pop("extraction")
+    versions = json.loads(scope.study.versions)
+    entries = {
+        "created": f"{scope.study.created_at:%Y-%m-%d %H:%M %Z}",
+        **settings["inputs"],
+        **extraction,
+        **settings["method"],
+        **{f"{name} version": version for name, version in versions.items()},
+    }
+    rows = [
+        {"setting": name, "value": _setting_text(value)}
+        for name, value in entries.items()
+        if value not in (None, [], {}) and value is not False
+    ]
+    columns = [Column("setting", "Setting"), Column("value", "Value")]
+    return [Section("settings", "Settings and versions", columns, rows)]
+
+
+def _setting_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key} = {_setting_text(item)}" for key, item in value.items())
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,48 @@
+"""The tables of recursive feature elimination."""
+
+from prepablate_tui.reports.ablation import run_columns, score_columns
+from prepablate_tui.reports.model import COUNT, DECIMAL, SHARE, Column, Section
+from prepablate_tui.reports.ranking import baseline_note
+from prepablate_tui.reports.scope import Scope
+
+
+def curve_sections(scope: Scope) -> list[Section]:
+    columns = [Column("size", "Features", COUNT), *score_columns(scope)]
+    notes = [baseline_note(scope, row, "All features") for row in scope.rows("baselines")]
+    if len(scope.finished_datasets) > 1:
+        notes.append("Pooled over the datasets, each with at most that many features.")
+    section = Section("curve", "The elimination curve", columns, scope.rows("curves"), notes)
+    return [section.without_empty_columns()]
+
+
+def best_size_sections(scope: Scope) -> list[Section]:
+    columns = [*run_columns(scope), Column("features", "Features", COUNT), *score_columns(scope)]
+    rows = [step for step in scope.rows("rfe_steps") if step["best"]]
+    title = f"The smallest size with the best selection {scope.measure}"
+    notes = ["For the features themselves: --table survivors."] if rows else []
+    return [Section("recommendation", title, columns, rows, notes).without_empty_columns()]
+
+
+def share_sections(scope: Scope) -> list[Section]:
+    return [_share_section(scope, grouping) for grouping in scope.groupings]
+
+
+def _share_section(scope: Scope, grouping: str) -> Section:
+    columns = [
+        Column("feature_set", "Set"),
+        Column("survivors", "Survivors", COUNT),
+        Column("survivor_share", "Share of survivors", SHARE),
+        Column("feature_share", "Share of all features", SHARE),
+        Column("mean_rank", "Ablation rank", DECIMAL),
+    ]
+    rows = scope.rows("survivor_shares", grouping)
+    note = "For ablation ranks beside these, give `prepablate run` the same inputs and store."
+    if studies := sorted({row["ablation_study"] for row in rows} - {None}):
+        note = f"The ablation ranks are from the study {', '.join(studies)}."
+    title = f"Survivors by {grouping}"
+    return Section("shares", title, columns, rows, [note], grouping).without_empty_columns()
+
+
+def survivor_sections(scope: Scope) -> list[Section]:
+    columns = [*run_columns(scope), Column("feature", "Feature")]
+    return [Section("survivors", "The surviving features", columns, scope.rows("survivors"))]

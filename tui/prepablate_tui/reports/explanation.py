@@ -1,0 +1,199 @@
+"""One set of one dataset, close up."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+
+from prepablate_engine.analysis.values import TellingValues, telling_values
+from prepablate_engine.planning.resumption import replan
+from prepablate_engine.wording import counted
+from prepablate_store.errors import UserError
+from prepablate_store.reader import Reader
+from prepablate_store.reads import results
+from prepablate_store.reads.progress import Member, study_members
+from prepablate_store.reads.results import Fit
+from prepablate_store.reads.studies import Run, find_study
+from prepablate_store.store import Store
+from prepablate_tui.reports.model import CHANGE, COUNT, DECIMAL, NAMES, Column, Report, Row, Section
+from prepablate_tui.reports.scope import Scope, require_known
+
+INSTANCES_SHOWN = 10
+
+VALUE_COLUMNS = [
+    Column("label", "Label"),
+    Column("value", "Value"),
+    Column("weight", "Weight", CHANGE),
+    Column("chi_square", "Chi-square", DECIMAL),
+    Column("in_label", "In label", COUNT),
+    Column("label_instances", "Of", COUNT),
+    Column("elsewhere", "Elsewhere", COUNT),
+]
+INSTANCE_COLUMNS = [
+    Column("identifier", "Instance", detail=True),
+    Column("gold", "Label", NAMES),
+    Column("with_set", "With"),
+    Column("without_set", "Without"),
+    Column("sentence", "Sentence"),
+]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What the store knows of the set, under each grouping that has one of its name."""
+
+    study: str
+    members: list[Member]
+    notes: list[str]
+    sections: dict[str, list[Section]]
+
+
+def explain(
+    store: Store,
+    dataset: str,
+    feature_set: str,
+    study: str | None = None,
+    by: str | None = None,
+    top: int = 5,
+) -> Report:
+    """It reads the dataset's files again and makes one fit, so it can take seconds."""
+    stored = store.read(lambda reader: _read(reader, dataset, feature_set, study, by))
+    notes, values = stored.notes, {}
+    if stored.members[0].request is None:
+        notes.append("Its data came from Python and not from files, so no values can be shown.")
+    else:
+        try:
+            values = telling_values(replan(stored.study, stored.members), feature_set, top)
+        except UserError as error:
+            notes.append(
+                f"Without the dataset, no values can be shown. {str(error).splitlines()[0]}"
+            )
+    sections = [_values_section(feature_set, grouping, found) for grouping, found in values.items()]
+    sections += [section for own in stored.sections.values() for section in own]
+    return Report(f"{feature_set} in {dataset} (study {stored.study})", notes, sections)
+
+
+def abridged(report: Report) -> Report:
+    sections = [
+        section.abridged(INSTANCES_SHOWN, "For all: --table instances")
+        if section.key == "instances"
+        else section
+        for section in report.sections
+    ]
+    return replace(report, sections=sections)
+
+
+def _read(reader: Reader, dataset: str, name: str, study: str | None, by: str | None) -> Stored:
+    scope, sets = _locate(reader, dataset, name, study, by)
+    runs = [run for run in sets if name in sets[run]]
+    run_ids = {run.run_id for run in runs}
+    members = [
+        member
+        for member in study_members(reader, scope.study.study)
+        if member.dataset == dataset and member.run_id in run_ids
+    ]
+    notes = [_standing(scope, run, sets[run][name]) for run in runs]
+    if len(runs) > 1:
+        notes.append("Several groupings have a set of this name. To see one, give --by.")
+    sections = {
+        run.grouping: list(_instance_sections(reader, run, name, sets[run])) for run in runs
+    }
+    return Stored(scope.study.study, members, notes, sections)
+
+
+def _locate(
+    reader: Reader, dataset: str, name: str, study: str | None, by: str | None
+) -> tuple[Scope, dict[Run, dict[str, Row]]]:
+    """The study to explain from, and the sets of its first repeat's runs on the dataset."""
+    known: set[str] = set()
+    candidates = [] if study else results.studies_with_sets(reader, dataset)
+    for candidate in candidates or [find_study(reader, study).study]:
+        scope = Scope.of(reader, candidate, [by] if by and len(candidates) < 2 else [], dataset)
+        sets: dict[Run, dict[str, Row]] = {
+            run: {row["feature_set"]: row for row in results.run_sets(reader, run.run_id)}
+            for run in scope.runs
+            if run.repeat == 1 and by in (None, run.grouping)
+        }
+        known.update(*sets.values())
+        if name in known:
+            break
+    if not known:
+        cause = next((f"it was skipped: {r.reason}" for r in sets if r.status == "skipped"), None)
+        raise UserError(
+            f"There is no set of {dataset!r} to explain, since "
+            f"{cause or 'no such ablation of it is stored. Start one with `prepablate run`'}."
+        )
+    require_known(name, known, "non-empty set", f"The dataset {dataset!r}")
+    return scope, sets
+
+
+def _standing(scope: Scope, run: Run, entry: Row) -> str:
+    name = entry["feature_set"]
+    note = f"By {run.grouping}, {name}" + (
+        f" ({entry['description']})" * bool(entry["description"])
+    )
+    note += f" has {counted(entry['distinct_features'], 'feature')}"
+    if entry["rank"]:
+        note += f" and rank {entry['rank']} of {run.sets}" + " in repeat 1" * (
+            scope.method.repeats > 1
+        )
+    elif entry["pinned"]:
+        note += " and is pinned"
+    elif run.status != "finished":
+        note += f" and no rank yet: the run is {run.status}"
+    pairs = [{p["feature_set"], p["stand_in"]} for p in scope.rows("redundancy", run.grouping)]
+    if others := sorted(other for pair in pairs if name in pair for other in pair - {name}):
+        note += f". Its stand-ins: {', '.join(others)}"
+    return f"{note}."
+
+
+def _comparisons(
+    run: Run, name: str, sets: Mapping[str, Row]
+) -> Iterator[tuple[str, Fit, Fit | None]]:
+    """Pairs of stored fits that differ by the set: in words, with it, and without it."""
+    forward = run.strategy == "forward"
+    if not forward:
+        yield "beside all other sets", Fit("reference"), Fit("round", 1, name)
+    # Beside all others a set seldom matters, so there is also a comparison among fewer.
+    number = sets[name]["round"]
+    if run.strategy != "loo" and number and number > 1:
+        [earlier] = [other for other, entry in sets.items() if entry["round"] == number - 1]
+        before, after = Fit("round", number - 1, earlier), Fit("round", number, name)
+        if forward:
+            yield f"when it was added, in round {number}", after, before
+        else:
+            yield f"just before its removal in round {number}", before, after
+    else:
+        yield "alone, against the most frequent label", Fit("only", None, name), None
+
+
+def _instance_sections(
+    reader: Reader, run: Run, name: str, sets: Mapping[str, Row]
+) -> Iterator[Section]:
+    for words, with_set, without_set in _comparisons(run, name, sets):
+        changed = results.changed_instances(reader, run.run_id, with_set, without_set)
+        if changed is None:
+            continue
+        for effect, fixed in ("fixes", True), ("breaks", False):
+            rows = [
+                row | {"comparison": words, "effect": effect}
+                for row in changed
+                if row["fixed"] == fixed
+            ]
+            title = f"{name} ({run.grouping}) {effect} {counted(len(rows), 'instance')} {words}"
+            extra = [Column("comparison", "Comparison"), Column("effect", "Effect")]
+            section = Section("instances", title, INSTANCE_COLUMNS, rows, [], run.grouping, extra)
+            yield section.without_empty_columns()
+
+
+def _values_section(name: str, grouping: str, found: TellingValues) -> Section:
+    notes = [
+        "Weights are those of the SVM with all sets. Counts are of training instances."
+        if found.has_weights
+        else "This learner has no weights, so values are in order of chi-square."
+    ]
+    if found.has_numbers:
+        notes.append("For a number, counts and chi-square are of the instances above its mean.")
+    if not found.converged:
+        notes.append("Warning: the fit did not converge, so the weights may be off.")
+    title = f"The most telling values of {name} ({grouping}) for each label"
+    rows = [asdict(value) for value in found.values]
+    return Section("values", title, VALUE_COLUMNS, rows, notes, grouping).without_empty_columns()

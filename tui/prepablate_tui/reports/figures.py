@@ -1,0 +1,223 @@
+"""A report's figures. Each is drawn from the rows of one of its sections."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from prepablate_engine.extras import import_extra
+from prepablate_tui.reports.model import Report, Row, Section
+from prepablate_tui.rows import cell_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's, which stay apart for colour-blind readers.
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#8a909a"
+MOST_SETS = 40
+MOST_DATASETS = 60
+LONGEST_NAME = 32
+ROW_INCHES = 0.2
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e8ec",
+    "legend.frameon": False,
+    "savefig.dpi": 200,
+    # A dollar sign in a set's name is no formula.
+    "text.parse_math": False,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "prepablate",
+}
+NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    """Without a suffix, for its file."""
+    title: str
+    section: Section
+    figure: "Figure"
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    matplotlib = import_extra("matplotlib", "plot", "Drawing figures")
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        # A character that the font lacks shows as a box, which is plain enough to see.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def charts(report: Report) -> Iterator[Chart]:
+    for section in report.sections:
+        if section.key in DRAWINGS and section.rows:
+            name, draw = DRAWINGS[section.key]
+            with _style():
+                axes = draw(section, report)
+            if axes:
+                figure = axes.get_figure(root=True)
+                assert figure
+                name = "-".join(filter(None, [name, section.grouping]))
+                yield Chart(name, axes.get_title("left"), section, figure)
+
+
+def rendered(chart: Chart, format_name: str) -> bytes:
+    """As svg, pdf or png. The same figure gives the same bytes."""
+    out = io.BytesIO()
+    with _style():
+        chart.figure.savefig(out, format=format_name, metadata=NO_DATE.get(format_name))
+    return out.getvalue()
+
+
+def _axes(title: str, width: float, height: float) -> "Axes":
+    from matplotlib.figure import Figure
+
+    axes = Figure((width, height), layout="constrained").add_subplot()
+    axes.set_title(cell_text(title))
+    return axes
+
+
+def _label(name: object) -> str:
+    text = cell_text(name)
+    return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"
+
+
+def _set_axes(title: str, names: Sequence[str], total: int, width: float, more: float) -> "Axes":
+    """With a row for each of `names`, the first at the top."""
+    if len(names) < total:
+        title += f" (top {len(names)} of {total:,})"
+    labels = [_label(name) for name in names]
+    axes = _axes(title, width + 0.07 * max(map(len, labels)), more + ROW_INCHES * len(names))
+    axes.set_yticks(range(len(names)), labels)
+    axes.tick_params(axis="y", length=0)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    return axes
+
+
+def _curve(section: Section, report: Report) -> "Axes | None":
+    size, *scores = section.columns
+    axes = _axes(section.title, 6.4, 3.6)
+    for column, colour, style in zip(scores, (BLUE, ORANGE), ("o-", "s--"), strict=False):
+        points = [(row["size"], row[column.key]) for row in section.rows]
+        axes.plot(*zip(*points, strict=True), style, color=colour, ms=3, label=column.title)
+    chosen = [
+        row.get("sets_used") or row["features"]
+        for other in report.tables("recommendation")
+        for row in other.rows
+        if other.grouping == section.grouping
+    ]
+    sizes = [row["size"] for row in section.rows]
+    if len(chosen) == 1:
+        axes.axvline(chosen[0], color=GREY, ls=":", label=f"Recommended: {chosen[0]:,}")
+    if size.title == "Features" or max(sizes) > MOST_SETS:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_minor_formatter("")
+    else:
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes.set_xlabel(size.title)
+    axes.grid()
+    axes.legend()
+    return axes
+
+
+def _ranks(section: Section, _report: Report) -> "Axes | None":
+    rows = section.rows[:MOST_SETS]
+    names = [row["feature_set"] + " *" * bool(row["stand_ins"]) for row in rows]
+    spreads = {
+        "rank": ("mean_rank", "Mean rank, with its 95% interval over datasets"),
+        "repeat": ("mean_rank", "Mean rank, with its range over repeats"),
+        "change": ("change", "LOO change, with its 95% interval"),
+    }
+    # One run has no spread of ranks, so its figure shows what leaving each set out does.
+    spread = next((key for key in spreads if any(row[key] for row in rows)), None)
+    value, label = spreads.get(spread or "", ("mean_rank", "Rank"))
+    axes = _set_axes(section.title, names, len(section.rows), 5.4, 1.1)
+    for place, row in enumerate(rows):
+        if spread and row[spread]:
+            axes.hlines(place, *row[spread], color=BLUE, alpha=0.45, lw=2.5)
+    if value == "change":
+        value = "tested_change"
+        label += f" ({rows[0].get('tested_metric', '').replace('_', ' ')})"
+        axes.axvline(0, color=GREY, lw=0.8)
+    axes.plot([row[value] for row in rows], range(len(rows)), "o", color=BLUE, ms=4.5)
+    axes.set_xlabel(label + "\n* has a stand-in" * any(row["stand_ins"] for row in rows))
+    axes.grid()
+    return axes
+
+
+def _heat_map(section: Section, report: Report, across: str, value: str, **colours: Any) -> "Axes":
+    """Sets down, by rank, and the values of `across` along."""
+    present = {row["feature_set"] for row in section.rows}
+    ranked = [
+        row["feature_set"]
+        for ranking in report.tables("ranking")
+        for row in ranking.rows
+        if ranking.grouping == section.grouping
+    ] or sorted(present)
+    names = [name for name in ranked if name in present][:MOST_SETS]
+    every_key = list(dict.fromkeys(row[across] for row in section.rows))
+    keys = every_key[:MOST_DATASETS]
+    cells = {(row["feature_set"], row[across]): row[value] for row in section.rows}
+    labels = [_label(key) for key in keys]
+    upright = across == "round"
+    more = 1.2 if upright else 1 + 0.06 * max(map(len, labels))
+    axes = _set_axes(section.title, names, len(ranked), max(4.8, 1.6 + 0.22 * len(keys)), more)
+    grid = [[cells.get((name, key), float("nan")) for key in keys] for name in names]
+    image = axes.imshow(grid, aspect="auto", interpolation="none", **colours)
+    axes.set_xticks(range(len(keys)), labels, rotation=0 if upright else 90, size=8)
+    part = f" (first {len(keys)} of {len(every_key):,})" if len(keys) < len(every_key) else ""
+    axes.set_xlabel(across.capitalize() + part)
+    axes.spines[:].set_visible(False)
+    axes.figure.colorbar(image, label=section.columns[-1].title, aspect=max(len(names), 12))
+    return axes
+
+
+def _rank_map(section: Section, report: Report) -> "Axes | None":
+    if len({row["dataset"] for row in section.rows}) < 2:
+        return None
+    return _heat_map(section, report, "dataset", "mean_rank", cmap="viridis_r")
+
+
+def _cost_map(section: Section, report: Report) -> "Axes | None":
+    limit = max(abs(row["cost"]) for row in section.rows) or 1
+    axes = _heat_map(section, report, "round", "cost", cmap="RdBu_r", vmin=-limit, vmax=limit)
+    axes.set_facecolor("#d9dce1")
+    return axes
+
+
+def _shares(section: Section, _report: Report) -> "Axes | None":
+    def name(row: Row) -> str:
+        return row["feature_set"] + (f" (rank {row['mean_rank']:.1f})" if row["mean_rank"] else "")
+
+    rows = section.rows[:MOST_SETS]
+    axes = _set_axes(section.title, [name(row) for row in rows], len(section.rows), 5.4, 1.1)
+    places = range(len(rows))
+    axes.barh(places, [row["survivor_share"] for row in rows], color=BLUE, label="Of the survivors")
+    shares = [row["feature_share"] for row in rows]
+    axes.plot(shares, places, "D", color=ORANGE, ms=4, clip_on=False, label="Of all features")
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.set_xlabel("Share")
+    axes.grid(axis="x")
+    axes.legend()
+    return axes
+
+
+DRAWINGS: dict[str, tuple[str, Callable[[Section, Report], "Axes | None"]]] = {
+    "ranking": ("ranks", _ranks),
+    "curve": ("path", _curve),
+    "ranks": ("heatmap", _rank_map),
+    "costs": ("heatmap", _cost_map),
+    "shares": ("shares", _shares),
+}

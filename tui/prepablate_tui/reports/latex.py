@@ -1,0 +1,103 @@
+"""A report as a LaTeX document, from which each table can be lifted."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from prepablate_tui.reports.model import Column, Report, Row, Section
+from prepablate_tui.rows import cell_text
+
+PREAMBLE = r"""\documentclass{article}
+\usepackage[a4paper,landscape,margin=15mm]{geometry}
+\usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\usepackage{array,booktabs,longtable}
+\setlength{\parindent}{0pt}
+\setlength{\tabcolsep}{4pt}
+\setlength{\LTleft}{0pt}"""
+
+SPECIAL = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    # At the start of a row, the line break before would take these for its arguments.
+    "[": "{[}",
+    "*": "{*}",
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+}
+LIGATURE = re.compile(r"([-',])(?=\1)")
+LONGEST_UNBROKEN = 24
+# The page is about this many characters wide.
+PAGE_CHARACTERS = 170
+
+
+def as_latex(report: Report) -> str:
+    lines = [rf"\section*{{{_escaped(report.title)}}}", *_paragraphs(report.notes)]
+    for section in report.sections:
+        lines += ["", rf"\subsection*{{{_escaped(section.title)}}}"]
+        lines += [*_table(section), *_paragraphs(section.notes)]
+    body = "\n".join(lines)
+    parts = [PREAMBLE, *_fallbacks(body), r"\begin{document}", r"\footnotesize", body]
+    return "\n".join([*parts, r"\end{document}", ""])
+
+
+def _escaped(text: str) -> str:
+    return LIGATURE.sub(r"\1{}", cell_text(text).translate(str.maketrans(SPECIAL)))
+
+
+def _paragraphs(notes: Sequence[str]) -> list[str]:
+    return [rf"{_escaped(note)}\par" for note in notes]
+
+
+def _table(section: Section) -> Iterator[str]:
+    if not section.rows:
+        return
+    columns = section.columns
+    yield rf"\begin{{longtable}}{{@{{}}{''.join(_alignments(section))}@{{}}}}"
+    yield r"\toprule"
+    yield " & ".join(_escaped(column.title) for column in columns) + r" \\"
+    yield r"\midrule\endhead"
+    yield r"\bottomrule\endfoot"
+    for row in section.rows:
+        yield " & ".join(_cell(column, row) for column in columns) + r" \\"
+    yield r"\end{longtable}"
+
+
+def _cell(column: Column, row: Row) -> str:
+    if column.kind.numeric:
+        return re.sub(r"(?<!\w)-(?=\d)", "$-$", _escaped(column.text(row)))
+    return _escaped(column.text(row))
+
+
+def _alignments(section: Section) -> Iterator[str]:
+    """Columns of long text wrap, and share the room that the others leave."""
+    widths = {
+        column: 2 + max(len(column.title), *(len(column.text(row)) for row in section.rows))
+        for column in section.columns
+    }
+    long = [c for c, width in widths.items() if width > LONGEST_UNBROKEN and not c.kind.numeric]
+    room = PAGE_CHARACTERS - sum(width for c, width in widths.items() if c not in long)
+    wanted = sum(widths[column] for column in long)
+    for column, width in widths.items():
+        if column in long and wanted > room:
+            share = max(room * width / wanted, 12) / PAGE_CHARACTERS
+            yield rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
+        else:
+            yield "r" if column.kind.numeric else "l"
+
+
+def _fallbacks(text: str) -> Iterator[str]:
+    """pdfLaTeX stops at a character that it has no glyph for, so such a one shows its number."""
+    if characters := sorted({character for character in text if not character.isascii()}):
+        yield r"\ifdefined\Umathcode\else"
+        for character in characters:
+            code = f"{ord(character):04X}"
+            yield (
+                rf"\ifcsname u8:\detokenize{{{character}}}\endcsname\else"
+                rf"\DeclareUnicodeCharacter{{{code}}}{{{{[U+{code}]}}}}\fi"
+            )
+        yield r"\fi"

@@ -1,0 +1,187 @@
+"""The ranking of a grouping's sets, with all that is known of how sure it is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from prepablate_engine.wording import counted
+from prepablate_tui.reports.model import (
+    CHANGE,
+    COUNT,
+    DECIMAL,
+    FEW_NAMES,
+    P_VALUE,
+    RANK,
+    SCORE,
+    SHARE,
+    Column,
+    Row,
+    Section,
+)
+from prepablate_tui.reports.scope import Scope
+
+FEW_DATASETS = 10
+RULE_NAMES = {"only_accuracy": "the only fit", "mean_score": "mean score", "name": "name alone"}
+
+ACCURACY_COLUMNS = [
+    Column("loo", "LOO", SCORE, detail=True),
+    Column("loo_change", "LOO change", CHANGE),
+    Column("oo", "OO", SCORE),
+]
+SCORE_KEYS = ["loo_score", "loo_score_change", "oo_score"]
+
+
+def ranking_section(scope: Scope, grouping: str) -> Section:
+    tests = _by_set(scope.rows("loo_tests", grouping))
+    intervals = _by_set(scope.rows("rank_intervals", grouping))
+    ranking = _by_set(scope.rows("ranking", grouping))
+    stand_ins: dict[str, list[str]] = {name: [] for name in ranking}
+    for pair in scope.rows("redundancy", grouping):
+        stand_ins[pair["feature_set"]].append(pair["stand_in"])
+        stand_ins[pair["stand_in"]].append(pair["feature_set"])
+    rows = [
+        {
+            **tests.get(name, {}),
+            **row,
+            "rank": _interval(intervals.get(name), "rank"),
+            "repeat": _interval(intervals.get(name), "repeat"),
+            "tested_change": tests.get(name, {}).get("change"),
+            "change": _interval(tests.get(name), "change"),
+            "stand_ins": sorted(stand_ins[name], key=lambda other: ranking[other]["mean_rank"]),
+        }
+        for name, row in ranking.items()
+    ]
+    columns, extra = _columns(scope)
+    notes = [*_baseline(scope, grouping), *_rules(scope, grouping), *_agreement(scope, grouping)]
+    if not rows:
+        notes = ["No run of this grouping has finished."]
+    section = Section("ranking", f"Ranking by {grouping}", columns, rows, notes, grouping, extra)
+    return section.without_empty_columns() if rows else section
+
+
+def _by_set(rows: list[dict[str, Any]]) -> dict[str, Row]:
+    return {row["feature_set"]: row for row in rows}
+
+
+def _interval(row: Row | None, name: str) -> tuple[float, float] | None:
+    return (
+        (row[f"{name}_low"], row[f"{name}_high"])
+        if row and row[f"{name}_low"] is not None
+        else None
+    )
+
+
+def _columns(scope: Scope) -> tuple[list[Column], list[Column]]:
+    """Those to show, and those for CSV alone."""
+    extra = [Column("p_value", "p", P_VALUE)]
+    loo, loo_change, oo = ACCURACY_COLUMNS
+    if scope.measure != "accuracy":
+        extra += ACCURACY_COLUMNS
+        loo, loo_change, oo = (
+            replace(column, key=key)
+            for column, key in zip(ACCURACY_COLUMNS, SCORE_KEYS, strict=True)
+        )
+    several = len(scope.finished_datasets) > 1
+    datasets = Column("datasets", "Datasets", COUNT, detail=True)
+    is_mean = several or scope.method.repeats > 1
+    return [
+        Column("feature_set", "Set"),
+        Column("mean_rank", "Mean rank", DECIMAL) if is_mean else Column("mean_rank", "Rank", RANK),
+        Column("rank", "95% interval", DECIMAL, interval=True, detail=True),
+        Column("repeat", "In repeats", RANK, interval=True, detail=True),
+        loo,
+        loo_change,
+        *([Column("tested_change", "Tested change", CHANGE)] if _tests_another(scope) else []),
+        Column("change", "95% interval", CHANGE, interval=True, detail=True),
+        Column("p_holm", "p (Holm)", P_VALUE),
+        oo,
+        Column("occurrences", "Occurrences", COUNT, detail=True),
+        Column("proportion", "Proportion", SHARE, detail=True),
+        *([datasets] if several else []),
+        Column("stand_ins", "Stand-ins", FEW_NAMES),
+        Column("description", "Description", detail=True),
+    ], extra if several else [*extra, datasets]
+
+
+def _tests_another(scope: Scope) -> bool:
+    return scope.method.metric in ("f1_macro", "roc_auc")
+
+
+def ranking_legend(scope: Scope) -> list[str]:
+    """How to read the rankings of all groupings."""
+    measure = f"selection {scope.measure}"
+    legend = (
+        f"Rank 1 is the set needed most. LOO is the {measure} without the set, OO with it alone."
+    )
+    if scope.method.strategy == "forward":
+        legend = f"Rank 1 is the set added first. OO is the {measure} with the set alone."
+    if tests := scope.rows("loo_tests"):
+        change = "the change in balanced accuracy" if _tests_another(scope) else "the LOO change"
+        units = " by group" if tests[0]["by_group"] else ""
+        caveat = " (approximate under cross-validation)" if tests[0]["approximate"] else ""
+        legend += f" p is from a paired test of {change}{units}, Holm-corrected{caveat}."
+    if scope.rows("redundancy"):
+        legend += " A set with stand-ins can leave early for no fault of its own."
+    return [legend]
+
+
+def _baseline(scope: Scope, grouping: str) -> Iterator[str]:
+    for row in scope.rows("baselines", grouping):
+        yield baseline_note(scope, row, "All sets")
+        one_label = {
+            run.dataset: run
+            for run in scope.runs
+            if (run.grouping, run.reason) == (grouping, "one training label") and run.instances
+        }
+        if one_label:
+            correct = sum(run.majority_correct for run in one_label.values())
+            instances = sum(run.instances for run in one_label.values())
+            accuracy = (row["reference_accuracy"] * row["instances"] + correct) / (
+                row["instances"] + instances
+            )
+            yield (
+                f"With the {counted(len(one_label), 'one-label dataset')} counted in, "
+                f"selection accuracy is {accuracy:.4f}."
+            )
+
+
+def baseline_note(scope: Scope, row: Row, subject: str) -> str:
+    """From a row of the view `baselines`."""
+    note = f"{subject}: selection {scope.measure} {row['reference_score']:.4f}"
+    if scope.measure != "accuracy":
+        note += f" (accuracy {row['reference_accuracy']:.4f})"
+    note += f" on {counted(row['instances'], 'instance')}"
+    if row["datasets"] > 1:
+        note += f" of {row['datasets']:,} datasets"
+    if row["holdout_score"] is not None:
+        note += (
+            f"; holdout {scope.measure} {row['holdout_score']:.4f} on {row['holdout_instances']:,}"
+        )
+    return f"{note}. The most frequent label gets {row['majority_score']:.4f}."
+
+
+def _rules(scope: Scope, grouping: str) -> Iterator[str]:
+    if rules := scope.rows("deciding_rules", grouping):
+        steps = "addition" if scope.method.strategy == "forward" else "removal"
+        shares = ", ".join(
+            f"{RULE_NAMES.get(rule['decided_by'], scope.measure)} {rule['share']:.0%}"
+            for rule in rules
+        )
+        yield f"What decided the {counted(sum(r['removals'] for r in rules), steps)}: {shares}."
+
+
+def _agreement(scope: Scope, grouping: str) -> Iterator[str]:
+    for row in scope.rows("agreement", grouping):
+        if row["kendall_w"] is not None:
+            verdict = "more" if row["kendall_p"] < 0.05 else "no more"
+            yield (
+                f"The datasets agree {verdict} than by chance: "
+                f"Kendall's W = {row['kendall_w']:.2f}, "
+                f"p {'= ' * (row['kendall_p'] >= 0.001)}{P_VALUE.text(row['kendall_p'])}."
+            )
+            if (datasets := len(scope.finished_datasets)) < FEW_DATASETS:
+                yield f"With only {datasets} datasets, the intervals of the ranks are rough."
+        if row["repeat_w"] is not None:
+            yield f"Agreement between repeats: Kendall's W = {row['repeat_w']:.2f}."
+        if row["size_correlation"] is not None:
+            yield f"Correlation of rank with occurrences: {row['size_correlation']:+.2f}."
