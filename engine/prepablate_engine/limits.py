@@ -13,7 +13,8 @@ MAX_SENTENCE_CHARACTERS = 50_000
 MAX_COLUMNS = 200_000
 """Of a table. Sparse formats may have any number of features."""
 MAX_CELLS = 500_000_000
-"""Rows times columns, in one Parquet file or worksheet."""
+"""Rows times columns, in one Parquet file."""
+MAX_SHEET_CELLS = 100_000_000
 MAX_WORKBOOK_BYTES = 1024 * MIB
 """Of an xlsx file, after decompression."""
 MAX_DENSE_BYTES = 2048 * MIB

@@ -42,6 +42,8 @@ class Inputs:
     """A file that maps set names to columns or patterns."""
     prefix_separator: str = "_"
     ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    """Columns whose values are categories, even if they look like numbers."""
     dataset_column: str | None = None
     fold_column: str | None = None
     extraction: Extraction = Extraction()

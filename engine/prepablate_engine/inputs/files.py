@@ -106,6 +106,14 @@ def read_text(path: Path) -> str:
         raise InputError(path, "this is not UTF-8 text", line) from error
 
 
+def read_lines(path: Path) -> list[str]:
+    """A text file's lines, whichever system ended them."""
+    text = read_text(path)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.split("\n")
+
+
 def _chunks(path: Path, lines: bool) -> Iterator[bytes]:
     decompress = DECOMPRESSORS.get(path.suffix.lower())
     with _file_errors(path), decompress(path) if decompress else path.open("rb") as file:

@@ -95,7 +95,8 @@ input_options = _together(
     click.option(
         "--metric",
         metavar="NAME",
-        help="accuracy, balanced_accuracy, f1_macro or roc_auc.  [default: accuracy; for tables balanced_accuracy]",
+        help="accuracy, balanced_accuracy, f1_macro or roc_auc.  "
+        "[default: accuracy; for tables balanced_accuracy]",
     ),
     click.option(
         "--C",
@@ -134,6 +135,7 @@ input_options = _together(
         help="Where --by prefix cuts a name.",
     ),
     _many("--ignore", metavar="COLUMN", help="Leave out this column, or those that match."),
+    _many("--categorical", metavar="COLUMN", help="Read this column's numbers as categories."),
     click.option(
         "--dataset-column", metavar="COLUMN", help="Split a table into datasets by this column."
     ),
@@ -178,7 +180,7 @@ engine_options = _together(
     click.option(
         "--plain",
         is_flag=True,
-        help="Be the engine, with progress on standard error. This is the default without a terminal.",
+        help="Be the engine, with progress on standard error.  [default: without a terminal]",
     ),
     click.option("--detach", is_flag=True, help="Return once the engine is running."),
 )

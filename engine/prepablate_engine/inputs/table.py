@@ -1,0 +1,71 @@
+"""A table as a file has it. Its header is the row that names the label column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from prepablate_engine.inputs.identifiers import UNNAMED
+from prepablate_engine.inputs.names import Names, folded
+from prepablate_engine.inputs.spellings import tidy
+from prepablate_engine.limits import (
+    MAX_COLUMNS,
+)
+from prepablate_store.errors import InputError
+
+MAX_TITLE_ROWS = 30
+TOTALS = r"(?i)^(grand )?(totals?|sum):?$"
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: list[pl.Series]
+    lines: pl.Series
+    """Where each row starts."""
+    typed: bool
+    """Whether the cells are text as a person would type it, and not values with a type."""
+
+
+def header_merit(cells: Sequence[str | None], label: str) -> tuple[bool, int]:
+    named = [cell for cell in cells if cell and cell.strip()]
+    return len(named) > 1 and folded(label) in map(folded, named), len(named)
+
+
+def check_header(path: Path, cells: Sequence[str | None], label: str, line: int | None) -> None:
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(path, f"it has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}")
+    names = Names([cell.strip() for cell in cells if cell and cell.strip()])
+    if len(names.names) < 2:
+        cause = "expected a header of columns, with commas, tabs, semicolons or bars between them"
+        raise InputError(path, cause, line)
+    if not header_merit(cells, label)[0]:
+        raise InputError(path, f"{names.no_match(label)} Name the labels with --label.", line)
+
+
+def typed_table(path: Path, header: Sequence[str | None], line: int, body: pl.DataFrame) -> Table:
+    """`body` has a column of text for each of the header's cells, and then `line`."""
+    lines, cells = body["line"].cast(pl.Int64), body.drop("line")
+    # Most columns are plain numbers, and finding that out is faster than tidying them.
+    untidy = cells.select(pl.all().str.contains("^$|[^!-~]").any()).row(0, named=True)
+    cells = cells.with_columns(tidy(pl.col([name for name in untidy if untidy[name]])).name.keep())
+    names = pl.select(tidy(pl.lit(pl.Series(header, dtype=pl.String)))).to_series().to_list()
+    columns = [
+        column.alias(" ".join((name or UNNAMED.format(place)).split()))
+        for place, (name, column) in enumerate(zip(names, cells, strict=True), 1)
+        if name or column.count()
+    ]
+    seen = set()
+    for column in columns:
+        if column.name in seen:
+            raise InputError(path, f"two columns are named {column.name!r}", line)
+        seen.add(column.name)
+    # Files that were joined repeat their header.
+    repeats = (columns[-1] == columns[-1].name) & (columns[-2] == columns[-2].name)
+    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    if not (rows := filled & ~repeats.fill_null(False)).all():
+        columns, lines = [column.filter(rows) for column in columns], lines.filter(rows)
+    if columns[0].str.contains(TOTALS).arg_true().to_list() == [len(lines) - 1]:
+        raise InputError(path, "this is a row of totals, and no instance; delete it", lines[-1])
+    return Table(path, columns, lines, typed=True)
