@@ -113,7 +113,9 @@ def _doubts(rows: Sequence[Row]) -> list[str]:
 def curve_section(scope: Scope, grouping: str) -> Section:
     columns = [Column("size", "Sets", COUNT), *score_columns(scope)]
     rows = scope.rows("curves", grouping) if scope.method.strategy != "loo" else []
-    title = f"The path by {grouping}"
+    title = f"The path by {grouping}" + ", pooled over datasets" * (
+        len(scope.finished_datasets) > 1
+    )
     return Section("curve", title, columns, rows, [], grouping).without_empty_columns()
 
 

@@ -127,6 +127,8 @@ def _curve(section: Section, report: Report) -> "Axes | None":
     else:
         axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     axes.set_xlabel(size.title)
+    measure = scores[0].title.removeprefix("Selection ")
+    axes.set_ylabel(measure[0].upper() + measure[1:])
     axes.grid()
     axes.legend()
     return axes
@@ -187,7 +189,10 @@ def _heat_map(section: Section, report: Report, across: str, value: str, **colou
 def _rank_map(section: Section, report: Report) -> "Axes | None":
     if len({row["dataset"] for row in section.rows}) < 2:
         return None
-    return _heat_map(section, report, "dataset", "mean_rank", cmap="viridis_r")
+    axes = _heat_map(section, report, "dataset", "mean_rank", cmap="viridis_r")
+    # Rank 1 at the top of the colour bar, as it is in the map.
+    axes.figure.axes[-1].invert_yaxis()
+    return axes
 
 
 def _cost_map(section: Section, report: Report) -> "Axes | None":

@@ -24,9 +24,6 @@ SPECIAL = {
     "|": r"\textbar{}",
     '"': r"\textquotedbl{}",
     "`": r"\textasciigrave{}",
-    # At the start of a row, the line break before would take these for its arguments.
-    "[": "{[}",
-    "*": "{*}",
     **{character: f"\\{character}" for character in "#$%&_{}"},
 }
 LIGATURE = re.compile(r"([-',])(?=\1)")
@@ -59,12 +56,18 @@ def _table(section: Section) -> Iterator[str]:
     columns = section.columns
     yield rf"\begin{{longtable}}{{@{{}}{''.join(_alignments(section))}@{{}}}}"
     yield r"\toprule"
-    yield " & ".join(_escaped(column.title) for column in columns) + r" \\"
+    yield _line([_escaped(column.title) for column in columns])
     yield r"\midrule\endhead"
     yield r"\bottomrule\endfoot"
     for row in section.rows:
-        yield " & ".join(_cell(column, row) for column in columns) + r" \\"
+        yield _line([_cell(column, row) for column in columns])
     yield r"\end{longtable}"
+
+
+def _line(cells: Sequence[str]) -> str:
+    # The command before a row would take these for its arguments.
+    guard = "{}" if cells[0].lstrip().startswith(("[", "*", "(")) else ""
+    return guard + " & ".join(cells) + r" \\"
 
 
 def _cell(column: Column, row: Row) -> str:
