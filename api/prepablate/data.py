@@ -1,0 +1,168 @@
+"""From data in memory to a dataset."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from prepablate import containers
+from prepablate_engine.dataset import Dataset, Role
+from prepablate_engine.inputs.column_types import LARGEST, as_text
+from prepablate_engine.inputs.names import Names
+from prepablate_engine.inputs.roster import Roster
+from prepablate_engine.inputs.sets import ColumnRules, checked_sets
+from prepablate_engine.inputs.tables import table_dataset
+from prepablate_engine.settings import Inputs
+from prepablate_store.errors import SettingError, UserError
+
+DATASET_NAME = "data"
+
+
+@dataclass(frozen=True)
+class Part:
+    """The instances of one role."""
+
+    features: Any
+    labels: Any
+    groups: Any = None
+
+    @classmethod
+    def of(cls, X: Any, y: Any, groups: Any = None) -> Self:
+        """`y` and `groups` may each be the name of a column of `X`."""
+        features = containers.as_matrix(X)
+        if y is None:
+            raise UserError("Ablation requires y to be passed, but the target y is None.")
+        given = {"--label": y, "--fold-column": groups}
+        for option, name in given.items():
+            if isinstance(name, str):
+                columns = Names(list(map(str, containers.column_labels(features) or ())))
+                if (place := columns.find(name)) is None:
+                    raise SettingError(option, columns.no_match(name))
+                given[option] = containers.take_column(features, place)
+                others = [other for other in range(features.shape[1]) if other != place]
+                features = containers.take_columns(features, others)
+        return cls(features, *given.values())
+
+    def rows(self, role: Role) -> pl.DataFrame:
+        count = self.features.shape[0]
+        rows = pl.select(line=pl.int_range(count), file=None, role=pl.lit(role))
+        groups = [None] * count if self.groups is None else self.groups
+        for column, name, values in ("label", "y", self.labels), ("group", "groups", groups):
+            if len(series := containers.as_series(name, values)) != count:
+                raise UserError(f"X has {count:,} rows, but {name} has {len(series):,}.")
+            rows = rows.with_columns(as_text(series).alias(column))
+        return rows
+
+
+class Data:
+    """All of a study's instances, both as they were given and as the engine takes them."""
+
+    def __init__(self, parts: Mapping[Role, Part], feature_names: Sequence[str] | None) -> None:
+        first = parts["train"].features
+        self._roster = Roster(pl.concat(parts[role].rows(role) for role in parts), (), typed=False)
+        self.features = containers.stack([_like(first, parts[r].features, r) for r in parts])
+        """In the user's own container, with the rows that have no label still in it."""
+        self.rows = self._roster.used
+        self._own_names = containers.column_labels(first)
+        self.columns = Names(_names(first, self._own_names, feature_names))
+        labels = np.concatenate(
+            [np.asarray(part.labels, object).ravel() for part in parts.values()]
+        )
+        self.label_values = dict(zip(self._roster.rows["label"], labels[self.rows], strict=True))
+
+    def by_name(self, members: Any) -> list[str]:
+        """A whole number is a column's position, unless the columns are labelled by numbers."""
+        numbered = any(isinstance(name, Integral) for name in self._own_names or ())
+        names = self.columns.names
+        return [
+            names[int(each)]
+            if isinstance(each, Integral) and not numbered and 0 <= int(each) < len(names)
+            else str(each)
+            for each in ([members] if isinstance(members, str | Integral) else members)
+        ]
+
+    def dataset(self, inputs: Inputs, sets: Any, *, encode: bool) -> Dataset:
+        if sets is not None:
+            sets = {name: self.by_name(members) for name, members in checked_sets(sets).items()}
+        rules = ColumnRules(inputs, sets)
+        rules.require_own_groupings()
+        ignored = rules.matching(inputs.ignore, self.columns)
+        used = [place for place in range(len(self.columns.names)) if place not in ignored]
+        if not used:
+            raise SettingError("--ignore", "it leaves no column")
+        if containers.kind_of(self.features) == "sparse":
+            whole, identifiers = self._as_given(self._matrix(used), used, rules), None
+        elif encode:
+            whole, identifiers = table_dataset(
+                DATASET_NAME,
+                {place: self._column(place) for place in used},
+                self.columns,
+                self._roster,
+                rules,
+                typed=False,
+                find_identifiers=self._own_names is not None,
+            )
+        else:
+            frame = pl.DataFrame([self._column(place) for place in used])[self.rows]
+            whole, identifiers = self._as_given(frame, used, rules), None
+        rules.require_matches()
+        [dataset] = self._roster.datasets(whole, identifiers, None)
+        return dataset
+
+    def _column(self, place: int) -> pl.Series:
+        values = containers.take_column(self.features, place)
+        return containers.as_series(self.columns.names[place], values)
+
+    def _matrix(self, used: list[int]) -> csr_array:
+        matrix = csr_array(self.features, dtype=np.float64)[self.rows][:, used]
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        if not (abs(matrix.data) <= LARGEST).all():
+            raise UserError("The sparse matrix holds NaN or infinity.")
+        return matrix
+
+    def _as_given(
+        self, values: csr_array | pl.DataFrame, used: list[int], rules: ColumnRules
+    ) -> Dataset:
+        is_sparse = isinstance(values, csr_array)
+        groupings, notes = rules.groupings(self.columns, used, pool_others=is_sparse)
+        return Dataset(
+            DATASET_NAME,
+            "sparse" if is_sparse else "table",
+            pl.DataFrame(),
+            values,
+            pl.Series([self.columns.names[place] for place in used], dtype=pl.String),
+            groupings,
+            notes=[f"{len(used):,} columns, used as they are", *notes],
+        )
+
+
+def _names(features: Any, own: list[Any] | None, given: Sequence[str] | None) -> list[str]:
+    width = features.shape[1]
+    chosen = own if given is None else given
+    names = [f"x{place}" for place in range(width)] if chosen is None else list(map(str, chosen))
+    if len(names) != width:
+        raise SettingError("--feature-names", f"there are {len(names):,} for {width:,} columns")
+    if (repeated := pl.Series(names).is_duplicated()).any():
+        raise UserError(f"Two columns are named {names[repeated.arg_true()[0]]!r}.")
+    return names
+
+
+def _like(training: Any, features: Any, role: Role) -> Any:
+    """`features` with the training data's columns, in their order."""
+    kinds = containers.kind_of(training), containers.kind_of(features)
+    if kinds[0] != kinds[1]:
+        raise UserError(f"The training data is of the kind {kinds[0]}, but the {role} {kinds[1]}.")
+    if (wanted := containers.column_labels(training)) is None:
+        if features.shape[1] != training.shape[1]:
+            widths = f"{features.shape[1]:,} columns, and the training data {training.shape[1]:,}"
+            raise UserError(f"The {role} data has {widths}.")
+        return features
+    places = {name: place for place, name in enumerate(features.columns)}
+    if lacking := [name for name in wanted if name not in places]:
+        raise UserError(f"The {role} data lacks the column {lacking[0]!r}.")
+    return containers.take_columns(features, [places[name] for name in wanted])

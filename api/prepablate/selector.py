@@ -1,0 +1,164 @@
+"""Ablation as a scikit-learn feature selector."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from prepablate.data import Part
+from prepablate.errors import python_errors
+from prepablate.job import Job, as_tuple, carry_out
+from prepablate.study import Study
+from prepablate_engine.ablation.rules import SCORE_TIE
+from prepablate_engine.planning.study import StudyPlan
+from prepablate_engine.runner.executor import Executor
+from prepablate_engine.runner.inline import InlineExecutor
+from prepablate_engine.runner.local import LocalExecutor
+from prepablate_engine.settings import Inputs, Method
+from prepablate_store.errors import SettingError
+from prepablate_store.store import Store
+
+SIZE_RULES = ("best", "recommended")
+
+
+class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+    """Keep the sets of columns that an ablation ranks highest.
+
+    Args:
+        n_sets: How many to keep, besides those in `keep`. `best` is the fewest that give the best
+            score, and `recommended` the fewest within one standard error of it.
+        store: Where to keep the fits, so that fitting on the same data again resumes. Selectors
+            that share a store take turns at it. By default nothing is kept.
+        n_jobs: Worker processes, or -1 for all cores. By default fits are made in this process.
+
+    The other arguments are those of `ablate`.
+
+    Attributes:
+        support_: For each column, whether it is kept.
+        sets_: The names of the kept sets: the pinned ones, then the others by rank.
+        ranking_: The study's `ranking`, as a polars frame.
+        path_: The study's `path`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_sets: int | str = "best",
+        sets: Mapping[str, Any] | str | Path | None = None,
+        by: str | None = None,
+        prefix_separator: str = Inputs.prefix_separator,
+        keep: str | Sequence[str] = (),
+        categorical: Any = (),
+        encode: bool | None = None,
+        strategy: str = Method.strategy,
+        metric: str | None = None,
+        C: float | None = None,
+        cv: int | None = None,
+        seed: int = Method.seed,
+        store: str | Path | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_sets = n_sets
+        self.sets = sets
+        self.by = by
+        self.prefix_separator = prefix_separator
+        self.keep = keep
+        self.categorical = categorical
+        self.encode = encode
+        self.strategy = strategy
+        self.metric = metric
+        self.C = C
+        self.cv = cv
+        self.seed = seed
+        self.store = store
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        with python_errors(), tempfile.TemporaryDirectory() as scratch:
+            if isinstance(y, str) or isinstance(groups, str):
+                raise SettingError("--label", "give the values of y and groups, and not a name")
+            part = Part.of(X, y, groups)
+            validate_data(self, part.features, skip_check_array=True)
+            job = self._job(part)
+            plan, data = job.plan()
+            self._check_size(plan)
+            store = Store(self.store or Path(scratch, "selection.duckdb"))
+            with closing(self._executor(job)) as executor:
+                study = Study(carry_out(plan, store, executor, _say_nothing), store.path)
+            self.ranking_, self.path_ = study.ranking, study.path
+            ranked = self.ranking_["feature_set"].to_list()
+            self.sets_ = [*as_tuple(self.keep), *ranked[: self._size(study)]]
+        [run] = plan.runs
+        kept = run.data.dataset.columns.filter(run.mask(self.sets_)[run.grouping.set_of_column])
+        self.support_ = pl.Series(data.columns.names).is_in(kept.implode()).to_numpy()
+        return self
+
+    def _job(self, part: Part) -> Job:
+        if not isinstance(self.by, str | None):
+            raise SettingError("--by", "a selector takes one grouping")
+        method = Method(
+            self.strategy,
+            C=self.C,
+            metric=self.metric,
+            cv=self.cv,
+            seed=self.seed,
+            keep=as_tuple(self.keep),
+            min_instances=2,
+        )
+        return Job(
+            {"train": part},
+            self.estimator,
+            method,
+            sets=self.sets,
+            by=self.by or (),
+            prefix_separator=self.prefix_separator,
+            categorical=self.categorical,
+            encode=self.encode,
+        )
+
+    def _check_size(self, plan: StudyPlan) -> None:
+        most = len(plan.runs[0].ranked)
+        if self.n_sets in SIZE_RULES:
+            if self.strategy == "loo":
+                raise SettingError("--n-sets", "loo compares no sizes, so give a number")
+        elif not (isinstance(self.n_sets, Integral) and 1 <= int(self.n_sets) <= most):
+            raise SettingError("--n-sets", f"give 'best', 'recommended' or from 1 to {most}")
+
+    def _executor(self, job: Job) -> Executor:
+        if (jobs := effective_n_jobs(self.n_jobs)) == 1:
+            return InlineExecutor()
+        return LocalExecutor(jobs, job.learner_name, _say_nothing)
+
+    def _size(self, study: Study) -> int:
+        if not isinstance(self.n_sets, str):
+            return self.n_sets
+        if self.n_sets == "recommended" and (size := study.recommendations["sets_used"].item()):
+            return size
+        best = self.path_.filter(pl.col("score") >= pl.col("score").max() - SCORE_TIE)
+        return min(best["sets_used"])
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _say_nothing(note: str) -> None:
+    """A selector may be fitted hundreds of times in one search."""

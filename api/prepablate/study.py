@@ -1,0 +1,72 @@
+"""A study's results as polars frames."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from prepablate.errors import python_errors
+from prepablate_store import DEFAULT_PATH
+from prepablate_store.reads.studies import find_study
+from prepablate_store.store import Store
+from prepablate_store.user_sql import check_query, query_errors, user_connection
+
+
+class Study:
+    """A stored study: the one that is named, or the newest. It may still be running.
+
+    Each frame is read from the store when it is asked for, from the SQL view of the same name.
+    """
+
+    def __init__(self, name: str | None = None, store: str | Path = DEFAULT_PATH) -> None:
+        self._store = Store(store)
+        self.store = self._store.path
+        with python_errors():
+            self.name = self._store.read(lambda reader: find_study(reader, name)).study
+
+    def __repr__(self) -> str:
+        return f"Study({self.name!r}, store={str(self.store)!r})"
+
+    @property
+    def status(self) -> str:
+        with python_errors():
+            return self._store.read(lambda reader: find_study(reader, self.name)).status
+
+    @property
+    def ranking(self) -> pl.DataFrame:
+        """A row for each set, the most needed first."""
+        return self._view("ranking", "grouping, mean_rank, feature_set")
+
+    @property
+    def removals(self) -> pl.DataFrame:
+        """Each run's decisions in order, with the rule that made them."""
+        return self._view("removals", "dataset, grouping, repeat, round NULLS LAST, rank DESC")
+
+    @property
+    def path(self) -> pl.DataFrame:
+        """The score with all sets, and after each decision."""
+        return self._view("path", "dataset, grouping, repeat, round NULLS FIRST")
+
+    @property
+    def recommendations(self) -> pl.DataFrame:
+        """Each run's smallest subset that scores within one standard error of its best."""
+        return self._view("recommendations", "dataset, grouping, repeat")
+
+    @property
+    def fits(self) -> pl.DataFrame:
+        order = "dataset, grouping, repeat, round NULLS FIRST, feature_set NULLS FIRST"
+        return self._view("fits", order)
+
+    @property
+    def runs(self) -> pl.DataFrame:
+        return self._view("runs", "dataset, grouping, repeat")
+
+    def sql(self, query: str, parameters: Sequence[Any] = ()) -> pl.DataFrame:
+        """Run one query that reads. It sees the whole store, and so other studies too."""
+        with python_errors(), user_connection(self._store) as connection, query_errors():
+            check_query(self._store, connection, query)
+            return pl.DataFrame(connection.sql(query, params=parameters or None))
+
+    def _view(self, view: str, order: str) -> pl.DataFrame:
+        return self.sql(f"FROM {view} WHERE study = ? ORDER BY {order}", [self.name])
