@@ -57,7 +57,8 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
     except (UnicodeError, pl.exceptions.ComputeError) as error:
         raise InputError(path, "a \\u escape in it stands for no character") from error
     entry_frame = entry_frame.with_columns(
-        pl.col("column").str.normalize("NFC"), category=pl.col("category").str.normalize("NFC")
+        pl.col("column").str.normalize("NFC"),
+        category=tidy(pl.col("category")).fill_null(pl.col("category")),
     )
     return SparseFile(
         row_frame.select(tidy(pl.all()).name.keep(), line=pl.Series(list(objects))),

@@ -24,15 +24,15 @@ def read_sets(path: Path) -> Sets:
         listed = json.loads(text) if format_suffix(path) == ".json" else tomllib.loads(text)
         if isinstance(listed, dict) and list(listed) == ["sets"]:
             listed = listed["sets"] if isinstance(listed["sets"], dict) else listed
-        return checked_sets(listed)
+        return {name: list(map(str, members)) for name, members in checked_sets(listed).items()}
     except SettingError as error:
         raise InputError(path, error.cause) from error
     except (ValueError, RecursionError) as error:
         raise InputError(path, f'{error}. Write each set as: name = ["age", "lab_*"]') from error
 
 
-def checked_sets(listed: Any) -> Sets:
-    """Each set's names and patterns as a list of text."""
+def checked_sets(listed: Any) -> dict[str, list[str | int]]:
+    """Each set's names, patterns and numbers, as a list."""
     if not isinstance(listed, Mapping) or not listed:
         raise SettingError("--sets", 'it names no set. Write each as: name = ["age", "lab_*"]')
     sets = {}
@@ -45,7 +45,7 @@ def checked_sets(listed: Any) -> Sets:
             raise SettingError("--sets", "a set has no name")
         if not members or not all(isinstance(m, str) or hasattr(m, "__index__") for m in members):
             raise SettingError("--sets", f"the set {name!r} must list columns or patterns")
-        sets[str(name)] = list(map(str, members))
+        sets[str(name)] = members
     return sets
 
 

@@ -92,7 +92,7 @@ def _find(name: str) -> Any:
 
 def _check_names(params: dict[str, Any], found: Any, name: str) -> None:
     if isinstance(found, type):
-        accepted = signature(found).parameters
+        accepted = dict(signature(found).parameters)
         if any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
             return
     else:

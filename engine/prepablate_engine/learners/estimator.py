@@ -1,10 +1,10 @@
 """Any scikit-learn classifier as a learner: one plain fit for each subset and fold."""
 
-import pickle
 import random
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -16,7 +16,7 @@ from prepablate_engine.encoding import encode_frame
 from prepablate_engine.learners.answers import LABEL_TIE
 from prepablate_engine.learners.base import Answers, Indices, Masks, Problem, Shape, Subsets
 from prepablate_engine.learners.catalogue import build_classifier, standard_name
-from prepablate_engine.learners.identity import identity, pack
+from prepablate_engine.learners.identity import Parcel, identity
 from prepablate_engine.limits import MAX_DENSE_BYTES, MIB
 from prepablate_engine.settings import Method
 from prepablate_store.errors import UserError
@@ -42,8 +42,7 @@ class Columns(Protocol):
 class Estimator:
     name: str
     settings: dict[str, Any]
-    packed: bytes
-    """Unpacked only when a fit needs it, so that a worker that cannot fails the run with why."""
+    classifier: Parcel
     seed: int
     metric: str | None
     label_values: Mapping[str, Any] | None = None
@@ -74,9 +73,7 @@ def named_learner(method: Method) -> Estimator:
 
 def estimator_learner(name: str, classifier: Any, method: Method) -> Estimator:
     """A learner that fits seeded copies of `classifier`."""
-    from sklearn.base import clone
-
-    classifier = clone(classifier, safe=False)
+    classifier = _unfitted_copy(classifier)
     params = classifier.get_params() if hasattr(classifier, "get_params") else {}
     for param, value in params.items():
         own_name = param.rpartition("__")[2]
@@ -85,9 +82,14 @@ def estimator_learner(name: str, classifier: Any, method: Method) -> Estimator:
         elif own_name == "decision_function_shape":
             # A value for each label and not for each pair. It changes no prediction.
             classifier.set_params(**{param: "ovr"})
-    packed = pack(classifier)
     settings = {"estimator": identity(classifier), "seed": method.seed}
-    return Estimator(name, settings, packed, method.seed, method.metric)
+    return Estimator(name, settings, Parcel(classifier), method.seed, method.metric)
+
+
+def _unfitted_copy(classifier: Any) -> Any:
+    from sklearn.base import clone
+
+    return clone(classifier, safe=False)
 
 
 class EncodedColumns:
@@ -127,7 +129,7 @@ class EstimatorSession:
     def __init__(self, learner: Estimator, problem: Problem) -> None:
         self._learner = learner
         self._problem = problem
-        self._classifier = pickle.loads(learner.packed)
+        self._classifier = _unfitted_copy(learner.classifier.open())
         self._columns = learner.columns(problem, self._classifier)
         self._labels = _label_values(learner, problem.labels, self._classifier)
         self._place_of_label = {label: place for place, label in enumerate(self._labels.tolist())}
@@ -137,19 +139,15 @@ class EstimatorSession:
             self._classifier.class_weight = {named.get(k, k): w for k, w in weights.items()}
 
     def fit(self, subsets: Subsets) -> Answers:
-        from sklearn.base import clone
         from sklearn.exceptions import ConvergenceWarning
 
         problem = self._problem
         used = subsets.masks[0][problem.set_of_column]
-        trial = self._columns.trial(clone(self._classifier, safe=False), used)
+        trial = self._columns.trial(_unfitted_copy(self._classifier), used)
         if trial is None or len(problem.labels) == 1:
             # Every label ties, so the most frequent is predicted.
             return Answers(np.ones(1, bool), np.zeros((1, len(problem.labels), len(problem.test))))
-        # For classifiers that have no seed of their own.
-        random.seed(self._learner.seed)
-        np.random.seed(self._learner.seed)
-        with warnings.catch_warnings(record=True) as caught:
+        with _seeded(self._learner.seed), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             trial.classifier.fit(trial.train, self._labels[problem.y])
             predicted = self._places(trial.classifier.predict(trial.test))
@@ -210,6 +208,19 @@ def _settle_ties(predicted: NDArray[np.int16], values: NDArray[np.float64]) -> N
     tied = values >= values.max(axis=0) - LABEL_TIE
     follows_values = tied[predicted, np.arange(len(predicted))]
     return np.where(follows_values, tied.argmax(axis=0), predicted).astype(np.int16)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """For classifiers that have no seed of their own."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
 
 
 _warned: set[tuple[str, int]] = set()

@@ -33,7 +33,23 @@ def identity(estimator: Any) -> str:
     return hashlib.sha256(repr(_describe(estimator, [])).encode()).hexdigest()[:16]
 
 
-def pack(estimator: Any) -> bytes:
+class Parcel:
+    """An estimator that is unpickled only on `open`, so that a worker that cannot says why."""
+
+    def __init__(self, estimator: Any) -> None:
+        self._estimator = estimator
+        self._packed = _pack(estimator)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_estimator": None, "_packed": self._packed}
+
+    def open(self) -> Any:
+        if self._estimator is None:
+            self._estimator = cloudpickle.loads(self._packed)
+        return self._estimator
+
+
+def _pack(estimator: Any) -> bytes:
     """A pickle that holds the code of the working folder's modules, which workers may lack."""
     registered = cloudpickle.list_registry_pickle_by_value()
     modules = [module for module in _working_folder_modules() if module.__name__ not in registered]

@@ -1,0 +1,73 @@
+"""Small tables, and studies of them that run in this process."""
+
+import numpy as np
+import polars as pl
+
+from prepablate import Study
+from prepablate_engine.inputs.reading import read_datasets
+from prepablate_engine.planning.study import plan_request
+from prepablate_engine.runner.engine import Engine
+from prepablate_engine.runner.inline import InlineExecutor
+from prepablate_engine.runner.intake import Intake
+from prepablate_engine.settings import Inputs, Method, Request
+from prepablate_store.ownership import Ownership
+from prepablate_store.store import Store
+
+
+def patients(count=60, seed=0):
+    """Made-up patients, whose outcome depends on age and smoking."""
+    draw = np.random.default_rng(seed)
+    age, smoker = draw.integers(20, 80, count), draw.random(count) < 0.4
+    risk = (age - 50) / 10 + 2 * smoker + draw.normal(size=count)
+    return pl.DataFrame(
+        {
+            "patient_id": [f"P{seed}{number:03}" for number in range(count)],
+            "age": age,
+            "lab_iron": draw.uniform(900, 9000, count).round(2),
+            "lab_salt": pl.Series(draw.normal(size=count).round(3)).scatter([3, 8], None),
+            "city": draw.choice(["Zürich", "New York", "Paris, FR"], count),
+            "smoker": np.where(smoker, "yes", "no"),
+            "outcome": np.where(risk > 1, "sick", "well"),
+        }
+    )
+
+
+def write(path, content):
+    if isinstance(content, pl.DataFrame):
+        content.write_parquet(path) if path.suffix == ".parquet" else content.write_csv(path)
+    else:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return str(path)
+
+
+def read_all(path, content, **inputs):
+    return list(read_datasets(Inputs((write(path, content),), **inputs)))
+
+
+def read(path, content, **inputs):
+    [dataset] = read_all(path, content, **inputs)
+    return dataset
+
+
+def labels(dataset):
+    return dataset.instances["labels"].list.first().to_list()
+
+
+def members(dataset, by):
+    grouping = dataset.groupings[by]
+    return {
+        name: dataset.columns.filter(grouping.set_of_column == place).to_list()
+        for place, name in enumerate(grouping.sets)
+    }
+
+
+def run_plan(plan, path):
+    store, studies = Store(path), []
+    with Ownership.acquire(store.path) as ownership:
+        Engine(store, ownership, InlineExecutor()).run(Intake.of(plan), studies.extend)
+    return Study(studies[0], path)
+
+
+def run_table(folder, table, inputs, **method):
+    request = Request(Inputs((write(folder / "table.csv", table),), **inputs), Method(**method))
+    return run_plan(plan_request(request), folder / "store.duckdb")
