@@ -162,7 +162,7 @@ def costs_section(scope: Scope, grouping: str) -> Section:
     columns = [
         Column("round", "Round", COUNT),
         Column("feature_set", "Set"),
-        Column("cost", f"Cost in selection {scope.measure}", CHANGE),
+        Column("cost", "Cost", CHANGE),
     ]
-    title = f"The cost of removing each set, by {grouping}"
+    title = f"What each removal would cost in {scope.measure}, by {grouping}"
     return Section("costs", title, columns, rows, [], grouping)

@@ -97,9 +97,8 @@ def _set_axes(title: str, names: Sequence[str], total: int, width: float, more: 
     """With a row for each of `names`, the first at the top."""
     if len(names) < total:
         title += f" (top {len(names)} of {total:,})"
-    labels = [_label(name) for name in names]
-    axes = _axes(title, width + 0.07 * max(map(len, labels)), more + ROW_INCHES * len(names))
-    axes.set_yticks(range(len(names)), labels)
+    axes = _axes(title, width + 0.07 * max(map(len, names)), more + ROW_INCHES * len(names))
+    axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)
     axes.set_ylim(len(names) - 0.5, -0.5)
     return axes
@@ -118,7 +117,7 @@ def _curve(section: Section, report: Report) -> "Axes | None":
         if other.grouping == section.grouping
     ]
     sizes = [row["size"] for row in section.rows]
-    if len(chosen) == 1:
+    if len(set(chosen)) == 1:
         axes.axvline(chosen[0], color=GREY, ls=":", label=f"Recommended: {chosen[0]:,}")
     if size.title == "Features" or max(sizes) > MOST_SETS:
         axes.set_xscale("log")
@@ -136,7 +135,7 @@ def _curve(section: Section, report: Report) -> "Axes | None":
 
 def _ranks(section: Section, _report: Report) -> "Axes | None":
     rows = section.rows[:MOST_SETS]
-    names = [row["feature_set"] + " *" * bool(row["stand_ins"]) for row in rows]
+    names = [_label(row["feature_set"]) + " *" * bool(row["stand_ins"]) for row in rows]
     spreads = {
         "rank": ("mean_rank", "Mean rank, with its 95% interval over datasets"),
         "repeat": ("mean_rank", "Mean rank, with its range over repeats"),
@@ -175,7 +174,8 @@ def _heat_map(section: Section, report: Report, across: str, value: str, **colou
     labels = [_label(key) for key in keys]
     upright = across == "round"
     more = 1.2 if upright else 1 + 0.06 * max(map(len, labels))
-    axes = _set_axes(section.title, names, len(ranked), max(4.8, 1.6 + 0.22 * len(keys)), more)
+    width = max(5.6, 1.6 + 0.22 * len(keys))
+    axes = _set_axes(section.title, [_label(name) for name in names], len(ranked), width, more)
     grid = [[cells.get((name, key), float("nan")) for key in keys] for name in names]
     image = axes.imshow(grid, aspect="auto", interpolation="none", **colours)
     axes.set_xticks(range(len(keys)), labels, rotation=0 if upright else 90, size=8)
@@ -204,7 +204,8 @@ def _cost_map(section: Section, report: Report) -> "Axes | None":
 
 def _shares(section: Section, _report: Report) -> "Axes | None":
     def name(row: Row) -> str:
-        return row["feature_set"] + (f" (rank {row['mean_rank']:.1f})" if row["mean_rank"] else "")
+        rank = f" (rank {row['mean_rank']:.1f})" if row["mean_rank"] else ""
+        return _label(row["feature_set"]) + rank
 
     rows = section.rows[:MOST_SETS]
     axes = _set_axes(section.title, [name(row) for row in rows], len(section.rows), 5.4, 1.1)

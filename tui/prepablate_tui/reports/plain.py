@@ -17,13 +17,14 @@ NOTE_WIDTH = 100
 NO_LIMIT = 100_000
 NARROWEST = 20
 GAP = "  "
+RULE = "─"
 
 
 def as_table(report: Report, width: int = NO_LIMIT) -> str:
     blocks = [[cell_text(report.title), *_wrapped(report.notes, width)]]
     for section in report.sections:
         lines, hidden = _fitted(section, width)
-        notes = [f"A wider terminal, or a file, also shows: {', '.join(hidden)}."] if hidden else []
+        notes = [f"A wider terminal, or a file, also shows: {'; '.join(hidden)}."] if hidden else []
         blocks += [[*_wrapped([section.title], width), *lines]]
         blocks[-1] += [""] * bool(lines and (section.notes or notes))
         blocks[-1] += _wrapped([*section.notes, *notes], width)
@@ -37,13 +38,15 @@ def screen_width() -> int:
 
 def _wrapped(notes: Sequence[str], width: int) -> Iterator[str]:
     for note in notes:
-        yield from _lines(cell_text(note), min(width, NOTE_WIDTH), subsequent_indent="  ")
+        yield from _lines(
+            cell_text(note), max(NARROWEST, min(width, NOTE_WIDTH)), subsequent_indent="  "
+        )
 
 
 def _lines(text: str, width: int, subsequent_indent: str = "") -> list[str]:
     return textwrap.wrap(
         text,
-        max(width, NARROWEST),
+        width,
         subsequent_indent=subsequent_indent,
         break_long_words=False,
         break_on_hyphens=False,
@@ -54,36 +57,45 @@ def _fitted(section: Section, width: int) -> tuple[list[str], list[str]]:
     """The table's lines, and the titles of the details for which there is no room."""
     if not section.rows:
         return [], []
-    columns = {column: _padded(column, section.rows) for column in section.columns}
+    cells = {c: [cell_text(c.text(row)) for row in section.rows] for c in section.columns}
+    titles = {column: [cell_text(column.title)] for column in cells}
+    widest = {column: max(map(cell_len, texts)) for column, texts in cells.items()}
 
-    def excess() -> int:
-        """A last column of text can wrap."""
-        *others, last = (cell_len(cells[0]) for cells in columns.values())
-        wraps = not list(columns)[-1].kind.numeric
-        return (
-            sum(others) + len(GAP) * len(others) + (min(last, NARROWEST) if wraps else last) - width
-        )
+    def column_width(column: Column) -> int:
+        return max(widest[column], *map(cell_len, titles[column]))
 
+    def fits() -> bool:
+        *others, last = cells
+        # A last column of text can wrap.
+        least = column_width(last) if last.kind.numeric else min(column_width(last), NARROWEST)
+        return sum(column_width(column) + len(GAP) for column in others) + least <= width
+
+    if not fits():
+        titles = {c: _lines(title, max(widest[c], 6)) or [""] for c, [title] in titles.items()}
     hidden: list[str] = []
     for detail in [column for column in reversed(section.columns) if column.detail]:
-        if excess() > 0:
-            del columns[detail]
+        if not fits():
+            del cells[detail]
             hidden.insert(0, detail.title)
-    lines = []
-    for *others, last in zip(*columns.values(), strict=True):
-        start, last = "".join(cell + GAP for cell in others), last.rstrip()
-        room = max(width - cell_len(start), NARROWEST)
-        pieces = [last[:room]] if len(last) <= room or set(last) == {"─"} else _lines(last, room)
-        lines += [start + pieces[0], *(" " * cell_len(start) + piece for piece in pieces[1:])]
-    return [line.rstrip() for line in lines], list(dict.fromkeys(hidden))
+    height = max(len(titles[column]) for column in cells)
+    columns = [
+        _padded(c, [""] * (height - len(titles[c])) + titles[c], texts, column_width(c))
+        for c, texts in cells.items()
+    ]
+    lines = [line for row in zip(*columns, strict=True) for line in _row_lines(row, width)]
+    return lines, list(dict.fromkeys(hidden))
 
 
-def _padded(column: Column, rows: Sequence[Row]) -> list[str]:
-    texts = [cell_text(text) for text in (column.title, *map(column.text, rows))]
-    width = max(map(cell_len, texts))
-    texts.insert(1, "─" * width)
-    gaps = [(text, " " * (width - cell_len(text))) for text in texts]
+def _padded(column: Column, title: list[str], texts: list[str], width: int) -> list[str]:
+    gaps = [(text, " " * (width - cell_len(text))) for text in (*title, RULE * width, *texts)]
     return [gap + text if column.kind.numeric else text + gap for text, gap in gaps]
+
+
+def _row_lines(cells: Sequence[str], width: int) -> list[str]:
+    start, last = "".join(cell + GAP for cell in cells[:-1]), cells[-1].rstrip()
+    room = max(width - cell_len(start), NARROWEST)
+    first, *rest = [last[:room]] if len(last) <= room or set(last) == {RULE} else _lines(last, room)
+    return [(start + first).rstrip(), *(" " * cell_len(start) + piece for piece in rest)]
 
 
 def as_markdown(report: Report) -> str:
