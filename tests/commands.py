@@ -6,7 +6,11 @@ import subprocess
 import sys
 import time
 
+import pytest
+from click.testing import CliRunner
+
 from prepablate_store.store import Store
+from prepablate_tui import cli
 
 PREPABLATE = [sys.executable, "-m", "prepablate_tui"]
 
@@ -61,3 +65,36 @@ def write_study(folder, datasets=("alpha", "beta"), train=80, test=40, **shape):
             lines = feature_lines(count, seed=f"{seed}{part}", prefix=part, **shape)
             (folder / part / f"{name}.feats").write_text("".join(lines))
     return [folder / "train", "--eval", folder / "test"]
+
+
+def results(store):
+    """All that a study concludes, in a form that two stores can be compared in."""
+    fits = rows(
+        store,
+        "SELECT dataset, grouping, repeat, phase, round, feature_set, correct, incorrect, "
+        "mean_score FROM fits ORDER BY ALL",
+    )
+    mean_scores = [fit.pop("mean_score") for fit in fits]
+    queries = [
+        "SELECT dataset, grouping, repeat, rank, feature_set, decided_by, tied_with, "
+        "holdout_accuracy FROM removals",
+        "SELECT dataset, grouping, repeat, phase, round, feature_set, fold, correct FROM folds",
+        "SELECT dataset, grouping, repeat, phase, round, feature_set, holdout, "
+        "list(predicted ORDER BY position) AS predicted FROM predictions GROUP BY ALL",
+        "SELECT features FROM stored_survivors",
+    ]
+    return [fits, *(rows(store, f"{query} ORDER BY ALL") for query in queries)], mean_scores
+
+
+def assert_same_results(store, other):
+    (exact, mean_scores), (other_exact, other_mean_scores) = results(store), results(other)
+    assert exact[0]
+    assert exact == other_exact
+    assert mean_scores == pytest.approx(other_mean_scores, abs=1e-7)
+
+
+def run_here(*arguments, status=0):
+    """Like `prepablate`, but in this process, which saves loading the libraries again."""
+    done = CliRunner().invoke(cli.prepablate, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == status, done.stderr
+    return done
