@@ -175,6 +175,15 @@ def test_shuffling_the_holdout_labels_changes_no_removal(mixed, tmp_path):
         assert (rows(store, query) == rows(mixed, query)) == same
 
 
+def test_the_most_frequent_label_is_the_same_in_every_fold(tmp_path):
+    store = tmp_path / "store.duckdb"
+    # Eleven of each label cannot be split evenly, so a fold's own choice would get under half.
+    inputs = write_noise(tmp_path / "noise.csv", datasets=1, rows=22)
+    run_here("run", *inputs, "--strategy", "loo", "--jobs", 1, "--store", store)
+    [baseline] = rows(store, "FROM baselines WHERE dataset IS NULL")
+    assert baseline["majority_accuracy"] == baseline["majority_score"] == 0.5
+
+
 def test_the_needed_set_ranks_first_and_the_copies_are_named(planted):
     ranking = table(planted)
     assert ranking[0]["feature_set"] == "needed"

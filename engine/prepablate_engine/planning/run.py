@@ -138,11 +138,14 @@ class RunPlan:
         return len(self.splits.scoring) * self.learner.work(self.shape, self.fits_total)
 
     def majority_baseline(self) -> tuple[int, float | None]:
-        """Correct instances and score when each fold predicts its most frequent training label."""
+        """Correct instances and score for always predicting the most frequent training label.
+
+        It is the same in all folds. A fold's own would be a label that its test part lacks.
+        """
         labels = self.data.labels
         guesses = [
             Guesses(
-                np.full((1, len(fold.test)), fold.labels[0], dtype=np.int16),
+                np.full((1, len(fold.test)), self.data.whole.labels[0], dtype=np.int16),
                 labels.gold[fold.test],
                 len(labels.names),
                 np.zeros((1, len(fold.labels), len(fold.test))),
