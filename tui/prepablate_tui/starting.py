@@ -1,6 +1,7 @@
 """Starting an order from the command line: in the live view, detached, or as the engine itself."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -92,16 +93,14 @@ def _be_the_engine(order: Order, store: Path, workers: Workers) -> None:
 
 def _conclude(path: Path, studies: Sequence[str]) -> bool:
     """Show how each study stands, and return whether all of them have finished."""
-    from prepablate_store.reads.studies import LIVE, find_study, list_runs
+    from prepablate_store.reads.studies import LIVE
     from prepablate_store.store import Store
     from prepablate_tui.progress import command_line, troubles
-    from prepablate_tui.reports import print_report
+    from prepablate_tui.reports.build import conclusion
+    from prepablate_tui.reports.plain import as_table, screen_width
 
-    store = Store(path)
-    standings = store.read(
-        lambda r: [(find_study(r, name), list_runs(r, name)) for name in studies]
-    )
-    for study, runs in standings:
+    standings = Store(path).read(lambda reader: [conclusion(reader, name) for name in studies])
+    for study, runs, report in standings:
         for line in troubles(runs, "failed"):
             say(line)
         standing = (
@@ -113,6 +112,6 @@ def _conclude(path: Path, studies: Sequence[str]) -> bool:
             say(f"{standing} To go on: {command_line(path, 'resume', study.study)}")
         else:
             say(standing)
-            if study.status == "finished":
-                print_report(store, study.study)
-    return all(study.status in ("finished", "skipped") for study, _ in standings)
+        if report:
+            sys.stdout.write(as_table(report, screen_width()))
+    return all(study.status in ("finished", "skipped") for study, _, _ in standings)

@@ -165,7 +165,7 @@ LEFT JOIN (FROM stored_fits WHERE holdout) h
 
 CREATE VIEW set_results AS
 SELECT
-    r.study, r.dataset, r.grouping, r.repeat, k.feature_set, k.rank, k.decided_by,
+    k.study, k.dataset, k.grouping, k.repeat, k.feature_set, k.rank, k.decided_by,
     k.decided_by = 'empty' AS empty, r.instances, reference.correct AS reference_correct,
     CASE
         WHEN r.strategy = 'forward' THEN NULL
@@ -182,8 +182,9 @@ SELECT
     coalesce(alone.score, r.majority_score) AS only_score,
     coalesce(s.distinct_features, 0) AS distinct_features,
     coalesce(s.occurrences, 0) AS occurrences, r.run_id
-FROM runs r
-JOIN removals k USING (study, dataset, grouping, repeat, run_id)
+FROM removals k
+JOIN stored_runs r USING (run_id)
+SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
 JOIN (
     SELECT run_id, correct, score FROM stored_fits WHERE phase = 'reference' AND NOT holdout
 ) reference USING (run_id)
@@ -191,8 +192,7 @@ LEFT JOIN (FROM stored_fits WHERE phase = 'round' AND round = 1 AND NOT holdout)
     USING (run_id, feature_set)
 LEFT JOIN (FROM stored_fits WHERE phase = 'only' AND NOT holdout) alone
     USING (run_id, feature_set)
-LEFT JOIN stored_sets s USING (run_id, feature_set)
-WHERE r.status = 'finished';
+LEFT JOIN stored_sets s USING (run_id, feature_set);
 
 CREATE VIEW ranking AS
 WITH pooled AS (

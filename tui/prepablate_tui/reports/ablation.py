@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean, median
 
+from prepablate_engine.wording import listed
 from prepablate_store.reads.results import last_costs
 from prepablate_tui.reports.model import (
     CHANGE,
@@ -20,6 +21,10 @@ from prepablate_tui.reports.scope import Scope
 LAST_SETS = 30
 EVIDENCE = {"cost_jump": "the cost jumps", "same_predictions": "they predict alike"}
 
+STAND_IN_LEGEND = (
+    "Cost is the {measure} lost by removing one of the two, before and after the other went. "
+    "Kappa compares their predictions when each is alone."
+)
 NO_HOLDOUT = (
     "Selection {measure} is optimistic: the same instances made the choice. For an estimate "
     "on new data, run again with --holdout 0.2, or with --holdout and files."
@@ -53,13 +58,14 @@ def redundancy_section(scope: Scope, grouping: str) -> Section:
     columns = [
         Column("feature_set", "Set"),
         Column("stand_in", "Stand-in"),
-        Column("cost_before", "Cost beside it", CHANGE),
-        Column("cost_after", "Cost once it went", CHANGE),
-        Column("kappa", "Kappa alone", SCORE),
+        Column("cost_before", "Cost before", CHANGE),
+        Column("cost_after", "Cost after", CHANGE),
+        Column("kappa", "Kappa", SCORE),
         Column("evidence", "Evidence", NAMES, detail=True),
     ]
     title = f"Sets that stand in for each other, by {grouping}"
-    return Section("redundancy", title, columns, rows, [], grouping)
+    notes = [STAND_IN_LEGEND.format(measure=scope.measure)] if rows else []
+    return Section("redundancy", title, columns, rows, notes, grouping)
 
 
 def recommendation_section(scope: Scope, grouping: str) -> Section:
@@ -101,13 +107,13 @@ def _doubts(rows: Sequence[Row]) -> list[str]:
             doubt = f"Nothing is recommended for {{}}: {row['reason']}."
         elif row["reference_score"] < row["majority_score"] + 2 * row["standard_error"]:
             doubt = (
-                "For {}, all sets together beat the most frequent label by under two standard "
-                "errors, so the subset may be chance."
+                "The subset may be chance for {}: all sets together beat the most frequent "
+                "label by under two standard errors."
             )
         else:
             continue
         doubts.setdefault(doubt, {})[row["dataset"]] = None
-    return [doubt.format(", ".join(datasets)) for doubt, datasets in doubts.items()]
+    return [doubt.format(listed(list(datasets))) for doubt, datasets in doubts.items()]
 
 
 def curve_section(scope: Scope, grouping: str) -> Section:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from prepablate_store.reader import Reader
+from prepablate_store.reads.studies import Run, Study
 from prepablate_tui.reports import ablation, coverage, elimination, ranking
 from prepablate_tui.reports.model import Report, Section
 from prepablate_tui.reports.scope import Scope, require_known
@@ -49,7 +50,17 @@ def build_report(
     tables: Sequence[str] = (),
 ) -> Report:
     """By default on the newest study, with all its groupings and datasets and its main tables."""
-    scope = Scope.of(reader, study, by, dataset)
+    return _report(Scope.of(reader, study, by, dataset), tables)
+
+
+def conclusion(reader: Reader, study: str) -> tuple[Study, list[Run], Report | None]:
+    """How a study stands when its command ends and, if it has finished, its report."""
+    scope = Scope.of(reader, study, (), None)
+    finished = scope.study.status == "finished"
+    return scope.study, scope.runs, abridged(_report(scope, ())) if finished else None
+
+
+def _report(scope: Scope, tables: Sequence[str]) -> Report:
     own = _builders(scope)
     builders = own | ABOUT
     for key in tables:
@@ -69,7 +80,7 @@ def build_report(
         notes += ranking.ranking_legend(scope)
     if filled & {"recommendation", "curve", "path"}:
         notes += ablation.holdout_advice(scope)
-    return Report(scope.study.study + (f": {dataset}" if dataset else ""), notes, sections)
+    return Report(": ".join(filter(None, [scope.study.study, scope.dataset])), notes, sections)
 
 
 def _builders(scope: Scope) -> dict[str, Builder]:

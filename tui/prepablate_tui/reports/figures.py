@@ -172,9 +172,10 @@ def _heat_map(section: Section, report: Report, across: str, value: str, **colou
     keys = every_key[:MOST_DATASETS]
     cells = {(row["feature_set"], row[across]): row[value] for row in section.rows}
     labels = [_label(key) for key in keys]
-    upright = across == "round"
-    more = 1.2 if upright else 1 + 0.06 * max(map(len, labels))
     width = max(5.6, 1.6 + 0.22 * len(keys))
+    longest = 0.07 * max(map(len, labels))
+    upright = longest < (width - 1.6) / len(keys)
+    more = 1.2 if upright else 1 + longest
     axes = _set_axes(section.title, [_label(name) for name in names], len(ranked), width, more)
     grid = [[cells.get((name, key), float("nan")) for key in keys] for name in names]
     image = axes.imshow(grid, aspect="auto", interpolation="none", **colours)

@@ -12,6 +12,7 @@ PREAMBLE = r"""\documentclass{article}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \usepackage{array,booktabs,longtable}
 \setlength{\parindent}{0pt}
+\setlength{\parskip}{3pt}
 \setlength{\tabcolsep}{4pt}
 \setlength{\LTleft}{0pt}"""
 
@@ -30,6 +31,7 @@ LIGATURE = re.compile(r"([-',])(?=\1)")
 LONGEST_UNBROKEN = 24
 # The page is about this many characters wide.
 PAGE_CHARACTERS = 170
+ROWS_ON_A_PAGE = 35
 
 
 def as_latex(report: Report) -> str:
@@ -50,18 +52,18 @@ def _paragraphs(notes: Sequence[str]) -> list[str]:
     return [rf"{_escaped(note)}\par" for note in notes]
 
 
-def _table(section: Section) -> Iterator[str]:
+def _table(section: Section) -> list[str]:
     if not section.rows:
-        return
+        return []
     columns = section.columns
-    yield rf"\begin{{longtable}}{{@{{}}{''.join(_alignments(section))}@{{}}}}"
-    yield r"\toprule"
-    yield _line([_escaped(column.title) for column in columns])
-    yield r"\midrule\endhead"
-    yield r"\bottomrule\endfoot"
-    for row in section.rows:
-        yield _line([_cell(column, row) for column in columns])
-    yield r"\end{longtable}"
+    layout = f"{{@{{}}{''.join(_alignments(section))}@{{}}}}"
+    head = [r"\toprule", _line([_escaped(column.title) for column in columns]), r"\midrule"]
+    body = [_line([_cell(column, row) for column in columns]) for row in section.rows]
+    # A longtable needs two passes, and cannot stand in a float or a two-column paper.
+    if len(body) <= ROWS_ON_A_PAGE and "p{" not in layout:
+        return [rf"\begin{{tabular}}{layout}", *head, *body, r"\bottomrule", r"\end{tabular}", ""]
+    repeated = [*head, r"\endhead", r"\bottomrule\endfoot"]
+    return [rf"\begin{{longtable}}{layout}", *repeated, *body, r"\end{longtable}"]
 
 
 def _line(cells: Sequence[str]) -> str:

@@ -88,7 +88,7 @@ def _columns(scope: Scope) -> tuple[list[Column], list[Column]]:
         Column("feature_set", "Set"),
         Column("mean_rank", "Mean rank", DECIMAL) if is_mean else Column("mean_rank", "Rank", RANK),
         Column("rank", "95% interval", DECIMAL, interval=True, detail=True),
-        Column("repeat", "In repeats", RANK, interval=True, detail=True),
+        Column("repeat", "In repeats", DECIMAL if several else RANK, interval=True, detail=True),
         loo,
         loo_change,
         *([Column("tested_change", "Tested change", CHANGE)] if _tests_another(scope) else []),
@@ -184,4 +184,7 @@ def _agreement(scope: Scope, grouping: str) -> Iterator[str]:
         if row["repeat_w"] is not None:
             yield f"Agreement between repeats: Kendall's W = {row['repeat_w']:.2f}."
         if row["size_correlation"] is not None:
-            yield f"Correlation of rank with occurrences: {row['size_correlation']:+.2f}."
+            yield (
+                f"Correlation of rank with occurrences: {row['size_correlation']:+.2f} "
+                "(negative if large sets rank high)."
+            )
