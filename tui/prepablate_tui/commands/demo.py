@@ -1,11 +1,14 @@
 """`prepablate demo`"""
 
+import shutil
+from pathlib import Path
 from typing import Any
 
 import click
 
-from prepablate_engine.demo import FEATURES
-from prepablate_engine.settings import Inputs, Request
+from prepablate_engine.demo import FEATURES, SENTENCES
+from prepablate_engine.settings import Inputs, Method, Request
+from prepablate_store.errors import SettingError
 from prepablate_tui.commands.options import engine_options
 from prepablate_tui.terminal import say
 
@@ -19,8 +22,20 @@ from prepablate_tui.terminal import say
     show_default=True,
     help="Rank word finders, feature extractors or, at more length, their pairs.",
 )
+@click.option(
+    "--holdout",
+    type=float,
+    metavar="FRACTION",
+    help="Set aside a share of the sentences, such as 0.2, that decides nothing.",
+)
+@click.option(
+    "--copy-to",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Run nothing, and copy the sentences and their features into this new folder.",
+)
 @engine_options
-def demo(by: tuple[str, ...], **options: Any) -> None:
+def demo(by: tuple[str, ...], holdout: float | None, copy_to: Path | None, **options: Any) -> None:
     """Find out which features tell apart the senses of five prepositions.
 
     The 350 sentences are model-written and model-labelled: they show how prepablate works, and
@@ -29,11 +44,25 @@ def demo(by: tuple[str, ...], **options: Any) -> None:
     \b
     Examples:
       prepablate demo
-      prepablate demo --by combo
+      prepablate demo --by combo --holdout 0.2
+      prepablate demo --copy-to senses && prepablate rfe senses/features
     """
     from prepablate_tui.starting import start
 
     say(
         "The senses of by, for, over, through and with, in model-written, model-labelled sentences."
     )
-    start(Request(Inputs(train=(str(FEATURES),), by=by), name="demo"), **options)
+    if copy_to:
+        _copy_inputs(copy_to)
+        return
+    name = f"demo-holdout-{holdout:g}" if holdout else "demo"
+    inputs = Inputs(train=(str(FEATURES),), by=by)
+    start(Request(inputs, Method(holdout_fraction=holdout), name), **options)
+
+
+def _copy_inputs(folder: Path) -> None:
+    try:
+        shutil.copytree(SENTENCES.parent, folder, ignore=shutil.ignore_patterns("*.py", "__*"))
+    except OSError as error:
+        raise SettingError("--copy-to", f"{folder} cannot be made: {error.strerror}") from error
+    say(f"Wrote {folder / SENTENCES.name} and {folder / FEATURES.name}")
