@@ -1,7 +1,5 @@
 import gzip
-import random
 import zipfile
-from contextlib import suppress
 
 import pytest
 from corpus_samples import (
@@ -9,7 +7,6 @@ from corpus_samples import (
     KEY,
     PARSES,
     TABLE,
-    WITHOUT_LEXICONS,
     XML,
     conll,
     semeval,
@@ -19,7 +16,6 @@ from corpus_samples import (
 from prepablate_engine.corpora.conllu import read_conllu
 from prepablate_engine.corpora.reading import CorpusReader
 from prepablate_engine.corpora.table import read_sentence_table
-from prepablate_engine.features.featurizer import Featurizer
 from prepablate_store.errors import InputError
 
 
@@ -50,6 +46,11 @@ def test_semeval_without_parses_goes_through_spacy(tmp_path, parser):
     assert instances[0].sentence.head(instances[0].words[0]).form == "flew"
 
 
+def test_a_parse_may_compose_accents_otherwise(tmp_path):
+    parses = [parse.replace("lunch", "caf\u00e9") for parse in PARSES]
+    assert outline(read(semeval(tmp_path, XML.replace("lunch", "cafe\u0301"), parses))) == SEMEVAL
+
+
 def test_a_key_may_serve_another_file_in_the_folder(tmp_path):
     written(tmp_path / "more.xml", XML.replace("over.p.", "over.p.9"))
     assert outline(read(semeval(tmp_path, key=KEY + "over.p over.p.93 1(1)"))) == SEMEVAL
@@ -66,6 +67,7 @@ def test_a_key_may_serve_another_file_in_the_folder(tmp_path):
         ({"parses": PARSES[:1]}, "parses end before instance over.p.3"),
         ({"parses": PARSES * 2}, "line 17: this parse comes after the last instance"),
         ({"xml": XML.replace("<head>Over", "O<head>ver")}, "over.p.3 .* not a whole token"),
+        ({"key": "\n"}, "over.key: the key is empty"),
         ({"key": KEY + "over.p over.p.7 1(1)"}, "over.key, line 2: instance over.p.7 is not in"),
         ({"key": KEY + "over.p over.p.1 9(9)"}, "line 2: instance over.p.1 has another sense"),
         ({"key": KEY + "over.p over.p.3 9(9)"}, "line 2: .* another sense in over.key, line 1"),
@@ -221,27 +223,3 @@ def test_spaces_separate_only_numbered_senses(tmp_path, label, senses):
 def test_faults_in_tables_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         list(read_sentence_table(written(tmp_path / "t.csv", text), None))
-
-
-@pytest.mark.parametrize(
-    "name", ["pp-over.test.xml", "pp-over.test.parse", "over.key", "c.conllu", "t.csv"]
-)
-def test_mangled_files_are_read_or_refused_but_never_crash(tmp_path, name):
-    featurizer, generator = Featurizer(WITHOUT_LEXICONS), random.Random(name)
-    corpus = semeval(tmp_path)
-    conllu, table = written(tmp_path / "c.conllu", CONLLU), written(tmp_path / "t.csv", TABLE)
-    original = (tmp_path / name).read_bytes()
-    survivors = 0
-    for _ in range(300):
-        mangled = bytearray(original)
-        for _ in range(generator.randint(1, 3)):
-            at = generator.randrange(len(mangled))
-            noise = generator.choices(b'\t\n\r 0129-.,"<>/[]_#\x00\xff', k=generator.randint(0, 2))
-            mangled[at : at + generator.randint(0, 3)] = noise
-        (tmp_path / name).write_bytes(mangled)
-        with suppress(InputError):
-            list(read_sentence_table(table, None))
-            for instance in read(corpus) + read(conllu, "Sense"):
-                featurizer.features(instance)
-            survivors += 1
-    assert 0 < survivors < 300

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, zip_longest
 from pathlib import Path
+from unicodedata import normalize
 
 from prepablate_engine.corpora.conllu import read_conllu
 from prepablate_engine.corpora.instance import Instance, Unparsed
@@ -42,7 +43,7 @@ def _match_words(instance: Unparsed, sentence: Sentence) -> list[Token] | None:
 
 
 def _letters(text: str) -> str:
-    return _RESPELLED.sub("", text.casefold())
+    return _RESPELLED.sub("", normalize("NFKC", text).casefold())
 
 
 def _match_letters(instance: Unparsed, sentence: Sentence, parses: Path) -> list[Token]:

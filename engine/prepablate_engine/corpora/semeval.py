@@ -58,13 +58,13 @@ def _stem(path: Path) -> str:
 
 def _read_key(path: Path, answers: dict[str, _Answer]) -> set[str]:
     """Add a key's lines to `answers`, and return the identifiers that are new."""
-    added = set()
+    added, is_empty = set(), True
     for number, line in numbered_lines(path):
-        fields = line.partition("!!")[0].split()
+        if not (fields := line.partition("!!")[0].split()):
+            continue
+        is_empty = False
         # A multiword preposition takes several fields, of which the last ends in ".p".
         item_end = next((i for i, field in enumerate(fields) if field.endswith(".p")), 0)
-        if not fields:
-            continue
         if len(fields) < item_end + 2:
             raise InputError(path, "expected a line like: above.p IDENTIFIER SENSE", number)
         identifier, *senses = fields[item_end + 1 :]
@@ -74,6 +74,8 @@ def _read_key(path: Path, answers: dict[str, _Answer]) -> set[str]:
         elif (earlier := answers[identifier]).senses != tuple(senses):
             place = f"{earlier.path.name}, line {earlier.line}"
             raise InputError(path, f"instance {identifier} has another sense in {place}", number)
+    if is_empty:
+        raise InputError(path, "the key is empty")
     return added
 
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from spacy.tokenizer import Tokenizer
     from spacy.tokens import Doc
 
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
 
 def parse_instances(instances: Iterable[Unparsed]) -> Iterator[Instance]:
     # A file that cannot be read at all is refused before spaCy takes seconds to load.
@@ -37,7 +39,7 @@ def _doc(instance: Unparsed) -> tuple["Doc", range]:
     from spacy.tokens import Doc
 
     before, marked, after = (
-        [token.text for token in _tokenizer()(" ".join(part.replace("\u2019", "'").split()))]
+        [token.text for token in _tokenizer()(" ".join(part.translate(_STRAIGHT_QUOTES).split()))]
         for part in (instance.before, instance.marked, instance.after)
     )
     doc = Doc(load_parser().vocab, words=before + marked + after)

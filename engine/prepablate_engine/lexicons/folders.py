@@ -1,12 +1,16 @@
 """A lexicon is a folder of files, which NLTK keeps zipped."""
 
 import zipfile
+import zlib
 from collections.abc import Iterator
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from prepablate_store.errors import InputError
+
+UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, ValueError)
+"""zipfile raises the last two for an encrypted or damaged archive."""
 
 
 def folder_holding(path: Path, name: str) -> Traversable | None:
@@ -19,7 +23,7 @@ def folder_holding(path: Path, name: str) -> Traversable | None:
         for folder in (root, *subfolders):
             if any(Path(entry.name).match(name) for entry in folder.iterdir()):
                 return folder
-    except (OSError, zipfile.BadZipFile) as error:
+    except UNREADABLE as error:
         raise InputError(path, f"cannot be read: {error}") from error
     return None
 
@@ -30,5 +34,5 @@ def xml_elements(file: Traversable) -> Iterator[Element]:
         with file.open("rb") as stream:
             for _, element in iterparse(stream):
                 yield element
-    except (OSError, ParseError, zipfile.BadZipFile) as error:
+    except (*UNREADABLE, ParseError, LookupError) as error:  # The last is an unknown encoding.
         raise InputError(str(file), f"cannot be read: {error}") from error

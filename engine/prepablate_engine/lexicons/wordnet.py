@@ -10,7 +10,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from prepablate_engine.corpora.sentence import WordClass
-from prepablate_engine.lexicons.folders import folder_holding
+from prepablate_engine.lexicons.folders import UNREADABLE, folder_holding
 from prepablate_store.errors import InputError, SettingError, UserError
 
 # Debian ships no `lexnames` file. These are its names, in order of their numbers.
@@ -126,7 +126,7 @@ class WordNet:
     def _read(self, name: str) -> bytes:
         try:
             return (self.folder / name).read_bytes()
-        except OSError as error:
+        except UNREADABLE as error:
             raise self._damaged(name) from error
 
     def _lines(self, name: str) -> list[str]:
