@@ -1,14 +1,15 @@
 """Starting or resuming a study from Python."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from prepablate.data import Part
-from prepablate.errors import in_python_terms, python_errors
-from prepablate.job import Job, as_tuple, carry_out
+from prepablate.errors import python_errors
+from prepablate.job import Job, Sets, as_tuple, carry_out, whole_number
 from prepablate.study import Study
 from prepablate_engine.dataset import Role
 from prepablate_engine.runner.launch import open_executor
@@ -24,7 +25,7 @@ def ablate(
     y: Any,
     estimator: Any = None,
     *,
-    sets: Mapping[str, Any] | str | Path | None = None,
+    sets: Sets | None = None,
     by: str | Sequence[str] = (),
     prefix_separator: str = Inputs.prefix_separator,
     keep: str | Sequence[str] = (),
@@ -56,7 +57,8 @@ def ablate(
         y: The labels, or the name of their column in `X`.
         estimator: A scikit-learn classifier or pipeline, or a learner's short name. By default,
             the fast linear SVM.
-        sets: Each set's columns, by name, pattern or position; or the path of a sets file.
+        sets: Each set's columns, by name, pattern or position, in a dictionary or a list; or
+            the path of a sets file.
         by: `column`, `prefix` or `sets`, or several. By default `sets` if given, else `column`.
         prefix_separator: Where `by="prefix"` cuts a name.
         keep: Sets that are in every fit and have no rank.
@@ -79,7 +81,7 @@ def ablate(
         store: The results database.
         jobs: Worker processes. By default, what the cores and memory allow.
         scheduler: The address of a Dask scheduler, whose workers then make the fits.
-        verbose: Whether to say on standard error how the data was read.
+        verbose: Whether to say on standard error how the data was read, and how to watch.
 
     Raises:
         AblationError: The data or a setting cannot be used, or a fit failed.
@@ -87,12 +89,13 @@ def ablate(
 
     def tell(note: str) -> None:
         if verbose:
-            print(in_python_terms(note), file=sys.stderr)
+            print(note, file=sys.stderr)
 
     with python_errors():
-        if jobs is not None and jobs < 1:
-            raise SettingError("--jobs", "give 1 or more, or None for all the cores")
-        fraction = holdout if isinstance(holdout, int | float) else None
+        workers = Workers(
+            None if jobs in (None, -1) else whole_number("--jobs", jobs, 1), scheduler
+        )
+        fraction = float(holdout) if isinstance(holdout, Real) else None
         scored: dict[Role, Any] = {"evaluation": evaluation}
         scored["holdout"] = holdout if fraction is None else None
         parts: dict[Role, Part] = {"train": Part.of(X, y, groups)}
@@ -121,7 +124,7 @@ def ablate(
             name=name,
         )
         # Workers load their libraries while the study is planned.
-        with closing(open_executor(Workers(jobs, scheduler), job.learner_name, tell)) as executor:
+        with closing(open_executor(workers, job.learner_name, tell)) as executor:
             plan, _ = job.plan()
             return Study(carry_out(plan, Store(store), executor, tell), store)
 

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
+from prepablate_engine.inputs.column_types import as_text
 from prepablate_store.errors import UserError
 
 Kind = Literal["pandas", "polars", "array", "sparse"]
@@ -25,6 +27,8 @@ def kind_of(data: Any) -> Kind:
 
 def as_matrix(data: Any) -> Any:
     """`data` in a form that has rows and columns to take."""
+    if isinstance(data, str | Path):
+        raise UserError("X is a path. Read the file first, or study it with `prepablate run`.")
     if isinstance(data, pl.LazyFrame):
         return data.collect()
     match kind_of(data):
@@ -80,7 +84,7 @@ def as_series(name: str, values: Any) -> pl.Series:
         if not isinstance(values.dtype, np.dtype) or values.dtype == object:
             objects = values.astype(object).where(values.notna(), None).tolist()
             series = _from_objects(name, objects)
-            return series.cast(pl.String) if values.dtype.name == "category" else series
+            return as_text(series).cast(pl.Categorical) if values.dtype == "category" else series
     array = np.asarray(values)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise UserError(f"{name} must be one column, but its shape is {array.shape}.")
@@ -90,7 +94,7 @@ def as_series(name: str, values: Any) -> pl.Series:
     if array.dtype.kind in "biuf":
         return pl.Series(name, array)
     if array.dtype.kind == "c":
-        raise UserError(f"Complex data is not supported, and {name} is complex.")
+        raise UserError(f"Complex data not supported, as in {name}.")
     return _from_objects(name, array.tolist())
 
 

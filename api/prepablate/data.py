@@ -86,6 +86,8 @@ class Data:
         ]
 
     def dataset(self, inputs: Inputs, sets: Any, *, encode: bool) -> Dataset:
+        if isinstance(sets, Sequence):
+            sets = {f"set{place}": members for place, members in enumerate(sets)}
         if sets is not None:
             sets = {name: self.by_name(members) for name, members in checked_sets(sets).items()}
         rules = ColumnRules(inputs, sets)

@@ -1,9 +1,11 @@
 """One study of data in memory, from the arguments of a call to its last fit."""
 
+import shlex
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from prepablate import containers
 from prepablate.data import Data, Part
+from prepablate.errors import in_python_terms
 from prepablate.raw import RawEstimator, holds_pipeline
 from prepablate_engine.dataset import Dataset, Role
 from prepablate_engine.learners.base import Learner
@@ -31,6 +34,7 @@ from prepablate_store.store import Store
 
 WAIT_SECONDS = 0.2
 
+Sets = Mapping[str, Any] | Sequence[Any] | str | Path
 Tell = Callable[[str], None]
 
 
@@ -41,7 +45,7 @@ class Job:
     parts: Mapping[Role, Part]
     estimator: Any
     method: Method
-    sets: Any = None
+    sets: Sets | None = None
     by: str | Sequence[str] = ()
     prefix_separator: str = Inputs.prefix_separator
     ignore: Any = ()
@@ -60,7 +64,14 @@ class Job:
         return standard_name(f"{kind.__module__.partition('._')[0]}.{kind.__name__}")
 
     def plan(self) -> tuple[StudyPlan, Data]:
-        method = replace(self.method, learner=self.learner_name)
+        given = self.method
+        method = replace(
+            given,
+            learner=self.learner_name,
+            cv=None if given.cv is None else whole_number("--cv", given.cv, 2),
+            seed=whole_number("--seed", given.seed, 0),
+            repeats=whole_number("--repeats", given.repeats, 1),
+        )
         evaluation = "evaluation" in self.parts
         check_method(method, evaluation=evaluation, holdout="holdout" in self.parts)
         if method.strategy not in RANKING_STRATEGIES:
@@ -103,6 +114,13 @@ def as_tuple(names: str | Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
+def whole_number(option: str, given: Any, least: int) -> int:
+    """A search's grid may hold numpy's integers, which cannot be stored as JSON."""
+    if not isinstance(given, Integral) or int(given) < least:
+        raise SettingError(option, f"give a whole number from {least} up, and not {given!r}")
+    return int(given)
+
+
 def _learner(
     classifier: Any, method: Method, data: Data, dataset: Dataset, encode: bool
 ) -> Learner:
@@ -126,10 +144,15 @@ def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> 
     """Be the store's engine until the study has finished, and return its name."""
     intake = Intake.of(plan)
     for note in intake.notes:
-        tell(note)
+        tell(in_python_terms(note))
     studies: list[str] = []
+
+    def started(names: list[str]) -> None:
+        studies.extend(names)
+        tell(f"To watch {names[0]!r}: {shlex.join(['prepablate', '--store', str(store.path)])}")
+
     with _own(store, tell) as ownership:
-        Engine(store, ownership, executor).run(intake, studies.extend)
+        Engine(store, ownership, executor).run(intake, started)
     runs = store.read(lambda reader: list_runs(reader, studies[0]))
     for run in runs:
         if run.status not in ("finished", "skipped"):

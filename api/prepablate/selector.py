@@ -1,7 +1,7 @@
 """Ablation as a scikit-learn feature selector."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from numbers import Integral
 from pathlib import Path
@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prepablate.data import Part
 from prepablate.errors import python_errors
-from prepablate.job import Job, as_tuple, carry_out
+from prepablate.job import Job, Sets, as_tuple, carry_out
 from prepablate.study import Study
 from prepablate_engine.ablation.rules import SCORE_TIE
 from prepablate_engine.planning.study import StudyPlan
@@ -55,7 +55,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         estimator: Any = None,
         *,
         n_sets: int | str = "best",
-        sets: Mapping[str, Any] | str | Path | None = None,
+        sets: Sets | None = None,
         by: str | None = None,
         prefix_separator: str = Inputs.prefix_separator,
         keep: str | Sequence[str] = (),

@@ -10,7 +10,9 @@ from prepablate.errors import python_errors
 from prepablate_store import DEFAULT_PATH
 from prepablate_store.reads.studies import find_study
 from prepablate_store.store import Store
-from prepablate_store.user_sql import check_query, query_errors, user_connection
+from prepablate_store.user_sql import check_query, interruptibly, query_errors, user_connection
+
+RUN = "dataset, grouping, repeat"
 
 
 class Study:
@@ -36,37 +38,44 @@ class Study:
     @property
     def ranking(self) -> pl.DataFrame:
         """A row for each set, the most needed first."""
-        return self._view("ranking", "grouping, mean_rank, feature_set")
+        return self._view("ranking", "feature_set, mean_rank", "grouping, mean_rank, feature_set")
 
     @property
     def removals(self) -> pl.DataFrame:
         """Each run's decisions in order, with the rule that made them."""
-        return self._view("removals", "dataset, grouping, repeat, round NULLS LAST, rank DESC")
+        order = f"{RUN}, round NULLS LAST, rank DESC"
+        return self._view("removals", "round, feature_set, score, decided_by", order)
 
     @property
     def path(self) -> pl.DataFrame:
         """The score with all sets, and after each decision."""
-        return self._view("path", "dataset, grouping, repeat, round NULLS FIRST")
+        return self._view("path", "sets_used, feature_set, score", f"{RUN}, round NULLS FIRST")
 
     @property
     def recommendations(self) -> pl.DataFrame:
         """Each run's smallest subset that scores within one standard error of its best."""
-        return self._view("recommendations", "dataset, grouping, repeat")
+        return self._view("recommendations", "sets_used, feature_sets, selection_score", RUN)
 
     @property
     def fits(self) -> pl.DataFrame:
-        order = "dataset, grouping, repeat, round NULLS FIRST, feature_set NULLS FIRST"
-        return self._view("fits", order)
+        order = f"{RUN}, round NULLS FIRST, feature_set NULLS FIRST"
+        return self._view("fits", "phase, round, feature_set, score", order)
 
     @property
     def runs(self) -> pl.DataFrame:
-        return self._view("runs", "dataset, grouping, repeat")
+        return self._view("runs", "grouping, status, fits_done, fits_total", RUN)
 
     def sql(self, query: str, parameters: Sequence[Any] = ()) -> pl.DataFrame:
         """Run one query that reads. It sees the whole store, and so other studies too."""
         with python_errors(), user_connection(self._store) as connection, query_errors():
             check_query(self._store, connection, query)
-            return pl.DataFrame(connection.sql(query, params=parameters or None))
+            return interruptibly(
+                connection, lambda: pl.DataFrame(connection.sql(query, params=parameters or None))
+            )
 
-    def _view(self, view: str, order: str) -> pl.DataFrame:
-        return self.sql(f"FROM {view} WHERE study = ? ORDER BY {order}", [self.name])
+    def _view(self, view: str, first: str, order: str) -> pl.DataFrame:
+        """The columns that matter most come `first`, since a printed frame shows only a few."""
+        columns = f"{first}, * EXCLUDE (study, {first})"
+        return self.sql(
+            f"SELECT {columns} FROM {view} WHERE study = ? ORDER BY {order}", [self.name]
+        )

@@ -1,5 +1,9 @@
 """Small tables, and studies of them that run in this process."""
 
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -69,5 +73,28 @@ def run_plan(plan, path):
 
 
 def run_table(folder, table, inputs, **method):
-    request = Request(Inputs((write(folder / "table.csv", table),), **inputs), Method(**method))
+    request = Request(Inputs((write(folder / "data.csv", table),), **inputs), Method(**method))
     return run_plan(plan_request(request), folder / "store.duckdb")
+
+
+def cued_study(folder, width):
+    """The arguments of `run` for five sets of one column each, fitted by `odd_learners.Cued`."""
+    table = patients().with_columns(
+        smoker=(pl.col("smoker") == "yes").cast(int), city=pl.row_index() % 3
+    )
+    return [
+        *(write(folder / "table.csv", table), "--label", "outcome", "--cv", 2),
+        *("--learner", "odd_learners.Cued", "--param", f"folder={folder}"),
+        *("--param", f"width={width}"),
+    ]
+
+
+@contextmanager
+def started(*command, **options):
+    """A process, by default in this folder, which is killed at the end if it is still there."""
+    options = {"cwd": Path(__file__).parent, "stderr": subprocess.PIPE, "text": True} | options
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

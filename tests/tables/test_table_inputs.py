@@ -109,6 +109,20 @@ def test_a_workbook_keeps_small_numbers_and_codes(tmp_path):
         read(tmp_path / "t.xlsx", vast)
 
 
+def test_stored_text_may_be_numbers_but_stored_digits_and_categories_are_codes(tmp_path):
+    table = pl.DataFrame(
+        {
+            "power": ["130", " 95", "?", ""],
+            "zip": ["90210", "10001", "10001", None],
+            "dose": pl.Series(["0.5", "1.5", "0.5", "0.5"], dtype=pl.Categorical),
+            "label": ["a", "b", "a", "b"],
+        }
+    )
+    values = read(tmp_path / "t.parquet", table).values
+    assert values["power"].to_list() == [130, 95, None, None]
+    assert values.dtypes == [pl.Float64, pl.String, pl.String]
+
+
 def test_labels_stay_as_they_are(tmp_path):
     given = ["x", "X", "NA", "007", "7", "pv", "null", "two words", "1.10", "1.1"]
     text = "n,label\n" + "".join(f"1,{label}\n" for label in [*given, "", "Skip"])
@@ -131,9 +145,15 @@ JAN_31 = float((date(2024, 1, 31) - date(1970, 1, 1)).days)
         (["1,234.5", "12", "?"], [1234.5, 12, None]),
         (["1.234,5", "0,25"], [1234.5, 0.25]),
         (["1 234,5", "$3", "4 %", "\u22121"], [1234.5, 3, 4, -1]),
+        (["(1,234.50)", "-$3", "$4"], [-1234.5, -3, 4]),
+        (["70.5 kg", "80 kg", "90"], [70.5, 80, 90]),
+        (["5 kg", "5 lb"], ["5 kg", "5 lb"]),
+        (["06:00", "6:00 PM"], [0.25, 0.75]),
+        (["1/31/2024 12:00 AM", "1/31/2024 6:00:00 PM"], [JAN_31, JAN_31 + 0.75]),
         (["1e3", "NaN", "#DIV/0!"], [1000, None, None]),
         (["01234", "90210"], ["01234", "90210"]),
         (["1", "2", "3", "4", "5+"], ["1", "2", "3", "4", "5+"]),
+        (["xxxx", "xxxx", "xxxx", "Xxxx"], ["xxxx", "xxxx", "xxxx", "Xxxx"]),
         (["NA", "EU"], ["NA", "EU"]),
         (["2024-01-31", "2024-01-31 12:00"], [JAN_31, JAN_31 + 0.5]),
         (["31/01/2024", "01/02/2024"], [JAN_31, JAN_31 + 1]),

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
-from prepablate_engine.inputs.spellings import merge_stray_spellings
+from prepablate_engine.inputs.spellings import merge_stray_spellings, tidied
 from prepablate_store.errors import UserError
 
 Fault = Callable[[int, str], UserError]
@@ -26,7 +27,8 @@ MOSTLY = 0.8
 MAX_NUMBERED_CATEGORIES = 25
 DAY_MICROSECONDS = 86_400_000_000
 
-_UNITS = r"^[$€£¥] ?| ?[$€£¥%]$"
+_CURRENCY = r"^(-?)[$€£¥] ?| ?[$€£¥%]$"
+_UNIT = r"[0-9]( [\p{L}°][\p{L}/]*|[\p{L}°][\p{L}/]+)$"
 # How each way of writing numbers groups thousands, and its decimal mark.
 _NUMBER_STYLES = (("[, '\u2019]", r"\."), ("[. '\u2019]", ","))
 _LOOKS_LIKE_DATE = r"^(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d{1,2}, )\d{1,4}"
@@ -35,13 +37,8 @@ _DAYS = (
     *("%d/%m/%y", "%m/%d/%y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%B %d, %Y"),
 )
 _TIMES = (
-    "",
-    " %H:%M:%S%.f",
-    " %H:%M",
-    "T%H:%M:%S%.f",
-    "T%H:%M",
-    "T%H:%M:%S%.f%#z",
-    " %H:%M:%S%.f%#z",
+    *("", " %H:%M:%S%.f", " %H:%M", "T%H:%M:%S%.f", "T%H:%M"),
+    *("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p"),
 )
 
 
@@ -54,16 +51,21 @@ class Column:
 
 
 def read_column(cells: pl.Series, fault: Fault, *, categorical: bool, typed: bool) -> Column:
-    """Text that was `typed` may stand for numbers or dates. Other text means categories."""
+    """`typed` cells come from a format that has only text, and are tidy already."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         cause = f"the column {cells.name!r} holds {cells.dtype}. Flatten it, or use --ignore"
         raise fault(0, cause)
-    if cells.dtype == pl.String and typed and not categorical:
-        return _from_text(cells, fault)
-    if cells.dtype.is_numeric() and not categorical:
+    if categorical:
+        return Column(as_text(cells), "categories")
+    if cells.dtype.is_numeric():
         return _numbers(cells.cast(pl.Float64), fault)
-    if cells.dtype.is_temporal() and not categorical:
+    if cells.dtype.is_temporal():
         return _days(cells)
+    if cells.dtype == pl.String and typed:
+        return _from_text(cells, fault)
+    # Digits that could have been stored as numbers, and were not, are codes.
+    if cells.dtype == pl.String and not cells.str.contains("^[0-9]+$").all():
+        return _from_text(tidied(cells), fault)
     return Column(as_text(cells), "categories")
 
 
@@ -75,11 +77,23 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
+@np.errstate(invalid="ignore")
+def is_whole(numbers: pl.Series) -> bool:
+    return not (numbers.to_numpy() % 1 > 0).any()
+
+
+def _has_codes(text: pl.Series) -> bool:
+    return text.str.contains(CODE).any()
+
+
 def _numbers(values: pl.Series, fault: Fault) -> Column:
-    if (huge := abs(values.to_numpy()) > LARGEST).any():
+    # Through numpy, whose calls cost less: a table may have tens of thousands of columns.
+    array = values.to_numpy()
+    if (huge := abs(array) > LARGEST).any():
         row = int(huge.argmax())
-        raise fault(row, f"the column {values.name!r} has {values[row]}, too large to learn from")
-    return Column(values.fill_nan(None), "numbers")
+        cause = f"the column {values.name!r} has {values[row]}, too large to learn from"
+        raise fault(row, f"{cause}. Cap it, or leave the cell empty")
+    return Column(pl.Series(values.name, array, nan_to_null=True), "numbers")
 
 
 def _days(moments: pl.Series) -> Column:
@@ -94,13 +108,14 @@ def _days(moments: pl.Series) -> Column:
 
 def _from_text(cells: pl.Series, fault: Fault) -> Column:
     numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count() and not cells.str.contains(CODE).any():
+    if numbers.null_count() == cells.null_count() and not _has_codes(cells):
         return _numbers(numbers, fault)
     # The rest looks at each distinct value once.
     distinct = cells.drop_nulls().unique(maintain_order=True)
     distinct = distinct.filter(~distinct.str.contains(MISSING))
-    text = distinct.str.normalize("NFKC")
-    if text.str.contains(CODE).any():
+    # A time of day is a moment on the day from which days are counted.
+    text = distinct.str.normalize("NFKC").str.replace(r"^([0-9]{1,2}:[0-9]{2})", "1970-01-01 $1")
+    if _has_codes(text):
         return Column(cells, "categories")
     dated = 2 * text.str.contains(_LOOKS_LIKE_DATE).sum() > len(text)
     readings = _date_readings(text) if dated else _number_readings(text)
@@ -135,12 +150,16 @@ def _are_slips(values: pl.Series, strays: int) -> bool:
     readable = values.count()
     if readable < MOSTLY * (readable + strays):
         return False
-    measured = (values % 1 != 0).any() or values.n_unique() > MAX_NUMBERED_CATEGORIES
+    measured = not is_whole(values) or values.n_unique() > MAX_NUMBERED_CATEGORIES
     return measured or strays == 1
 
 
 def _number_readings(text: pl.Series) -> list[pl.Series]:
-    bare = text.str.replace_all(_UNITS, "").str.replace("\u2212", "-", literal=True)
+    units = text.str.extract(_UNIT).drop_nulls().unique()
+    bare = text.str.strip_suffix(units[0]) if len(units) == 1 else text
+    # Accountants put losses in brackets.
+    bare = bare.str.replace(r"^\((.+)\)$", "-$1").str.replace("\u2212", "-", literal=True)
+    bare = bare.str.replace_all(_CURRENCY, "$1")
     readings = []
     for thousands, mark in _NUMBER_STYLES:
         whole = f"([0-9]*|[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+)"

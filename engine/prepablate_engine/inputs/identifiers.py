@@ -2,7 +2,7 @@
 
 import re
 
-from prepablate_engine.inputs.column_types import Column
+from prepablate_engine.inputs.column_types import Column, is_whole
 
 UNNAMED = "(unnamed {})"
 # Fewer rows than this may all differ by chance.
@@ -17,11 +17,10 @@ def is_named_like_one(name: str) -> bool:
 
 
 def is_identifier(column: Column) -> bool:
-    values = column.values.drop_nulls()
-    rows = len(values)
-    if column.kind == "dates" or rows < MIN_ROWS:
+    if column.kind == "dates" or (column.kind == "numbers" and not is_whole(column.values)):
         return False
-    if column.kind == "numbers" and not (values[0].is_integer() and (values % 1 == 0).all()):
+    values = column.values.drop_nulls()
+    if (rows := len(values)) < MIN_ROWS:
         return False
     distinct = values.n_unique()
     if is_named_like_one(values.name):

@@ -17,7 +17,7 @@ from prepablate_engine.inputs.identifiers import MIN_ROWS, is_named_like_one
 from prepablate_engine.inputs.names import Names
 from prepablate_engine.inputs.sets import ColumnRules
 from prepablate_engine.inputs.sparse import SparseFile, sparse_datasets
-from prepablate_engine.inputs.spellings import tidy
+from prepablate_engine.inputs.spellings import tidied
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError
 
@@ -58,10 +58,10 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
         raise InputError(path, "a \\u escape in it stands for no character") from error
     entry_frame = entry_frame.with_columns(
         pl.col("column").str.normalize("NFC"),
-        category=tidy(pl.col("category")).fill_null(pl.col("category")),
+        category=tidied(entry_frame["category"]).fill_null(entry_frame["category"]),
     )
     return SparseFile(
-        row_frame.select(tidy(pl.all()).name.keep(), line=pl.Series(list(objects))),
+        row_frame.select(*map(tidied, row_frame), line=pl.Series(list(objects))),
         _settle_kinds(path, entry_frame, rules),
     )
 
@@ -140,9 +140,8 @@ def _settle_kinds(path: Path, entries: pl.DataFrame, rules: ColumnRules) -> pl.D
     named = [columns.names[place] for place in rules.matching(rules.inputs.categorical, columns)]
     categorical, category = pl.col("column").is_in(named), pl.col("category")
     number = category.cast(pl.Float64, strict=False)
-    all_numbers = (category.is_null() | number.is_not_null()).all() & ~category.str.contains(
-        CODE
-    ).any()
+    codes = category.str.contains(CODE).any()
+    all_numbers = (category.is_null() | number.is_not_null()).all() & ~codes
     measured = category.n_unique() > MIN_ROWS
     suspect = (all_numbers & (measured | category.has_nulls())).over("column")
     quoted = entries.filter(suspect & category.is_not_null() & ~categorical)

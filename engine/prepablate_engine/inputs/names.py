@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import islice
 from unicodedata import normalize
 
+from prepablate_engine.wording import listed
+
 # Comparing a name with more than these, only to suggest one, takes too long.
 MAX_SUGGESTIONS_TRIED = 20_000
 
@@ -25,8 +27,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def some(names: Sequence[str], most: int = 8) -> str:
-    shown = ", ".join(name if len(name) <= 40 else f"{name[:37]}..." for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    """The first few, cut short, and with line ends and terminal codes spelled out."""
+    cut = (name if len(name) <= 40 else f"{name[:37]}..." for name in names)
+    return listed([name if name.isprintable() else repr(name) for name in cut], most)
 
 
 class Names:

@@ -6,9 +6,7 @@ import polars as pl
 
 from prepablate_engine.inputs.files import read_bytes
 from prepablate_engine.inputs.table import Table, check_header
-from prepablate_engine.limits import (
-    MAX_CELLS,
-)
+from prepablate_engine.limits import MAX_CELLS
 from prepablate_store.errors import InputError
 
 

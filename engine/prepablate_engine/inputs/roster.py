@@ -1,6 +1,6 @@
 """Labelled rows, from a table or a sparse file: which are used, and which datasets they form."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,7 +57,7 @@ class Roster:
         unlabelled = pl.when(labels.is_null()).then(pl.lit("no label"))
         reason = unlabelled.when(labels.is_in(unwanted)).then("the label " + pl.col("label"))
         rows = rows.with_columns(label=labels).with_columns(reason=reason)
-        self._dropped = rows.drop_nulls("reason").group_by("dataset", "reason").len().sort("reason")
+        self._dropped = rows.drop_nulls("reason").group_by("dataset", "reason").len()
         self.rows = rows.filter(pl.col("reason").is_null())
         self.used = self.rows["source"].to_numpy()
         """The places of `self.rows` among all that were given."""
@@ -95,12 +95,13 @@ class Roster:
                 whole.values if len(part) == len(rows) else whole.values[part["row"].to_numpy()]
             )
             dropped = self._dropped.filter(pl.col("dataset").fill_null(suffix) == suffix)
+            dropped = dropped.group_by("reason").agg(pl.sum("len")).sort("reason")
             yield replace(
                 whole,
                 name=whole.name + suffix,
                 instances=part.select(INSTANCE_SCHEMA.names()).cast(INSTANCE_SCHEMA),
                 values=values,
-                dropped=_summed(dropped["reason"], dropped["len"]),
+                dropped=dict(dropped.iter_rows()),
                 notes=[*whole.notes, *self._notes, *self._overlaps(part, values)],
             )
 
@@ -127,13 +128,6 @@ class Roster:
             if len(twins):
                 notes.append(f"{len(twins):,} {role} rows have the same values as rows elsewhere")
         return notes
-
-
-def _summed(reasons: Sequence[str] | pl.Series, counts: pl.Series) -> Mapping[str, int]:
-    totals: dict[str, int] = {}
-    for reason, count in zip(reasons, counts, strict=True):
-        totals[reason] = totals.get(reason, 0) + count
-    return totals
 
 
 def _row_hashes(values: csr_array | pl.DataFrame) -> pl.Series:

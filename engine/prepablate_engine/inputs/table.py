@@ -1,5 +1,6 @@
 """A table as a file has it. Its header is the row that names the label column."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,8 @@ import polars as pl
 
 from prepablate_engine.inputs.identifiers import UNNAMED
 from prepablate_engine.inputs.names import Names, folded
-from prepablate_engine.inputs.spellings import tidy
-from prepablate_engine.limits import (
-    MAX_COLUMNS,
-)
+from prepablate_engine.inputs.spellings import tidied
+from prepablate_engine.limits import MAX_COLUMNS
 from prepablate_store.errors import InputError
 
 MAX_TITLE_ROWS = 30
@@ -44,27 +43,26 @@ def check_header(path: Path, cells: Sequence[str | None], label: str, line: int 
         raise InputError(path, f"{names.no_match(label)} Name the labels with --label.", line)
 
 
-def typed_table(path: Path, header: Sequence[str | None], line: int, body: pl.DataFrame) -> Table:
-    """`body` has a column of text for each of the header's cells, and then `line`."""
-    lines, cells = body["line"].cast(pl.Int64), body.drop("line")
-    # Most columns are plain numbers, and finding that out is faster than tidying them.
-    untidy = cells.select(pl.all().str.contains("^$|[^!-~]").any()).row(0, named=True)
-    cells = cells.with_columns(tidy(pl.col([name for name in untidy if untidy[name]])).name.keep())
-    names = pl.select(tidy(pl.lit(pl.Series(header, dtype=pl.String)))).to_series().to_list()
+def typed_table(
+    path: Path, header: Sequence[str | None], line: int, cells: pl.Series, lines: pl.Series
+) -> Table:
+    """`cells` is the text under the header, row after row. Rows start on `lines`."""
+    width = len(header)
+    cells = tidied(cells)
+    names = tidied(pl.Series(header, dtype=pl.String))
+    filled = cells.is_not_null().to_numpy().reshape(-1, width)
     columns = [
-        column.alias(" ".join((name or UNNAMED.format(place)).split()))
-        for place, (name, column) in enumerate(zip(names, cells, strict=True), 1)
-        if name or column.count()
+        cells.gather_every(width, place).alias(
+            " ".join((name or UNNAMED.format(place + 1)).split())
+        )
+        for place, name in enumerate(names)
+        if name or filled[:, place].any()
     ]
-    seen = set()
-    for column in columns:
-        if column.name in seen:
-            raise InputError(path, f"two columns are named {column.name!r}", line)
-        seen.add(column.name)
+    if repeated := [name for name, n in Counter(each.name for each in columns).items() if n > 1]:
+        raise InputError(path, f"two columns are named {repeated[0]!r}", line)
     # Files that were joined repeat their header.
     repeats = (columns[-1] == columns[-1].name) & (columns[-2] == columns[-2].name)
-    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    if not (rows := filled & ~repeats.fill_null(False)).all():
+    if not (rows := ~repeats.fill_null(False) & pl.Series(filled.any(axis=1))).all():
         columns, lines = [column.filter(rows) for column in columns], lines.filter(rows)
     if columns[0].str.contains(TOTALS).arg_true().to_list() == [len(lines) - 1]:
         raise InputError(path, "this is a row of totals, and no instance; delete it", lines[-1])

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from prepablate_engine.dataset import Dataset, Role
-from prepablate_engine.inputs.column_types import Column, as_text, read_column
+from prepablate_engine.inputs.column_types import Column, as_text, is_whole, read_column
 from prepablate_engine.inputs.delimited import read_delimited
 from prepablate_engine.inputs.files import Files, format_suffix
 from prepablate_engine.inputs.identifiers import is_identifier, is_named_like_one
@@ -50,7 +50,8 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
         features = {at: column for at, column in cells.items() if at not in special.values()}
         whole, identifiers = table_dataset(name, features, columns, roster, rules, typed=typed)
         labels = roster.rows["label"].unique().sort().to_list()
-        notes = [f"labels, from {columns.names[special['label']]}: {some(labels)}", *whole.notes]
+        source = some([columns.names[special["label"]]])
+        notes = [f"labels, from {source}: {some(labels)}", *whole.notes]
         yield from roster.datasets(replace(whole, notes=notes), identifiers, wanted)
     if wanted is None:
         rules.require_matches()
@@ -98,10 +99,10 @@ def _stack(
                 cause = f"it lacks a column of {tables[0][1].path.name}: {own.no_match(name)}"
                 raise InputError(table.path, cause)
             its_parts.append(table.columns[found].alias(name))
-    return {place: join_parts(its_parts) for place, its_parts in parts.items()}
+    return {place: _join(its_parts) for place, its_parts in parts.items()}
 
 
-def join_parts(parts: Sequence[pl.Series]) -> pl.Series:
+def _join(parts: Sequence[pl.Series]) -> pl.Series:
     if len(parts) == 1:
         return parts[0]
     if len({part.dtype for part in parts}) > 1:
@@ -139,7 +140,7 @@ def table_dataset(
             read[place] = column
         elif is_identifier(training):
             identifiers.append(as_text(cells))
-        elif is_named_like_one(cells.name) and _whole(column):
+        elif is_named_like_one(cells.name) and column.kind == "numbers" and is_whole(column.values):
             read[place] = Column(as_text(cells), "categories")
         else:
             read[place] = column
@@ -153,10 +154,6 @@ def table_dataset(
         name, "table", pl.DataFrame(), values, names, groupings, notes=notes + set_notes
     )
     return whole, max(identifiers, key=pl.Series.n_unique, default=None)
-
-
-def _whole(column: Column) -> bool:
-    return column.kind == "numbers" and (column.values % 1 == 0).all()
 
 
 def _notes(
@@ -175,7 +172,7 @@ def _notes(
     for identifier in identifiers:
         repeats = identifier.drop_nulls().is_duplicated().any() and not inputs.fold_column
         advice = "; it repeats, and --fold-column would keep its rows in one fold" * repeats
-        notes.append(f"left out as an identifier: {identifier.name}{advice}")
+        notes.append(f"left out as an identifier: {some([identifier.name])}{advice}")
     if empty:
         notes.append(f"left out as empty: {some(empty)}")
     return notes + [note for column in read for note in column.notes]

@@ -16,11 +16,7 @@ from prepablate_engine.inputs.table import (
     header_merit,
     typed_table,
 )
-from prepablate_engine.limits import (
-    MAX_SHEET_CELLS,
-    MAX_WORKBOOK_BYTES,
-    MIB,
-)
+from prepablate_engine.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, MIB
 from prepablate_store.errors import InputError
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
@@ -47,8 +43,9 @@ def read_workbook(path: Path, label: str) -> Table:
         numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
     except (fastexcel.FastExcelError, *ZIP_FAULTS) as error:
         raise InputError(path, "this is not a readable xlsx workbook") from error
-    body = pl.DataFrame(map(_in_full, text, numbers)).with_row_index("line", 1)
-    return typed_table(path, header, line, body[line:])
+    body = pl.DataFrame(map(_in_full, text, numbers))[line:]
+    cells = body.select(pl.concat_arr(pl.all())).to_series().reshape((-1,))
+    return typed_table(path, header, line, cells, pl.int_range(line, len(text), eager=True) + 1)
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:

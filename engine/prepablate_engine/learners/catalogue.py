@@ -1,13 +1,12 @@
 """From `--learner` and `--param` to an unfitted classifier."""
 
 import sys
-from collections.abc import Iterable
-from difflib import get_close_matches
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
+from prepablate_engine.inputs.names import suggestion
 from prepablate_store.errors import SettingError
 
 SHORT_NAMES = {
@@ -72,7 +71,7 @@ def _find(name: str) -> Any:
     if not module_name:
         raise SettingError(
             "--learner",
-            f"there is none named {name!r}.{_guess(name.lower(), ['svm', *SHORT_NAMES])} Choose "
+            f"there is none named {name!r}.{suggestion(name, ['svm', *SHORT_NAMES])} Choose "
             f"from svm, {', '.join(SHORT_NAMES)}, or give an import path such as "
             f"{SHORT_NAMES['random-forest']}",
         )
@@ -85,7 +84,7 @@ def _find(name: str) -> Any:
         cause = f"{module_name} cannot be imported from {folder}: {type(error).__name__}: {error}"
         raise SettingError("--learner", cause) from error
     if not hasattr(module, attribute):
-        cause = f"{module_name} has no {attribute!r}.{_guess(attribute, dir(module))}"
+        cause = f"{module_name} has no {attribute!r}.{suggestion(attribute, dir(module))}"
         raise SettingError("--learner", cause)
     return getattr(module, attribute)
 
@@ -99,9 +98,5 @@ def _check_names(params: dict[str, Any], found: Any, name: str) -> None:
         accepted = found.get_params() if hasattr(found, "get_params") else {}
     for param in params:
         if param not in accepted:
-            hint = _guess(param, accepted) or f" It has: {', '.join(accepted) or 'none'}."
+            hint = suggestion(param, accepted) or f" It has: {', '.join(accepted) or 'none'}."
             raise SettingError("--param", f"{name} has no parameter {param!r}.{hint}")
-
-
-def _guess(word: str, known: Iterable[str]) -> str:
-    return "".join(f" Did you mean {near!r}?" for near in get_close_matches(word, known, 1))

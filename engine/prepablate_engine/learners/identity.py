@@ -141,7 +141,6 @@ def _function_parts(function: FunctionType) -> list[Any]:
 
 
 def _global_names(code: CodeType) -> set[str]:
-
     names = {each.argval for each in get_instructions(code) if each.opname == "LOAD_GLOBAL"}
     return names.union(*(_global_names(c) for c in code.co_consts if isinstance(c, CodeType)))
 
