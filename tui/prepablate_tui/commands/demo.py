@@ -12,13 +12,15 @@ from prepablate_store.errors import SettingError
 from prepablate_tui.commands.options import engine_options
 from prepablate_tui.terminal import say
 
+GROUPINGS = ("wfr", "fer")
+
 
 @click.command(short_help="Run a small bundled study, start to finish.")
 @click.option(
     "--by",
     type=click.Choice(["wfr", "fer", "combo"], case_sensitive=False),
     multiple=True,
-    default=["wfr", "fer"],
+    default=GROUPINGS,
     show_default=True,
     help="Rank word finders, feature extractors or, at more length, their pairs.",
 )
@@ -55,9 +57,12 @@ def demo(by: tuple[str, ...], holdout: float | None, copy_to: Path | None, **opt
     if copy_to:
         _copy_inputs(copy_to)
         return
+    start(demo_request(by, holdout), **options)
+
+
+def demo_request(by: tuple[str, ...] = GROUPINGS, holdout: float | None = None) -> Request:
     name = f"demo-holdout-{holdout:g}" if holdout else "demo"
-    inputs = Inputs(train=(str(FEATURES),), by=by)
-    start(Request(inputs, Method(holdout_fraction=holdout), name), **options)
+    return Request(Inputs(train=(str(FEATURES),), by=by), Method(holdout_fraction=holdout), name)
 
 
 def _copy_inputs(folder: Path) -> None:

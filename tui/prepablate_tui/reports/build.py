@@ -53,6 +53,11 @@ def build_report(
     return _report(Scope.of(reader, study, by, dataset), tables)
 
 
+def table_names(scope: Scope) -> list[str]:
+    """Those that `build_report` takes for the study, the main ones first."""
+    return [*_builders(scope), *ABOUT]
+
+
 def conclusion(reader: Reader, study: str) -> tuple[Study, list[Run], Report | None]:
     """How a study stands when its command ends and, if it has finished, its report."""
     scope = Scope.of(reader, study, (), None)
