@@ -1,0 +1,75 @@
+"""The two lines above the live view's panes: the study's progress, and the run's."""
+
+from textual.content import Content
+
+from prepablate_store.reads.studies import Run, Study
+from prepablate_tui.app import text
+from prepablate_tui.app.live.board import Board
+from prepablate_tui.app.live.pace import Pace, work_done, work_left
+from prepablate_tui.app.text import MUTED, dotted, line
+from prepablate_tui.progress import run_name
+
+STANDSTILLS = {
+    "interrupted": line("interrupted: r resumes", "$warning"),
+    "failed": line("some runs failed: r tries them again", "$error"),
+    "queued": line("waiting for the engine", MUTED),
+    "finished": line("finished: 3 shows the results", "$success"),
+    "skipped": line("every run was skipped", "$warning"),
+}
+
+
+def study_headline(study: Study, runs: list[Run], pace: Pace, width: int) -> Content:
+    done, left = work_done(runs), work_left(runs)
+    share = done / (done + left) if done else 0
+    fits = f"{sum(run.fits_done for run in runs):,}/{study.fits_total:,} fits"
+    facts = [STANDSTILLS[study.status]] if study.status in STANDSTILLS else _speed(runs, pace)
+    return Content.assemble(
+        text.progress_bar(share, max(width // 2 - 24, 10), study.status),
+        " ",
+        dotted(line(text.percent(share), "bold"), fits, *facts),
+    )
+
+
+def _speed(runs: list[Run], pace: Pace) -> list[Content]:
+    if not any(run.status in ("running", "queued") for run in runs):
+        return [line("computing the statistics", MUTED)]
+    speed, seconds = pace.fits_per_second(), pace.seconds_left(runs)
+    if speed is None or seconds is None:
+        return [line("measuring the pace", MUTED)]
+    rate = f"{speed:,.{0 if speed >= 10 else 1}f} fits/s"
+    return [
+        line(rate if speed >= 0.1 else f"{text.duration(1 / speed)} a fit"),
+        line(f"about {text.duration(seconds)} left", "bold"),
+    ]
+
+
+def run_headline(board: Board, width: int) -> Content:
+    run = board.run
+    name = line(run_name(run), "bold $primary")
+    if run.status == "skipped":
+        return dotted(name, f"skipped: {run.reason}")
+    roomy = width >= 120
+    reference = line("reference ", MUTED) + text.score(board.reference)
+    return dotted(
+        name,
+        *(_stage(board, roomy) if board.ranks_sets else []),
+        f"{run.fits_done:,}/{run.fits_total:,} {'fits in this run' if roomy else 'in all'}",
+        None if board.reference is None else reference,
+        line(text.metric_name(run.metric), MUTED) if roomy else None,
+        line(
+            f"{run.instances:,} instances" + (f" in {run.folds} folds" if run.folds else ""), MUTED
+        )
+        if roomy
+        else None,
+        line(f"{run.fits_not_converged:,} not converged", "$warning")
+        if run.fits_not_converged
+        else None,
+    )
+
+
+def _stage(board: Board, roomy: bool) -> list[str]:
+    alone = len(board.fits_by_set("only"))
+    if alone < board.run.sets:
+        return ["each set alone", f"{alone}/{board.run.sets} fits"]
+    fits = f"{len(board.fits_by_set('round'))}/{len(board.contenders)} fits"
+    return [f"round {board.detail.round} of {board.rounds}", fits + " in this round" * roomy]

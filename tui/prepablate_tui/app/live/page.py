@@ -1,0 +1,155 @@
+"""The live view: a study's runs, and one of them round by round."""
+
+import time
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.geometry import clamp
+from textual.widgets import Static
+
+from prepablate_tui.app.live.board import Board, Watch, run_key
+from prepablate_tui.app.live.headlines import run_headline, study_headline
+from prepablate_tui.app.live.pace import Pace
+from prepablate_tui.app.live.panes import (
+    CandidatesPane,
+    PathPane,
+    RemovalsPane,
+    RunsPane,
+    StepsPane,
+)
+from prepablate_tui.app.page import NO_STUDY, RESUME, STOP, Page
+from prepablate_tui.app.text import MUTED, line
+from prepablate_tui.app.widgets.table import Table
+
+
+class LivePage(Page):
+    HELP = """
+Each round fits the classifier once without each remaining set, and removes the set that is \
+missed least. The last one left has rank 1.
+
+[b]Without[/]   The run's metric without the set; [b]![/] marks a fit that did not converge
+[b]Change[/]    The same, less the [b]reference[/], which is the fit with all sets
+[b]Only[/]      The metric with this set alone
+[b]Size[/]      Its distinct features in training
+[b]▶[/]  [b]=[/]      The set that would go now, and those that tie with it
+
+The first rule that leaves one candidate decides: the best [b]accuracy[/] without it, the worst \
+[b]only accuracy[/], the lowest [b]mean score[/], the first [b]name[/].
+
+[b]Selection accuracy[/] is measured on the instances that choose the removals, so it flatters. \
+Only a holdout says how a reduced model will do. The study's bar and its time left weight each \
+fit by the size of its dataset.
+"""
+    AUTO_FOCUS = "#runs"
+    BINDINGS = [
+        Binding(
+            "left,h",
+            "turn(-1)",
+            "Rounds",
+            key_display="←→",
+            tooltip="Open an earlier or a later round; so does moving among the removals",
+        ),
+        Binding("right,l", "turn(1)", show=False),
+        Binding("f,escape", "follow", "Follow", tooltip="Follow the active run and round again"),
+        RESUME,
+        STOP,
+        Binding("z", "app.zoom", "Zoom"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.board: Board | None = None
+        self._watch: Watch | None = None
+        self._pace = Pace()
+        self._runs, self._candidates, self._steps = RunsPane(), CandidatesPane(), StepsPane()
+        self._removals, self._path = RemovalsPane(), PathPane()
+
+    def compose_body(self) -> ComposeResult:
+        yield Static(line(NO_STUDY, MUTED), id="welcome")
+        yield Static(id="study-line", classes="headline")
+        yield Static(id="run-line", classes="headline")
+        yield Horizontal(self._runs, self._candidates, self._steps, id="upper")
+        yield Horizontal(self._removals, self._path, id="lower")
+
+    def show_studies(self) -> None:
+        study = self.app.study
+        self.set_class(study is None, "-empty")
+        if study and (self._watch is None or self._watch.study != study.study):
+            self._pace, self.board = Pace(), None
+            self._look(Watch(study.study))
+
+    def _look(self, watch: Watch) -> None:
+        was_following = self._watch and self._watch.following
+        self._watch = watch
+        self.ask(watch)
+        if watch.following != was_following:
+            self.refresh_bindings()
+
+    def show_answer(self, answer: Board | None) -> None:
+        if answer is None:
+            return
+        if self.board is None or run_key(self.board.run) != run_key(answer.run):
+            for table in self._candidates, self._removals, self._steps:
+                table.reset()
+        self.board = answer
+        self._pace.note(answer.runs, time.monotonic())
+        self._draw()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
+
+    def _draw(self) -> None:
+        board, study, watch = self.board, self.app.study, self._watch
+        if not (board and study and watch):
+            return
+        self.write("#study-line", study_headline(study, board.runs, self._pace, self.size.width))
+        self.write("#run-line", run_headline(board, self.size.width))
+        self.set_class(not board.ranks_sets, "-unranked")
+        self.set_class(board.run.strategy == "subsets", "-subsets")
+        self._runs.draw(board, following=watch.following)
+        if board.ranks_sets:
+            self._candidates.draw(board)
+            self._removals.draw(board)
+        else:
+            self._steps.draw(board)
+        if board.run.strategy != "subsets":
+            self._path.draw(board)
+
+    @on(Table.Moved, "#runs")
+    def _open_run(self) -> None:
+        if run := self._runs.current:
+            self._look(Watch(run.study, run_key(run), following=False))
+
+    @on(Table.Moved, "#removals")
+    @on(Table.Selected, "#removals")
+    def _open_removal(self) -> None:
+        if (removal := self._removals.current) and self.board:
+            self._open_round(removal.round or self.board.rounds)
+
+    @on(Table.Moved, "#candidates")
+    def _hold_round(self) -> None:
+        if self.board and self._watch and self._watch.round is None:
+            self._open_round(self.board.detail.round)
+
+    def _open_round(self, number: int) -> None:
+        if self.board:
+            run = self.board.run
+            self._look(Watch(run.study, run_key(run), following=False, round=number))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "follow" or (self._watch is not None and not self._watch.following)
+
+    def action_turn(self, step: int) -> None:
+        if self.board and self.board.ranks_sets and self._watch:
+            detail = self.board.detail
+            number = clamp((self._watch.round or detail.round) + step, 1, detail.latest_round)
+            self._candidates.reset()
+            self._removals.point_at(lambda removal: removal.round == number)
+            self._open_round(number)
+
+    def action_follow(self) -> None:
+        if self._watch:
+            self.board = None
+            self._look(Watch(self._watch.study, self._watch.run))

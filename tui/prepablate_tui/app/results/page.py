@@ -1,0 +1,296 @@
+"""A study's results: the tables of its report, one at a time."""
+
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import Input, Static
+
+from prepablate_store.reads.studies import LIVE, Study
+from prepablate_tui.app.dialogs import Pick
+from prepablate_tui.app.page import NO_STUDY, RESUME, Page
+from prepablate_tui.app.results import heat, panes
+from prepablate_tui.app.results.close_up import CloseUp
+from prepablate_tui.app.results.export import export_dialog
+from prepablate_tui.app.results.reading import HEAT_MAP, Findings, Shown
+from prepablate_tui.app.results.sheet import Sheet, plain_sheet
+from prepablate_tui.app.text import MUTED, dotted, line
+from prepablate_tui.app.widgets.strip import ChoiceStrip
+from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.reports.build import ALL, build_report
+from prepablate_tui.reports.model import Report, Row, Section
+
+TITLES = {"redundancy": "Stand-ins", "recommendation": "Recommended", "path": "Rounds"}
+# The tables that are shown as grids, each with the column that runs along.
+GRIDS = {"ranks": "dataset", "costs": "round"}
+BESIDE_STANDINGS = ("ranking", HEAT_MAP)
+EVERY_DATASET = "All datasets"
+# The tables of a live study are computed by its engine, which has better things to do.
+REREAD_SECONDS = 5
+
+
+class ResultsPage(Page):
+    HELP = """
+These are the tables of [b]prepablate report[/]. The pane below a table has the values that did \
+not fit in it, and says how to read it.
+
+[b]Mean rank[/]   Over datasets; 1 is the set needed most. [b]─●─[/] draws its 95% interval
+[b]LOO[/]         The metric without this set alone; [b]LOO change[/] is that less the reference
+[b]OO[/]          The metric with only this set
+[b]p (Holm)[/]    Whether the LOO change could be chance, corrected for the number of sets
+[b]Stand-ins[/]   Sets that can replace this one, so that it may leave early though it is useful
+"""
+    AUTO_FOCUS = "#sheet"
+    BINDINGS = [
+        Binding("v,right_square_bracket", "table(1)", "View", tooltip="Next table; V goes back"),
+        Binding("V,left_square_bracket", "table(-1)", show=False),
+        Binding("g", "grouping", "Group", tooltip="Next grouping"),
+        Binding("d", "dataset", "Dataset", tooltip="Show one dataset, or all together"),
+        Binding("m", "measure", "Measure", tooltip="Shade the heat map by another measure"),
+        Binding("s", "sort", "Sort", tooltip="Sort by the cursor's column; or click its title"),
+        Binding("slash", "filter", "Filter", tooltip="Keep the rows that hold some text"),
+        Binding("escape", "unfilter", "Unfilter"),
+        Binding("enter", "explain", show=False, tooltip="Explain the set in one dataset"),
+        Binding("e", "export", "Export", tooltip="Save the table, or the whole report as a page"),
+        RESUME,
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: Shown | None = None
+        self._findings: Findings | None = None
+        self._stamp: tuple[object, ...] = ()
+        self._read_at = 0.0
+        self._dataset: str | None = None
+        self._measure = 0
+        self._section = Section("", "")
+        self._sheet = Sheet("", (), ())
+        self._view: tuple[object, ...] = ()
+        self._tables, self._groupings = ChoiceStrip("tables"), ChoiceStrip("groupings")
+        self._table: Table[object] = Table("sheet", cells=True)
+        self._filter = Input(id="filter", placeholder="Type to filter the rows", compact=True)
+        self._standings, self._curve = panes.StandingsPane(), panes.CurvePane()
+
+    def compose_body(self) -> ComposeResult:
+        yield Static(line(NO_STUDY, MUTED), id="welcome")
+        yield Horizontal(self._tables, self._groupings, id="choosers")
+        yield self._filter
+        yield Horizontal(self._table, self._standings, self._curve, id="body")
+        with VerticalScroll(id="notes", classes="pane"):
+            yield Static(id="note-text")
+
+    def show_studies(self) -> None:
+        self.set_class(self.app.study is None, "-empty")
+        if (study := self.app.study) is None:
+            self._stamp = ()
+            self.ask(None)
+        elif (stamp := _stamp(study)) != self._stamp:
+            if stamp[:1] != self._stamp[:1]:
+                self._start_afresh()
+            elif study.status in LIVE and time.monotonic() - self._read_at < REREAD_SECONDS:
+                return
+            self._stamp, self._read_at = stamp, time.monotonic()
+            self._findings = Findings(study.study)
+            self._read()
+
+    def _start_afresh(self) -> None:
+        self.shown, self._dataset, self._view = None, None, ()
+        self._tables.show({}, "")
+        self._groupings.show({}, "")
+        self._filter.value, self._filter.display = "", False
+        self._table.show((), (), "Reading the results…")
+        self._table.border_title = self._table.border_subtitle = None
+        self._standings.display = self._curve.display = False
+        self.write("#note-text", line(""))
+        self._table.focus()
+
+    def _read(self) -> None:
+        if self._findings:
+            self.ask(partial(self._findings.read, table=self._tables.chosen, dataset=self._dataset))
+
+    def show_answer(self, answer: Shown) -> None:
+        if self.shown and (answer.table, id(answer.report)) == (
+            self.shown.table,
+            id(self.shown.report),
+        ):
+            return
+        self.shown = answer
+        overview = answer.overview
+        one_dataset = self._dataset is not None or len(overview.datasets) == 1
+        # Costs are those of one dataset, and ranks compare several.
+        needless = "ranks" if one_dataset else "costs"
+        keys = [key for key in overview.tables if key != needless or key == answer.table]
+        self._tables.show({key: TITLES.get(key, key.capitalize()) for key in keys}, answer.table)
+        self._draw()
+        self.refresh_bindings()
+
+    def _draw(self) -> None:
+        if (shown := self.shown) is None:
+            return
+        self._section = section = self._choose_section(shown)
+        self._sheet = sheet = self._lay_out(shown.table, section)
+        wanted = self._filter.value.casefold()
+        rows = (
+            [row for row in sheet.rows if wanted in sheet.words(row).casefold()]
+            if wanted
+            else sheet.rows
+        )
+        if (view := (shown.table, section.title)) != self._view:
+            self._view = view
+            self._table.reset()
+        self._table.show(sheet.columns, rows, "Nothing matches." if sheet.rows else "No rows.")
+        self._table.border_title = dotted(self._dataset, sheet.title)
+        count = f"{len(rows):,} of {len(sheet.rows):,}" if wanted else f"{len(rows):,}"
+        self._table.border_subtitle = sheet.legend or f"{count} rows"
+        several = self._dataset is None and len(shown.overview.datasets) > 1
+        self._standings.display = shown.table in BESIDE_STANDINGS and several and bool(section.rows)
+        self._curve.display = shown.table == "curve" and bool(section.rows)
+        self.set_class(self._curve.display, "-curve")
+        self._describe()
+
+    def _choose_section(self, shown: Shown) -> Section:
+        """That of the chosen grouping, where the table has one for each."""
+        sections = {each.grouping or each.title: each for each in shown.report.sections}
+        if shown.table == HEAT_MAP:
+            sections = {"combo": sections["combo"]}
+        chosen = self._groupings.chosen
+        key = chosen if chosen in sections else next(iter(sections), "")
+        # The choice outlasts a table that offers none.
+        offered = {each: each for each in sections} if len(sections) > 1 else {}
+        self._groupings.show(offered, key if offered else chosen)
+        return sections.get(key) or Section(shown.table, TITLES.get(shown.table, shown.table))
+
+    def _lay_out(self, table: str, section: Section) -> Sheet:
+        if section.rows and table == HEAT_MAP:
+            measures = heat.measures(section)
+            return heat.pair_sheet(section, measures[self._measure % len(measures)])
+        if section.rows and table in GRIDS:
+            return heat.set_sheet(section, GRIDS[table])
+        return plain_sheet(section)
+
+    @property
+    def _subject(self) -> Row | None:
+        row = self._table.current
+        return None if row is None else self._sheet.subject(row, self._table.column)
+
+    @on(Table.Moved, "#sheet")
+    @on(Table.Refitted, "#sheet")
+    def _describe(self) -> None:
+        if (shown := self.shown) is None:
+            return
+        subject, section = self._subject, self._section
+        if self._standings.display:
+            name = subject["feature_set"] if subject else ""
+            self._standings.draw(name, shown.overview.standings.get((section.grouping, name), ()))
+        if self._curve.display:
+            self._curve.draw(section, subject)
+        whole = {column.key for column in self._table.columns_in_sight()}
+        self.query_one("#notes").border_title = panes.heading(subject) or "Notes"
+        self.write("#note-text", panes.notes(shown.report, section, subject, whole), layout=True)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if (shown := self.shown) is None or self.app.study is None:
+            return False
+        allowed = {
+            "grouping": bool(self._groupings.titles),
+            "dataset": len(shown.overview.datasets) > 1,
+            "measure": shown.table == HEAT_MAP,
+            "unfilter": self._filter.display,
+        }
+        return allowed.get(action, True)
+
+    def action_table(self, step: int) -> None:
+        self._open_table(self._tables.neighbour(step))
+
+    @on(ChoiceStrip.Clicked, "#tables")
+    def _table_clicked(self, message: ChoiceStrip.Clicked) -> None:
+        self._open_table(message.key)
+
+    def _open_table(self, key: str) -> None:
+        self._tables.show(self._tables.titles, key)
+        self._filter.value, self._filter.display = "", False
+        self._table.focus()
+        self._read()
+
+    def action_grouping(self) -> None:
+        self._groupings.chosen = self._groupings.neighbour(1)
+        self._draw()
+
+    @on(ChoiceStrip.Clicked, "#groupings")
+    def _grouping_clicked(self, message: ChoiceStrip.Clicked) -> None:
+        self._groupings.chosen = message.key
+        self._draw()
+
+    def action_dataset(self) -> None:
+        datasets = self.shown.overview.datasets if self.shown else []
+
+        def choose(index: int | None) -> None:
+            if index is not None:
+                self._dataset = datasets[index - 1] if index else None
+                self._table.focus()
+                self._read()
+
+        self.app.push_screen(Pick("Dataset", [EVERY_DATASET, *datasets]), choose)
+
+    def action_measure(self) -> None:
+        self._measure += 1
+        self._draw()
+
+    def action_sort(self) -> None:
+        self._table.sort()
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self._filter.focus()
+
+    def action_unfilter(self) -> None:
+        self._filter.value, self._filter.display = "", False
+        self._table.focus()
+        self.refresh_bindings()
+
+    def on_input_changed(self) -> None:
+        self._draw()
+
+    def on_input_submitted(self) -> None:
+        self._table.focus()
+
+    @on(Table.Selected)
+    def action_explain(self) -> None:
+        subject, shown, study = self._subject, self.shown, self.app.study
+        if not (shown and study and subject and subject.get("feature_set")):
+            return
+        datasets = shown.overview.datasets
+        dataset = subject.get("dataset") or self._dataset or (len(datasets) == 1 and datasets[0])
+        if self._standings.has_focus and self._standings.current:
+            dataset = self._standings.current.dataset
+        if dataset and "ranking" in shown.overview.tables:
+            where = study.study, dataset, self._section.grouping
+            self.app.push_screen(CloseUp(self.app.store, *where, subject["feature_set"]))
+        elif self._standings.display:
+            self._standings.focus()
+            self._standings.border_subtitle = "enter explains"
+
+    def action_export(self) -> None:
+        if not (self.shown and (study := self.app.study)):
+            return
+        store, dataset, section = self.app.store, self._dataset, self._section
+        table = replace(self.shown.report, sections=[section])
+
+        def report(path: Path) -> Report:
+            if path.suffix.lower() != ".html":
+                return table
+            return store.read(lambda reader: build_report(reader, study.study, (), dataset, [ALL]))
+
+        name = [study.study, dataset, section.key, section.grouping]
+        self.app.push_screen(export_dialog(name, report, "the whole report, with its figures"))
+
+
+def _stamp(study: Study) -> tuple[object, ...]:
+    """First which study it is, then whatever changes with its results."""
+    resting_fits = None if study.status in LIVE else study.fits_done
+    return (study.study, study.created_at), study.status, study.runs, study.runs_ended, resting_fits

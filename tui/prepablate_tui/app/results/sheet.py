@@ -1,0 +1,102 @@
+"""A report's section as the screen's table takes it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from operator import methodcaller
+from typing import Any
+
+from textual.content import Content
+
+from prepablate_tui.app import text
+from prepablate_tui.app.text import FAINT, MUTED, line
+from prepablate_tui.app.widgets.columns import Column
+from prepablate_tui.reports import model
+from prepablate_tui.reports.model import Row, Section
+
+SIGNIFICANT = 0.05
+SPAN_WIDTH = 16
+# The details of a ranking that a narrow screen keeps longest, the dearest first.
+KEPT_LONGEST = ("p_holm", "stand_ins", "description", "rank", "span", "repeat")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    columns: Sequence[Column[Any]]
+    rows: Sequence[Any]
+    subject: Callable[[Any, int], Row | None] = lambda row, _column: row
+    """The section's row that a cell, given by its row and its column's index, is about."""
+    words: Callable[[Any], str] = str
+    """What a filter searches in a row."""
+    legend: Content = field(default_factory=Content)
+
+
+def plain_sheet(section: Section) -> Sheet:
+    texts = [column for column in section.columns if not column.kind.numeric]
+    return Sheet(
+        section.title,
+        _ranking_columns(section) if section.key == "ranking" else _columns(section),
+        section.rows,
+        words=lambda row: " ".join(column.text(row) for column in texts),
+    )
+
+
+def _columns(section: Section) -> list[Column[Row]]:
+    return [_column(each, place * each.detail) for place, each in enumerate(section.columns)]
+
+
+def _ranking_columns(section: Section) -> list[Column[Row]]:
+    """The plain name stands beside its code, and the spread of each rank is drawn."""
+
+    def spare(key: str, place: int) -> int:
+        return KEPT_LONGEST.index(key) + 1 if key in KEPT_LONGEST else len(KEPT_LONGEST) + place
+
+    ordered = sorted(section.columns, key=lambda c: c.key not in ("feature_set", "description"))
+    columns: list[Column[Row]] = []
+    for place, each in enumerate(ordered):
+        can_go = each.detail or each.key in KEPT_LONGEST
+        columns.append(_column(each, spare(each.key, place) * can_go))
+        if each.key == "rank":
+            last = max(row["rank"][1] for row in section.rows if row["rank"])
+            columns.append(_span_column(last, spare("span", place)))
+    return columns
+
+
+def _column(column: model.Column, spare: int) -> Column[Row]:
+    def cell(row: Row) -> Content:
+        if (value := row.get(column.key)) is None:
+            return text.BLANK
+        if column.kind is model.CHANGE and not column.interval:
+            return text.change(value)
+        return line(column.text(row), _style(column, value))
+
+    numeric = column.kind.numeric
+    order = methodcaller("get", column.key)
+    return Column(column.title, cell, numeric, order, spare, elastic=not numeric, key=column.key)
+
+
+def _style(column: model.Column, value: Any) -> str:
+    if column.kind is model.P_VALUE:
+        return "bold $accent" if value < SIGNIFICANT else MUTED
+    if column.key.startswith("holdout_") and column.kind is model.SCORE:
+        return "$secondary"
+    if column.interval or column.key == "description":
+        return MUTED
+    return {"feature_set": "bold", "stand_ins": "$warning"}.get(column.key, "")
+
+
+def _span_column(last: float, spare: int) -> Column[Row]:
+    def place(rank: float) -> int:
+        return min(round((rank - 1) / max(last - 1, 1) * (SPAN_WIDTH - 1)), SPAN_WIDTH - 1)
+
+    def cell(row: Row) -> Content:
+        mean = place(row["mean_rank"])
+        low, high = map(place, row["rank"] or [row["mean_rank"]] * 2)
+        low, high = min(low, mean), max(high, mean)
+        return Content.assemble(
+            ("·" * low, FAINT),
+            ("─" * (mean - low) + "●" + "─" * (high - mean), "$primary"),
+            ("·" * (SPAN_WIDTH - 1 - high), FAINT),
+        )
+
+    return Column("", cell, spare=spare)

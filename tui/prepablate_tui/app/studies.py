@@ -1,0 +1,193 @@
+"""The list of studies."""
+
+import json
+from functools import partial
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from prepablate_engine.runner.orders import Workers
+from prepablate_engine.settings import Request
+from prepablate_engine.wording import counted, listed
+from prepablate_store.errors import UserError
+from prepablate_store.reads.studies import LIVE, Run, Study, list_runs
+from prepablate_tui.app import text
+from prepablate_tui.app.background import in_thread
+from prepablate_tui.app.dialogs import Answer, Ask
+from prepablate_tui.app.page import RESUME, STOP, Page
+from prepablate_tui.app.text import MUTED, dotted, line, prose
+from prepablate_tui.app.widgets.columns import Column
+from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.progress import troubles
+
+AGE_SECONDS = 30
+
+WELCOME = """\
+[b]Which sets of features does your classifier need?[/]
+
+This store has no study yet.
+
+  [b $primary]n[/]  Launch one on your own files
+  [b $primary]D[/]  Run the demo: five prepositions, nothing to download
+  [b $primary]?[/]  See the keys
+
+[$text-muted]From a shell:
+  prepablate run features/train --eval features/test
+  prepablate run patients.csv --label outcome[/]"""
+
+
+def _progress(study: Study) -> Content:
+    share = study.fits_done / study.fits_total if study.fits_total else 0
+    return text.progress_bar(share, 14, study.status) + f" {text.percent(share):>4}"
+
+
+COLUMNS: list[Column[Study]] = [
+    Column("Study", lambda s: line(s.study, "bold"), order=lambda s: s.study, elastic=True),
+    Column("Status", lambda s: text.status_word(s.status), order=lambda s: s.status),
+    Column("Progress", _progress),
+    Column("Fits", lambda s: f"{s.fits_done:,}/{s.fits_total:,}", right=True, spare=1),
+    Column("Runs", lambda s: f"{s.runs_ended}/{s.runs}", right=True, spare=2),
+    Column("Datasets", lambda s: f"{s.datasets:,}", right=True, spare=4),
+    Column("Strategy", lambda s: s.strategy, spare=3),
+    Column("Created", lambda s: line(text.age(s.created_at), MUTED), order=lambda s: s.created_at),
+]
+
+
+class StudiesPage(Page):
+    HELP = """
+A [b]study[/] is the runs that were launched together; a [b]run[/] is one dataset under one grouping.
+
+One engine works on a store at a time. A study launched meanwhile is [b]queued[/], and stopping \
+ends the queue too. A study is [b]interrupted[/] if its engine was stopped or died; resuming \
+repeats no stored fit.
+"""
+    BINDINGS = [
+        Binding("enter", "open", "Open", priority=True, tooltip="Watch it, or see its results"),
+        Binding("n", "app.go('launch')", "New"),
+        Binding("D", "demo", "Demo"),
+        RESUME,
+        STOP,
+        Binding("d,delete", "delete", "Delete", tooltip="Delete it, after asking"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._table: Table[Study] = Table("studies", key=lambda study: study.study)
+        self._described: str | None = None
+
+    def compose_body(self) -> ComposeResult:
+        yield Static(WELCOME, id="welcome")
+        yield self._table
+        with VerticalScroll(id="about", classes="pane"):
+            yield Static(id="facts")
+
+    def on_mount(self) -> None:
+        self._table.border_title = line(f"Studies in {self.app.store.path.name}")
+        self.set_interval(AGE_SECONDS, self._table.refresh)
+
+    def show_studies(self) -> None:
+        study = self.app.study
+        self.set_class(study is None, "-empty")
+        self._table.show(COLUMNS, self.app.studies)
+        if study:
+            self._table.point_at(lambda each: each.study == study.study)
+            if self.focused is None:
+                self._table.focus()
+            if study.study != self._described:
+                self._described = study.study
+                self.ask(partial(list_runs, study=study.study))
+
+    def show_answer(self, answer: list[Run]) -> None:
+        if answer and (study := self.app.study):
+            self.query_one("#about").border_title = line(study.study)
+            self.write("#facts", _facts(study, answer, self.app.failure), layout=True)
+
+    def on_table_moved(self) -> None:
+        if study := self._table.current:
+            self.app.choose(study.study)
+            self.refresh_bindings()
+
+    def on_table_selected(self) -> None:
+        self.action_open()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        study = self.app.study
+        allowed = {
+            "open": study is not None,
+            "demo": study is None,
+            "delete": study is not None and study.status not in LIVE,
+        }
+        return allowed.get(action, True)
+
+    def action_open(self) -> None:
+        self.app.open_study()
+
+    @work(exclusive=True, group="demo")
+    async def action_demo(self) -> None:
+        from prepablate_tui.commands.demo import demo_request
+
+        self.app.tell("Starting the demo. Its sentences are model-written and model-labelled.")
+        try:
+            await self.app.submit(demo_request(), Workers())
+        except UserError as error:
+            self.app.tell(error, "error")
+
+    @work(group="delete")
+    async def action_delete(self) -> None:
+        if (study := self.app.study) is None:
+            return
+        question = Ask(
+            f"Delete {study.study}?",
+            f"Its {counted(study.fits_done, 'fit')} will be gone for good, except those that "
+            "another study shares. Your input files are not touched.",
+            Answer("n", "No, keep it"),
+            Answer("y", "Yes, delete it"),
+        )
+        if await self.app.push_screen_wait(question) == "y":
+            try:
+                await in_thread(partial(self.app.store.delete_study, study.study))
+            except UserError as error:
+                self.app.tell(error, "error")
+            else:
+                self.app.tell(f"Deleted {study.study}.")
+
+
+def _facts(study: Study, runs: list[Run], failure: str | None) -> Content:
+    request = Request.from_json(study.settings)
+    inputs, method = request.inputs, request.method
+    versions = json.loads(study.versions)
+    seconds = sum(run.seconds or 0 for run in runs)
+    facts = {
+        "Training": line(", ".join(inputs.train) or "given from Python"),
+        "Scored on": dotted(
+            ", ".join(inputs.evaluation),
+            f"{method.cv}-fold cross-validation" if method.cv else None,
+            counted(method.repeats, "repeat") if method.repeats > 1 else None,
+        ),
+        "Holdout": line(", ".join(inputs.holdout) or method.holdout_fraction or ""),
+        "Method": dotted(
+            study.strategy,
+            runs[0].learner,
+            f"C = {method.C:g}" if method.C else None,
+            *(f"{name} = {value}" for name, value in method.params.items()),
+            text.metric_name(runs[0].metric),
+            f"seed {method.seed}",
+        ),
+        "Groupings": line(", ".join(dict.fromkeys(run.grouping for run in runs))),
+        "Datasets": line(listed(list(dict.fromkeys(run.dataset for run in runs)), 40)),
+        "Created": dotted(
+            f"{study.created_at:%Y-%m-%d %H:%M}",
+            f"prepablate {versions['prepablate']}" if "prepablate" in versions else None,
+            f"{text.duration(seconds)} of fitting" if seconds else None,
+        ),
+    }
+    lines = [prose(each, "$error") for each in troubles(runs, "failed")]
+    if failure and study.status == "interrupted":
+        lines.append(prose(f"The last engine ended with an error: {failure}", "$error"))
+    lines += [line(f"{name:<11}", MUTED) + fact for name, fact in facts.items() if fact]
+    lines += [prose(each, "$warning") for each in troubles(runs, "skipped")]
+    return Content("\n").join(lines)
