@@ -152,7 +152,7 @@ class RunPlan:
                 fold.labels,
             )
             for fold in self.splits.scoring
-            if len(fold.train) and len(fold.test)
+            if len(fold.test) and len(self.data.train)
         ]
         if not guesses:
             return 0, None

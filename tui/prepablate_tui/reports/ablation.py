@@ -104,16 +104,16 @@ def _doubts(rows: Sequence[Row]) -> list[str]:
     doubts: dict[str, dict[str, None]] = {}
     for row in rows:
         if row["reason"]:
-            doubt = f"Nothing is recommended for {{}}: {row['reason']}."
+            doubt = f"Nothing is recommended where {row['reason']}"
         elif row["reference_score"] < row["majority_score"] + 2 * row["standard_error"]:
             doubt = (
-                "The subset may be chance for {}: all sets together beat the most frequent "
-                "label by under two standard errors."
+                "The subset may be chance where all sets together beat the most frequent label "
+                "by under two standard errors"
             )
         else:
             continue
         doubts.setdefault(doubt, {})[row["dataset"]] = None
-    return [doubt.format(listed(list(datasets))) for doubt, datasets in doubts.items()]
+    return [f"{doubt}: {listed(list(datasets))}." for doubt, datasets in doubts.items()]
 
 
 def curve_section(scope: Scope, grouping: str) -> Section:

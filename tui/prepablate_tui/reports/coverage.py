@@ -13,6 +13,7 @@ from prepablate_tui.progress import run_name, troubles
 from prepablate_tui.reports.model import COUNT, NAMES, Column, Section
 from prepablate_tui.reports.scope import Scope
 
+MOST_REASONS = 3
 STRATEGY_NAMES = {
     "backward": "Backward ablation",
     "forward": "Forward selection",
@@ -35,7 +36,8 @@ def coverage_notes(scope: Scope) -> list[str]:
     return [
         _method(scope),
         *_unfinished(scope),
-        *(f"{line}." for status in ("skipped", "failed") for line in troubles(scope.runs, status)),
+        *_skipped(scope),
+        *(f"{line}." for line in troubles(scope.runs, "failed")),
         *_dropped(scope),
         *_unconverged(scope),
     ]
@@ -66,6 +68,16 @@ def _unfinished(scope: Scope) -> Iterator[str]:
     )
     if study.strategy in RANKING_STRATEGIES:
         yield "Intervals, tests, stand-ins and recommendations come when the study has ended."
+
+
+def _skipped(scope: Scope) -> list[str]:
+    if len(lines := troubles(scope.runs, "skipped")) <= MOST_REASONS:
+        return [f"{line}." for line in lines]
+    names = list(dict.fromkeys(run.dataset for run in scope.runs if run.status == "skipped"))
+    return [
+        f"Skipped {counted(len(names), 'dataset')}: {listed(names)}. "
+        "For each one's reason: report --table datasets"
+    ]
 
 
 def _dropped(scope: Scope) -> Iterator[str]:
