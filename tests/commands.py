@@ -5,6 +5,8 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
@@ -23,6 +25,17 @@ def prepablate(*arguments, status=0, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done
+
+
+@contextmanager
+def started(*arguments, program=PREPABLATE, **options):
+    """The command, running. It is killed if it outlasts the block."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*program, *map(str, arguments)], **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def rows(store, query, *parameters):
@@ -98,3 +111,11 @@ def run_here(*arguments, status=0):
     done = CliRunner().invoke(cli.prepablate, list(map(str, arguments)), catch_exceptions=False)
     assert done.exit_code == status, done.stderr
     return done
+
+
+def run_inline(*arguments, status=0):
+    """Like `run_here`, and the fits are made in this process too."""
+    from prepablate_engine.runner.inline import InlineExecutor
+
+    with mock.patch("prepablate_engine.runner.launch.open_executor", lambda *_: InlineExecutor()):
+        return run_here(*arguments, status=status)

@@ -4,9 +4,21 @@ from pathlib import Path
 
 import pytest
 
-from commands import prepablate, write_study
+from commands import run_inline, write_study
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=5, help="how many engines tests/faults kills")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state(tmp_path_factory):
+    """Keep the marks that allow a study's code out of the user's home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +42,7 @@ def shared(require):
 def finished_store(tmp_path_factory):
     """A small finished study. Copy it before doing anything that might change it."""
     folder = tmp_path_factory.mktemp("finished")
-    prepablate("run", *write_study(folder), "--name", "small", "--store", folder / "store.duckdb")
+    run_inline("run", *write_study(folder), "--name", "small", "--store", folder / "store.duckdb")
     return folder / "store.duckdb"
 
 

@@ -11,12 +11,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from prepablate_store.errors import UserError
+from prepablate_store.errors import SettingError, UserError, describe_error
 
 FOLDER_PREFIX = "prepablate-"
 # A socket's path has at most 104 bytes on macOS, and ours adds 32 to the folder's.
 LONGEST_PARENT = 70
-PATIENCE_SECONDS = 60
+GREETING_SECONDS = 15
 
 
 class OwnerGoneError(Exception):
@@ -47,17 +47,25 @@ class Channel:
 
     @classmethod
     def connect(cls, address: str) -> Self | None:
-        """Reach the owner at `address`, if it is alive and this user's."""
+        """Reach the owner at `address`, if it is alive and this user's.
+
+        A suspended owner raises `TimeoutError`. One that has greeted may take its time.
+        """
         if not is_private_folder(Path(address).parent):
             return None
         connection = socket.socket(socket.AF_UNIX)
-        connection.settimeout(PATIENCE_SECONDS)
+        connection.settimeout(GREETING_SECONDS)
+        channel = cls(connection)
         try:
             connection.connect(address)
-        except OSError:
-            connection.close()
+            channel.receive()
+        except (OSError, OwnerGoneError) as error:
+            channel.close()
+            if isinstance(error.__cause__, TimeoutError):
+                raise error.__cause__ from None
             return None
-        return cls(connection)
+        connection.settimeout(None)
+        return channel
 
     def send(self, message: Any) -> None:
         try:
@@ -68,8 +76,6 @@ class Channel:
     def receive(self) -> Any:
         try:
             line = self._incoming.readline()
-        except TimeoutError as error:
-            raise UserError("The engine does not answer. Is its process suspended?") from error
         except OSError as error:
             raise OwnerGoneError from error
         if not line.endswith(b"\n"):
@@ -77,17 +83,28 @@ class Channel:
         return json.loads(line, object_hook=_decode)
 
     def ask(self, action: str, **arguments: Any) -> Any:
-        # Reading a study's inputs takes as long as it takes.
-        self._connection.settimeout(None if action == "submit" else PATIENCE_SECONDS)
         self.send({"action": action, "arguments": arguments})
         reply = self.receive()
-        if "error" in reply:
-            raise UserError(reply["error"])
+        raise_if_error(reply)
         return reply["result"]
 
     def close(self) -> None:
         self._incoming.close()
         self._connection.close()
+
+
+def error_message(error: Exception) -> dict[str, str]:
+    """`error` in a form that another process can raise again."""
+    if isinstance(error, SettingError):
+        return {"error": error.cause, "option": error.option}
+    return {"error": describe_error(error)}
+
+
+def raise_if_error(message: dict[str, Any]) -> None:
+    if "option" in message:
+        raise SettingError(message["option"], message["error"])
+    if "error" in message:
+        raise UserError(message["error"])
 
 
 def _encode(moment: datetime) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Errors that users can act on. They are shown as a message, never as a traceback."""
 
+import traceback
 from os import PathLike
 
 
@@ -47,3 +48,14 @@ class NoStoreError(StoreError):
 
 class QueryError(UserError):
     """A user's SQL was refused or failed."""
+
+
+def describe_error(error: Exception) -> str:
+    """The message for what a user or the system caused. Anything else is a bug: its traceback."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Allow this process more, or give it less data."
+    return "".join(traceback.format_exception(error))

@@ -10,11 +10,11 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from prepablate_store.channel import is_private_folder, new_private_folder
-from prepablate_store.errors import StoreBusyError, StoreError
-from prepablate_store.lock import Lock, Owner, failure_path, recorded_owner
+from prepablate_store.channel import new_private_folder
+from prepablate_store.errors import StoreBusyError, StoreError, describe_error
+from prepablate_store.lock import Lock, failure_path, recorded_owner
 from prepablate_store.reader import Activity
-from prepablate_store.schema import building, draft_prefix, open_store
+from prepablate_store.schema import building, check_writable_name, draft_prefix, open_store
 from prepablate_store.server import Actions, Server
 from prepablate_store.writer import Writer
 
@@ -27,17 +27,20 @@ class Ownership:
 
     def __init__(self, path: Path, lock: Lock) -> None:
         self._server: Server | None = None
+        self._failure: str | None = None
         with ExitStack() as stack:
-            stack.callback(lock.release)
+            # Closed last, since a recorded owner without a folder is taken to be out of reach.
+            temporary = stack.enter_context(ExitStack())
+            stack.callback(lambda: lock.release(self._failure))
             try:
                 _clear_leftovers(path)
                 folder = new_private_folder()
-                stack.callback(shutil.rmtree, folder, ignore_errors=True)
+                temporary.callback(shutil.rmtree, folder, ignore_errors=True)
                 self._address = str(folder / "engine.sock")
-                lock.record(Owner.this_process(self._address))
+                lock.record(self._address)
             except OSError as error:
-                raise StoreError(f"{path} cannot be written: {error.strerror}") from error
-            self.writer = _open_writer(path)
+                raise StoreError(f"{path} cannot be written: {describe_error(error)}") from error
+            self.writer = _open_writer(path, folder)
             stack.callback(self.writer.close)
             self._held = stack.pop_all()
 
@@ -50,6 +53,10 @@ class Ownership:
     def serve(self, activity: Callable[[], Activity], actions: Actions) -> None:
         """Answer other processes' reads from now on, and run `actions` at their request."""
         self._server = Server(self._address, self.writer, activity, actions)
+
+    def leave_word(self, error: Exception) -> None:
+        """Keep why this owner ends, for `status`. A detached engine has nobody else to tell."""
+        self._failure = self._failure or describe_error(error)
 
     def __enter__(self) -> Self:
         return self
@@ -64,19 +71,24 @@ class Ownership:
             if self._server:
                 self._server.close()
             if not isinstance(error, StoreError):
-                self.writer.checkpoint()
+                try:
+                    self.writer.checkpoint()
+                except StoreError as failure:
+                    self.leave_word(failure)
+                    raise
 
 
 def _clear_leftovers(path: Path) -> None:
     """Remove what a killed owner left: its socket, its last words, a half-made store."""
     failure_path(path).unlink(missing_ok=True)
-    if (owner := recorded_owner(path)) and is_private_folder(Path(owner.address).parent):
+    if (owner := recorded_owner(path)) and owner.is_in_reach:
         shutil.rmtree(Path(owner.address).parent, ignore_errors=True)
     for draft in path.parent.glob(glob.escape(draft_prefix(path)) + "*"):
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _open_writer(path: Path) -> Writer:
+def _open_writer(path: Path, scratch: Path) -> Writer:
+    check_writable_name(path)
     created = not path.exists()
     if created:
         with building(path):
@@ -89,7 +101,7 @@ def _open_writer(path: Path) -> Writer:
             if not created:
                 # Opening for writing would fold another program's log into its file.
                 open_store(path, read_only=True).close()
-            return Writer(path)
+            return Writer(path, scratch)
         except StoreBusyError:
             # Our own readers hold the file only briefly.
             if time.monotonic() > deadline:

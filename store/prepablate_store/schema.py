@@ -1,6 +1,7 @@
 """Creating a store, and opening a file only if it is one."""
 
 import os
+import re
 import tempfile
 import tomllib
 from collections.abc import Iterator
@@ -17,10 +18,13 @@ FORMAT_VERSION = 1
 # DuckDB 1.5 cannot read the default format of 2.0.
 STORAGE_VERSION = "v1.2.0"
 CATALOG = "store"
+LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
 
 
 def literal(text: str | Path) -> str:
     """Quote text for the statements that take no parameters, such as ATTACH and COMMENT."""
+    if re.search("[\ud800-\udfff]", str(text)):
+        raise StoreError(f"{text}: DuckDB needs a path to be UTF-8.")
     return "'" + str(text).replace("'", "''") + "'"
 
 
@@ -69,7 +73,7 @@ def _attach(connection: DuckDBPyConnection, path: Path, read_only: bool) -> None
 def _check_format(connection: DuckDBPyConnection, path: Path) -> None:
     try:
         [(version,)] = connection.execute("SELECT max(version) FROM stored_format").fetchall()
-    except duckdb.CatalogException as error:
+    except (duckdb.CatalogException, duckdb.BinderException) as error:
         raise _not_ours(path) from error
     if version != FORMAT_VERSION:
         raise StoreError(
@@ -115,11 +119,13 @@ def _comment_statements(
 
 
 @contextmanager
-def building(path: Path) -> Iterator[DuckDBPyConnection]:
+def building(path: Path, allowed: int = 0o666) -> Iterator[DuckDBPyConnection]:
     """Yield a new store to fill. It appears at `path` whole, or not at all.
 
+    The file has no permission that is not `allowed`.
     DuckDB's own creation is not atomic: a kill or a failed write leaves an unopenable file.
     """
+    check_writable_name(path)
     try:
         with tempfile.TemporaryDirectory(prefix=draft_prefix(path), dir=path.parent) as folder:
             draft = Path(folder, "draft.duckdb")
@@ -132,12 +138,20 @@ def building(path: Path) -> Iterator[DuckDBPyConnection]:
                 yield connection
                 connection.execute("CHECKPOINT")
             # The log of a deleted store would be replayed into the new one.
-            Path(f"{path}.wal").unlink(missing_ok=True)
+            for suffix in LOG_SUFFIXES:
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            draft.chmod(draft.stat().st_mode & allowed)
             draft.rename(path)
     except duckdb.Error as error:
         raise StoreError(f"{path} cannot be written: {cause_of(error)}") from error
     except OSError as error:
         raise StoreError(f"{path} cannot be written: {os.strerror(error.errno or 0)}") from error
+
+
+def check_writable_name(path: Path) -> None:
+    # DuckDB takes it for the start of a URL's query, and puts its log in another place.
+    if "?" in str(path):
+        raise StoreError(f"{path} cannot be written: DuckDB allows no ? in a database's path.")
 
 
 def draft_prefix(path: Path) -> str:

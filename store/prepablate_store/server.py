@@ -2,19 +2,21 @@
 
 import socket
 import threading
+import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 import duckdb
 
-from prepablate_store.channel import Channel, OwnerGoneError
-from prepablate_store.errors import UserError
+from prepablate_store.channel import Channel, OwnerGoneError, error_message
 from prepablate_store.reader import Activity, Reader
 from prepablate_store.schema import cause_of
 from prepablate_store.writer import Writer
 
 Actions = Mapping[str, Callable[..., Any]]
+
+LAST_ANSWERS_SECONDS = 0.5
 
 
 class Server:
@@ -43,10 +45,11 @@ class Server:
             caller.connect(self._address)
             self._acceptor.join()
         self._listener.close()
+        deadline = time.monotonic() + LAST_ANSWERS_SECONDS
         for connection, thread in list(self._clients.items()):
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RD)
-            thread.join(timeout=1)
+            thread.join(max(0, deadline - time.monotonic()))
 
     def _version(self) -> str:
         return f"{self._address} {self._writer.commits} {hash(repr(self._activity()))}"
@@ -73,17 +76,17 @@ class Server:
 
             actions: Actions = {"rows": rows, **self._actions}
             with suppress(OwnerGoneError):
+                channel.send("ready")
                 while True:
-                    channel.send(_answer(actions, channel.receive()))
+                    channel.send(self._answer(actions, channel.receive()))
 
-
-def _answer(actions: Actions, request: dict[str, Any]) -> dict[str, Any]:
-    if request["action"] not in actions:
-        # This owner is only here for a brief write; the client will try again.
-        raise OwnerGoneError
-    try:
-        return {"result": actions[request["action"]](**request["arguments"])}
-    except UserError as error:
-        return {"error": str(error)}
-    except duckdb.Error as error:
-        return {"error": f"The engine could not read the store: {cause_of(error)}"}
+    def _answer(self, actions: Actions, request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return {"result": actions[request["action"]](**request["arguments"])}
+        except Exception as error:
+            # Hanging up sends the client on to the file, or to the next owner.
+            if self._closing or isinstance(error, OwnerGoneError | duckdb.FatalException):
+                raise OwnerGoneError from error
+            if isinstance(error, duckdb.Error):
+                return {"error": f"The engine could not answer: {cause_of(error)}"}
+            return error_message(error)

@@ -3,6 +3,8 @@
 The owner only exports its tables, so a full disk or a killed copy cannot harm its database.
 """
 
+import glob
+import stat
 import tempfile
 from pathlib import Path
 
@@ -19,7 +21,9 @@ def write_snapshot(store: Store, target: Path) -> None:
     """Write the whole store, as of now, to a new file."""
     if target.exists():
         raise StoreError(f"{target} already exists. Name a new file for the snapshot.")
-    with building(target) as connection:
+    # Whoever may not read the store may not read its copy.
+    store.require_file()
+    with building(target, allowed=store.path.stat().st_mode | stat.S_IWUSR) as connection:
         copy_into(connection, store)
 
 
@@ -35,5 +39,7 @@ def copy_into(empty: DuckDBPyConnection, store: Store) -> Activity:
 
         activity = store.read(export)
         for table in tables:
-            empty.execute(f"INSERT INTO {table} FROM read_parquet(?)", [f"{folder}/{table}"])
+            empty.execute(
+                f"INSERT INTO {table} FROM read_parquet(?)", [glob.escape(f"{folder}/{table}")]
+            )
     return activity

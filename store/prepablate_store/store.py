@@ -1,17 +1,20 @@
 """The way into a store for everyone but its owner. It works with or without a live engine."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import duckdb
+
 from prepablate_store.channel import Channel, OwnerGoneError
-from prepablate_store.errors import NoStoreError, StoreBusyError
-from prepablate_store.lock import Owner, failure_path, recorded_owner
+from prepablate_store.errors import NoStoreError, StoreBusyError, StoreError
+from prepablate_store.lock import Owner, failure_path, recorded_owner, shows_life
 from prepablate_store.ownership import PATIENCE_SECONDS, RETRY_SECONDS, Ownership
 from prepablate_store.reader import ChannelReader, ConnectionReader, Reader
-from prepablate_store.schema import open_store
+from prepablate_store.schema import cause_of, open_store
 from prepablate_store.studies import delete_study
 
 T = TypeVar("T")
@@ -22,7 +25,7 @@ class Store:
 
     def __init__(self, path: str | Path) -> None:
         # Every name of the file must lead to the same lock.
-        self.path = Path(path).expanduser().resolve()
+        self.path = Path(os.path.realpath(Path(path).expanduser()))
 
     def read(self, read: Callable[[Reader], T]) -> T:
         """Call `read` on one moment of the store. It is called again if the engine ends midway."""
@@ -32,8 +35,11 @@ class Store:
                 if channel:
                     return read(ChannelReader(channel))
             self.require_file()
-            with open_store(self.path, read_only=True) as connection:
-                return read(ConnectionReader(connection))
+            try:
+                with open_store(self.path, read_only=True) as connection:
+                    return read(ConnectionReader(connection))
+            except duckdb.OperationalError as error:
+                raise StoreError(f"Reading {self.path} failed: {cause_of(error)}") from error
 
         return self.retry(attempt)
 
@@ -63,6 +69,11 @@ class Store:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while recorded_owner(self.path) == engine and time.monotonic() < deadline:
             time.sleep(RETRY_SECONDS)
+        if recorded_owner(self.path) == engine and shows_life(self.path, engine):
+            raise StoreError(
+                f"The engine, {engine}, was told to stop but is still busy. "
+                f"`kill -9 {engine.pid}` ends it at once, and loses no committed fit."
+            )
         return engine
 
     def own_or_ask(self, action: str, **arguments: Any) -> Ownership | Any:
@@ -86,7 +97,7 @@ class Store:
                 delete_study(transaction, study)
 
     def last_failure(self) -> str | None:
-        """Why the last engine ended, if it was detached and had nobody to tell."""
+        """The error with which the last engine ended, if it had one."""
         with suppress(OSError):
             return failure_path(self.path).read_text(encoding="utf-8", errors="replace")
         return None
@@ -101,7 +112,15 @@ class Store:
     @contextmanager
     def channel(self) -> Iterator[Channel | None]:
         owner = recorded_owner(self.path)
-        if owner and owner.is_local and (channel := Channel.connect(owner.address)):
+        try:
+            channel = Channel.connect(owner.address) if owner else None
+        except TimeoutError as error:
+            assert owner
+            raise StoreError(
+                f"The engine, {owner}, does not answer. If it is suspended, as by Ctrl-Z, "
+                f"`kill -CONT {owner.pid}` lets it go on."
+            ) from error
+        if channel:
             with closing(channel):
                 yield channel
         else:
@@ -114,13 +133,17 @@ class Store:
             try:
                 return attempt()
             except (OwnerGoneError, StoreBusyError) as error:
+                overdue = time.monotonic() > deadline
                 owner = recorded_owner(self.path)
-                if time.monotonic() < deadline and (owner is None or owner.is_local):
-                    time.sleep(RETRY_SECONDS)
-                elif owner is None and isinstance(error, StoreBusyError):
-                    raise
-                else:
+                if owner and (overdue or not owner.is_in_reach) and shows_life(self.path, owner):
                     raise StoreBusyError(
-                        f"{self.path} is owned by {owner or 'another process'}, which is out of "
-                        "reach from here. Run the command there as the same user, or wait for it."
+                        f"{self.path} is owned by {owner}, which is out of reach from here. Run "
+                        "the command there as the same user, or wait for that engine to end."
                     ) from error
+                if overdue and isinstance(error, StoreBusyError):
+                    raise
+                if overdue:
+                    raise StoreBusyError(
+                        f"{self.path} is locked by {owner or 'a process'}, which does not answer."
+                    ) from error
+                time.sleep(RETRY_SECONDS)

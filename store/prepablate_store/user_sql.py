@@ -1,21 +1,31 @@
 """A user's own SQL. It runs in the user's process and can change nothing in the store."""
 
+import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 from duckdb import DuckDBPyConnection, StatementType
 
 from prepablate_store.channel import FOLDER_PREFIX
 from prepablate_store.errors import QueryError
-from prepablate_store.schema import CATALOG, create_schema, literal, new_connection, open_store
+from prepablate_store.schema import (
+    CATALOG,
+    LOG_SUFFIXES,
+    create_schema,
+    literal,
+    new_connection,
+    open_store,
+)
 from prepablate_store.snapshot import copy_into
 from prepablate_store.store import Store
+
+T = TypeVar("T")
 
 READS_ONLY = "The store is read-only here. To change a copy, make one with `prepablate snapshot`."
 # MULTI is how DuckDB reports a PIVOT.
@@ -34,9 +44,22 @@ def stream_query(store: Store, query: str) -> Iterator[tuple[list[str], Iterator
     """Yield a query's column names and its rows, which are computed as they are taken."""
     with user_connection(store) as connection, query_errors():
         check_query(store, connection, query)
-        result = connection.execute(query)
-        pages = iter(lambda: result.fetchmany(2048), [])
+        result = interruptibly(connection, lambda: connection.execute(query))
+        pages = iter(lambda: interruptibly(connection, lambda: result.fetchmany(2048)), [])
         yield [column[0] for column in result.description], chain.from_iterable(pages)
+
+
+def interruptibly(connection: DuckDBPyConnection, work: Callable[[], T]) -> T:
+    """Do `work` on another thread: DuckDB can keep this one from ever seeing Ctrl-C."""
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        try:
+            return future.result()
+        finally:
+            # An interrupt that comes before the query has started is lost.
+            while not future.done():
+                connection.interrupt()
+                wait([future], 0.02)
 
 
 @contextmanager
@@ -60,12 +83,15 @@ def _connect(store: Store) -> DuckDBPyConnection:
     connection = new_connection()
     connection.execute(f"ATTACH ':memory:' AS {CATALOG}; USE {CATALOG}")
     create_schema(connection)
-    copy_into(connection, store).show_in(connection)
+    with query_errors():
+        copy_into(connection, store).show_in(connection)
     return connection
 
 
 def check_query(store: Store, connection: DuckDBPyConnection, query: str) -> None:
     """Refuse anything but one statement that reads."""
+    if re.search("[\0\ud800-\udfff]", query):
+        raise QueryError("The query is not UTF-8 text.")
     with query_errors():
         statements = connection.extract_statements(query)
     if len(statements) != 1:
@@ -73,16 +99,20 @@ def check_query(store: Store, connection: DuckDBPyConnection, query: str) -> Non
     if statements[0].type not in QUERIES:
         raise QueryError(READS_ONLY)
     if re.search(r"\b(copy|export)\b", query, re.IGNORECASE):
-        own_files = {Path(f"{store.path}{suffix}") for suffix in ("", ".wal", ".lock")}
-        if any(Path(name).expanduser().resolve() in own_files for name in _file_names(query)):
+        own = {f"{store.path}{suffix}" for suffix in ("", ".lock", *LOG_SUFFIXES)}
+        if re.search(r"\boverwrite\b", query, re.IGNORECASE):
+            # With this option, COPY empties the folder that it writes to.
+            own.update(map(str, store.path.parents))
+        if not own.isdisjoint(_files_named(query)):
             raise QueryError("That would overwrite the store. Name another file.")
 
 
-def _file_names(query: str) -> Iterator[str]:
-    """Everything in `query` that DuckDB could take for a file's name."""
-    for single, double, bare in re.findall(r"""'((?:[^']|'')*)'|"([^"]*)"|([\w./-]+)""", query):
-        if len(name := single.replace("''", "'") or double or bare) < 1024:
-            yield name.removeprefix("file://")
+def _files_named(query: str) -> Iterator[str]:
+    """The file for everything in `query` that DuckDB could take for a file's name."""
+    names = r"""'((?:[^']|'')*)'|"([^"]*)"|\$\$(.*?)\$\$|(\w[\w./-]*)"""
+    for single, *others in re.findall(names, re.sub(r"(?m)^\s*--.*", "", query)):
+        if name := (single.replace("''", "'") or "".join(others)).removeprefix("file://"):
+            yield os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
 
 
 @contextmanager

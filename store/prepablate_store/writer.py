@@ -1,6 +1,7 @@
 """The one connection that writes to a store."""
 
 import json
+import shlex
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +14,7 @@ import duckdb
 from prepablate_store.errors import StoreError
 from prepablate_store.reader import Activity, ConnectionReader, Reader
 from prepablate_store.records import Record
-from prepablate_store.schema import CATALOG, cause_of, open_store, stored_tables
+from prepablate_store.schema import CATALOG, cause_of, literal, open_store, stored_tables
 
 
 class Transaction(ConnectionReader):
@@ -44,12 +45,13 @@ class Transaction(ConnectionReader):
 class Writer:
     """Safe to share between threads: their transactions take turns."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, scratch: Path) -> None:
         self.path = path
         self.commits = 0
         self._connection = open_store(path, read_only=False)
         # The cores belong to the workers.
         self._connection.execute("SET threads = 1")
+        self._connection.execute(f"SET temp_directory = {literal(scratch)}")
         self._tables = stored_tables(self._connection)
         self._cursors = self._connection.cursor()
         self._turn = threading.Lock()
@@ -93,5 +95,6 @@ class Writer:
             except (duckdb.OperationalError, duckdb.FatalException) as error:
                 raise StoreError(
                     f"{self.path} cannot be written: {cause_of(error)}\n"
-                    "Every committed fit is safe. Make room, then run `prepablate resume`."
+                    "Every committed fit is safe. Make room or raise the limit, then go on with: "
+                    f"prepablate resume --store {shlex.quote(str(self.path))}"
                 ) from error

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from prepablate_store.errors import UserError
+from prepablate_store.errors import UserError, describe_error
 from prepablate_tui.commands.options import store_option
 from prepablate_tui.terminal import has_terminal, say
 
@@ -39,8 +39,11 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except UserError as error:
-            say(f"Error: {error}")
+        except BrokenPipeError:
+            # The reader of the output has had enough, and click ends quietly.
+            raise
+        except (UserError, OSError, MemoryError) as error:
+            say(f"Error: {describe_error(error)}")
             ctx.exit(1)
         except KeyboardInterrupt:
             say("Interrupted.")

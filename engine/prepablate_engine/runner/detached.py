@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -19,8 +18,8 @@ from typing import Any
 from prepablate_engine.runner.launch import launch
 from prepablate_engine.runner.orders import Order, Workers, order_from_json, order_to_json
 from prepablate_engine.runner.signals import Interrupted, ended_by_signals
-from prepablate_store.errors import SettingError, UserError
-from prepablate_store.lock import failure_path
+from prepablate_store.channel import error_message, raise_if_error
+from prepablate_store.errors import UserError
 
 
 def launch_detached(
@@ -45,10 +44,7 @@ def launch_detached(
             for event in map(json.loads, events):
                 if "studies" in event:
                     return event["studies"]
-                if "option" in event:
-                    raise SettingError(event["option"], event["cause"])
-                if "error" in event:
-                    raise UserError(event["error"])
+                raise_if_error(event)
                 tell(event["note"])
     except KeyboardInterrupt:
         process.terminate()
@@ -84,13 +80,8 @@ def main() -> None:
     try:
         with suppress(Interrupted), ended_by_signals():
             launch(Path(store), order_from_json(order), Workers(**workers), starter)
-    except SettingError as error:
-        starter.send(option=error.option, cause=error.cause)
     except Exception as error:
-        message = str(error) if isinstance(error, UserError) else traceback.format_exc()
-        starter.send(error=message)
-        if not starter.listening:
-            failure_path(Path(store)).write_text(message, encoding="utf-8")
+        starter.send(**error_message(error))
 
 
 if __name__ == "__main__":

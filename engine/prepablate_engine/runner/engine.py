@@ -12,8 +12,9 @@ from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.intake import Intake, prepare
 from prepablate_engine.runner.orders import order_from_json
 from prepablate_engine.runner.scheduler import Scheduler
+from prepablate_engine.runner.signals import is_interrupted
 from prepablate_store.channel import OwnerGoneError
-from prepablate_store.errors import UserError
+from prepablate_store.errors import SettingError, UserError
 from prepablate_store.ownership import Ownership
 from prepablate_store.reader import Activity
 from prepablate_store.reads import progress
@@ -26,7 +27,15 @@ POLL_SECONDS = 0.05
 class Engine:
     """`run` is the main thread's. The actions are called on the server's threads."""
 
-    def __init__(self, store: Store, ownership: Ownership, executor: Executor) -> None:
+    def __init__(
+        self,
+        store: Store,
+        ownership: Ownership,
+        executor: Executor,
+        interrupt: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`interrupt` breaks off what the main thread is doing, when the engine is told to stop."""
+        self._interrupt = interrupt
         self._store = store
         self._ownership = ownership
         self._writer = ownership.writer
@@ -34,6 +43,7 @@ class Engine:
         self._scheduler = Scheduler(executor, self._progress, self._committer.add)
         self._begun: set[str] = set()
         self._stopping = False
+        self._first_order_settled = threading.Event()
         # The lock guards what follows it.
         self._lock = threading.Lock()
         self._live: dict[str, set[str]] = {}
@@ -44,17 +54,30 @@ class Engine:
 
     def run(self, intake: Intake, started: Callable[[list[str]], None]) -> None:
         """Work until every study has ended, or until told to stop."""
-        with closing(self._committer):
-            try:
-                studies = self._admit(intake)
-                actions = {"submit": self._submit, "stop": self._stop, "delete": self._delete}
-                self._ownership.serve(self._activity, actions)
-                started(studies)
-                while not self._stopping and self._take_stock():
-                    self._scheduler.step(POLL_SECONDS)
-                    self._committer.check()
-            finally:
-                self._ended = True
+        try:
+            with closing(self._committer):
+                try:
+                    self._work(intake, started)
+                finally:
+                    self._ended = True
+                    self._first_order_settled.set()
+        except Exception as error:
+            # A mistaken order is no failure of the engine's.
+            if not isinstance(error, SettingError) and not is_interrupted():
+                self._ownership.leave_word(error)
+            raise
+
+    def _work(self, intake: Intake, started: Callable[[list[str]], None]) -> None:
+        # First, because storing a large study takes longer than readers wait for a silent owner.
+        self._ownership.serve(
+            self._activity, {"submit": self._submit, "stop": self._stop, "delete": self._delete}
+        )
+        studies = self._admit(intake)
+        self._first_order_settled.set()
+        started(studies)
+        while not self._stopping and self._take_stock():
+            self._scheduler.step(POLL_SECONDS)
+            self._committer.check()
 
     def _admit(self, intake: Intake) -> list[str]:
         runs = dict(intake.resumed)
@@ -117,6 +140,7 @@ class Engine:
         return Activity(list(self._live), self._scheduler.started)
 
     def _submit(self, order: str) -> dict[str, Any]:
+        self._first_order_settled.wait()
         with self._lock:
             if self._ended:
                 raise OwnerGoneError
@@ -131,6 +155,7 @@ class Engine:
                 self._orders_in_planning -= 1
 
     def _stop(self) -> None:
+        self._interrupt()
         self._stopping = True
 
     def _delete(self, study: str) -> None:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan, plan_request
+from prepablate_engine.runner.consent import give_consent, require_consent
 from prepablate_engine.runner.orders import Order, Resume
+from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
 from prepablate_store.reads.progress import study_members
@@ -28,11 +30,11 @@ class Intake:
 
 
 def prepare(store: Store, order: Order) -> Intake:
-    return (
-        _prepare_resume(store, order)
-        if isinstance(order, Resume)
-        else Intake.of(plan_request(order))
-    )
+    if isinstance(order, Resume):
+        return _prepare_resume(store, order)
+    plan = plan_request(order)
+    give_consent(store.path, order)
+    return Intake.of(plan)
 
 
 def _prepare_resume(store: Store, order: Resume) -> Intake:
@@ -44,7 +46,7 @@ def _prepare_resume(store: Store, order: Resume) -> Intake:
             intake.notes.append(f"The study {study.study!r} is already {study.status}.")
             continue
         try:
-            runs = intake.resumed[study.study] = _unfinished_runs(store, study.study)
+            runs = intake.resumed[study.study] = _unfinished_runs(store, study.study, order)
         except UserError as error:
             if len(studies) == 1:
                 raise
@@ -67,6 +69,12 @@ def _studies_to_resume(store: Store, order: Resume) -> list[Study]:
     return [study for study in studies if study.status not in ("finished", "skipped")] or [named]
 
 
-def _unfinished_runs(store: Store, study: str) -> list[RunPlan]:
+def _unfinished_runs(store: Store, study: str, order: Resume) -> list[RunPlan]:
     members = store.read(lambda reader: study_members(reader, study))
-    return replan(study, [member for member in members if member.outcome in (None, "failed")])
+    unfinished = [member for member in members if member.outcome in (None, "failed")]
+    for request in map(Request.from_json, {each.request for each in unfinished if each.request}):
+        if order.allow_code:
+            give_consent(store.path, request)
+        else:
+            require_consent(store.path, study, request)
+    return replan(study, unfinished)

@@ -9,6 +9,7 @@ from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.local import LocalExecutor
 from prepablate_engine.runner.orders import Order, Workers, order_to_json
 from prepablate_engine.runner.resources import default_jobs
+from prepablate_engine.runner.signals import interrupt_main_thread
 from prepablate_engine.settings import Request
 from prepablate_store.lock import recorded_owner
 
@@ -24,7 +25,7 @@ class Listener(Protocol):
 def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> None:
     """Be the engine until all its work has ended or, if there is one, queue `order` and return.
 
-    Bad input raises `UserError` before the store is touched.
+    Bad input raises `UserError` before the store is touched. Call it under `ended_by_signals`.
     """
     if recorded_owner(path) and _hand_over(path, order, listener):
         return
@@ -48,7 +49,7 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
         with answer:
             for note in intake.notes:
                 listener.tell(note)
-            Engine(store, answer, executor).run(intake, listener.started)
+            Engine(store, answer, executor, interrupt_main_thread).run(intake, listener.started)
 
 
 def open_executor(workers: Workers, learner: str, tell: Callable[[str], None]) -> Executor:

@@ -10,6 +10,8 @@ from prepablate_engine.settings import Request
 class Resume:
     study: str | None = None
     """`None` means every study that has not finished."""
+    allow_code: bool = False
+    """Run the rule files and learner that a study names, whoever started it."""
 
 
 Order = Request | Resume

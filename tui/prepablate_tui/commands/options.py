@@ -24,7 +24,7 @@ PATH = click.Path()
 def _store_path(context: click.Context, _option: click.Parameter, given: str | None) -> Path:
     """A store named before the command counts too, as in `prepablate --store FILE status`."""
     inherited = context.find_root().params.get("store", DEFAULT_PATH)
-    return Path(given or inherited).expanduser().resolve()
+    return Path(os.path.realpath(os.path.expanduser(given or inherited)))  # noqa: PTH111
 
 
 store_option = click.option(
@@ -210,7 +210,7 @@ def request_from(options: dict[str, Any]) -> Request:
 
 def _absolute(path: str) -> str:
     # Not resolved: a link's own name is the dataset's.
-    return os.path.abspath(Path(path).expanduser())  # noqa: PTH100
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
 
 
 def _is_fraction(text: str) -> bool:

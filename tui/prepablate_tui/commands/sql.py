@@ -8,7 +8,11 @@ import click
 from prepablate_tui.commands.options import format_option, store_option
 
 
-@click.command(short_help="Query the results, even during a run.")
+@click.command(
+    short_help="Query the results, even during a run.",
+    # A query may start with a comment, which looks like an option.
+    context_settings={"ignore_unknown_options": True},
+)
 @click.argument("query")
 @format_option("table", "csv", "json")
 @store_option

@@ -39,7 +39,7 @@ def status(format_name: str, store: Path) -> None:
         "studies": [
             asdict(study)
             | {"settings": json.loads(study.settings), "versions": json.loads(study.versions)}
-            | {"runs": [asdict(run) for run in runs]}
+            | {"run_details": [asdict(run) for run in runs]}
             for study, runs in studies
         ],
     }
