@@ -61,7 +61,7 @@ def redundancy_section(scope: Scope, grouping: str) -> Section:
         Column("cost_before", "Cost before", CHANGE),
         Column("cost_after", "Cost after", CHANGE),
         Column("kappa", "Kappa", SCORE),
-        Column("evidence", "Evidence", NAMES, detail=True),
+        Column("evidence", "Evidence", NAMES, detail=1),
     ]
     title = f"Sets that stand in for each other, by {grouping}"
     notes = [STAND_IN_LEGEND.format(measure=scope.measure)] if rows else []
@@ -74,9 +74,9 @@ def recommendation_section(scope: Scope, grouping: str) -> Section:
         *run_columns(scope),
         Column("sets_used", "Sets", COUNT),
         *score_columns(scope),
-        Column("reference_holdout_score", "Holdout, all sets", SCORE, detail=True),
-        Column("best_score", "Best selection", SCORE, detail=True),
-        Column("standard_error", "SE", SCORE, detail=True),
+        Column("reference_holdout_score", "Holdout, all sets", SCORE, detail=1),
+        Column("best_score", "Best selection", SCORE, detail=1),
+        Column("standard_error", "SE", SCORE, detail=1),
         Column("feature_sets", "Subset", NAMES),
     ]
     title = f"Recommended subset by {grouping}: the smallest within one standard error of the best"
@@ -143,7 +143,7 @@ def path_section(scope: Scope, grouping: str) -> Section:
         Column("sets_used", "Sets", COUNT),
         *score_columns(scope),
         Column("decided_by", "Decided by"),
-        Column("tied_with", "Tied with", FEW_NAMES, detail=True),
+        Column("tied_with", "Tied with", FEW_NAMES, detail=1),
     ]
     title = f"Each run's rounds, by {grouping}"
     return Section("path", title, columns, rows, [], grouping).without_empty_columns()

@@ -28,7 +28,7 @@ VALUE_COLUMNS = [
     Column("elsewhere", "Elsewhere", COUNT),
 ]
 INSTANCE_COLUMNS = [
-    Column("identifier", "Instance", detail=True),
+    Column("identifier", "Instance", detail=1),
     Column("gold", "Label", NAMES),
     Column("with_set", "With"),
     Column("without_set", "Without"),

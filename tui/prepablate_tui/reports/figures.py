@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from prepablate_engine.extras import import_extra
-from prepablate_tui.reports.model import Report, Row, Section
+from prepablate_tui.reports.model import RANK, Report, Row, Section
 from prepablate_tui.rows import cell_text
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _curve(section: Section, report: Report) -> "Axes | None":
     if len(set(chosen)) == 1:
         axes.axvline(chosen[0], color=GREY, ls=":", label=f"Recommended: {chosen[0]:,}")
     if size.title == "Features" or max(sizes) > MOST_SETS:
-        axes.set_xscale("log")
+        axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.xaxis.set_minor_formatter("")
     else:
@@ -205,7 +205,7 @@ def _cost_map(section: Section, report: Report) -> "Axes | None":
 
 def _shares(section: Section, _report: Report) -> "Axes | None":
     def name(row: Row) -> str:
-        rank = f" (rank {row['mean_rank']:.1f})" if row["mean_rank"] else ""
+        rank = f" (rank {RANK.text(row['mean_rank'])})" if row["mean_rank"] else ""
         return _label(row["feature_set"]) + rank
 
     rows = section.rows[:MOST_SETS]

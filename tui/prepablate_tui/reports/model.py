@@ -41,8 +41,8 @@ class Column:
     kind: Kind = TEXT
     interval: bool = False
     """Whether each value is a pair: low and high."""
-    detail: bool = False
-    """Whether a narrow screen or page can do without it."""
+    detail: int = 0
+    """Above 0 if a narrow screen can do without it. The higher, the sooner it goes."""
 
     def text(self, row: Row) -> str:
         """The row's value as people read it. It is not escaped for any medium."""

@@ -64,26 +64,28 @@ def _fitted(section: Section, width: int) -> tuple[list[str], list[str]]:
     def column_width(column: Column) -> int:
         return max(widest[column], *map(cell_len, titles[column]))
 
-    def fits() -> bool:
-        *others, last = cells
-        # A last column of text can wrap.
-        least = column_width(last) if last.kind.numeric else min(column_width(last), NARROWEST)
+    def fits(without: Sequence[Column]) -> bool:
+        *others, last = (column for column in cells if column not in without)
+        # A last column of text can wrap, if it is worth the lines.
+        wraps = not (last.kind.numeric or last.detail)
+        least = min(column_width(last), NARROWEST) if wraps else column_width(last)
         return sum(column_width(column) + len(GAP) for column in others) + least <= width
 
-    if not fits():
+    if not fits(without=()):
         titles = {c: _lines(title, max(widest[c], 6)) or [""] for c, [title] in titles.items()}
-    hidden: list[str] = []
-    for detail in [column for column in reversed(section.columns) if column.detail]:
-        if not fits():
-            del cells[detail]
-            hidden.insert(0, detail.title)
+    hidden = [column for column in cells if column.detail]
+    for detail in sorted(hidden, key=lambda column: column.detail):
+        if fits(without=(others := [column for column in hidden if column != detail])):
+            hidden = others
+    for column in hidden:
+        del cells[column]
     height = max(len(titles[column]) for column in cells)
     columns = [
         _padded(c, [""] * (height - len(titles[c])) + titles[c], texts, column_width(c))
         for c, texts in cells.items()
     ]
     lines = [line for row in zip(*columns, strict=True) for line in _row_lines(row, width)]
-    return lines, list(dict.fromkeys(hidden))
+    return lines, [column.title for column in hidden]
 
 
 def _padded(column: Column, title: list[str], texts: list[str], width: int) -> list[str]:

@@ -24,7 +24,7 @@ FEW_DATASETS = 10
 RULE_NAMES = {"only_accuracy": "the only fit", "mean_score": "mean score", "name": "name alone"}
 
 ACCURACY_COLUMNS = [
-    Column("loo", "LOO", SCORE, detail=True),
+    Column("loo", "LOO", SCORE, detail=3),
     Column("loo_change", "LOO change", CHANGE),
     Column("oo", "OO", SCORE),
 ]
@@ -82,24 +82,24 @@ def _columns(scope: Scope) -> tuple[list[Column], list[Column]]:
             for column, key in zip(ACCURACY_COLUMNS, SCORE_KEYS, strict=True)
         )
     several = len(scope.finished_datasets) > 1
-    datasets = Column("datasets", "Datasets", COUNT, detail=True)
+    datasets = Column("datasets", "Datasets", COUNT, detail=4)
     is_mean = several or scope.method.repeats > 1
     return [
         Column("feature_set", "Set"),
         Column("mean_rank", "Mean rank", DECIMAL) if is_mean else Column("mean_rank", "Rank", RANK),
-        Column("rank", "95% interval", DECIMAL, interval=True, detail=True),
-        Column("repeat", "In repeats", DECIMAL if several else RANK, interval=True, detail=True),
+        Column("rank", "Rank 95% CI", DECIMAL, interval=True, detail=1),
+        Column("repeat", "In repeats", DECIMAL if several else RANK, interval=True, detail=1),
         loo,
         loo_change,
         *([Column("tested_change", "Tested change", CHANGE)] if _tests_another(scope) else []),
-        Column("change", "95% interval", CHANGE, interval=True, detail=True),
+        Column("change", "Change 95% CI", CHANGE, interval=True, detail=3),
         Column("p_holm", "p (Holm)", P_VALUE),
         oo,
-        Column("occurrences", "Occurrences", COUNT, detail=True),
-        Column("proportion", "Proportion", SHARE, detail=True),
+        Column("occurrences", "Occurrences", COUNT, detail=4),
+        Column("proportion", "Proportion", SHARE, detail=4),
         *([datasets] if several else []),
         Column("stand_ins", "Stand-ins", FEW_NAMES),
-        Column("description", "Description", detail=True),
+        Column("description", "Description", detail=2),
     ], extra if several else [*extra, datasets]
 
 
