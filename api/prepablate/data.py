@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from prepablate import containers
 from prepablate_engine.dataset import Dataset, Role
 from prepablate_engine.inputs.column_types import LARGEST, as_text
-from prepablate_engine.inputs.names import Names
+from prepablate_engine.inputs.names import Names, literal
 from prepablate_engine.inputs.roster import Roster
 from prepablate_engine.inputs.sets import ColumnRules, checked_sets
 from prepablate_engine.inputs.tables import table_dataset
@@ -151,7 +151,7 @@ def _names(features: Any, own: list[Any] | None, given: Sequence[str] | None) ->
         raise SettingError("--feature-names", f"there are {len(names):,} for {width:,} columns")
     if (repeated := pl.Series(names).is_duplicated()).any():
         raise UserError(f"Two columns are named {names[repeated.arg_true()[0]]!r}.")
-    return names
+    return list(map(literal, names))
 
 
 def _like(training: Any, features: Any, role: Role) -> Any:

@@ -1,8 +1,10 @@
 """Small tables, and studies of them that run in this process."""
 
 import subprocess
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 import numpy as np
 import polars as pl
@@ -42,6 +44,37 @@ def write(path, content):
     else:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     return str(path)
+
+
+def workbook(path, *sheets, dimension=""):
+    """The least that makes an xlsx file."""
+    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+    def cell(value):
+        if isinstance(value, str):
+            return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+        return "<c/>" if value is None else f"<c><v>{value}</v></c>"
+
+    def relationships(kind, targets):
+        each = (f'<Relationship Id="r{n}" Type="{links}/{kind}" Target="{t}"/>' for n, t in targets)
+        return f"<Relationships>{''.join(each)}</Relationships>"
+
+    numbers = range(1, len(sheets) + 1)
+    listed = "".join(f'<sheet name="S{n}" sheetId="{n}" r:id="r{n}"/>' for n in numbers)
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("_rels/.rels", relationships("officeDocument", [(1, "xl/workbook.xml")]))
+        book.writestr(
+            "xl/workbook.xml",
+            f'<workbook {main} xmlns:r="{links}"><sheets>{listed}</sheets></workbook>',
+        )
+        targets = [(n, f"worksheets/{n}.xml") for n in numbers]
+        book.writestr("xl/_rels/workbook.xml.rels", relationships("worksheet", targets))
+        for number, rows in enumerate(sheets, 1):
+            data = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+            sheet = f"<worksheet {main}>{dimension}<sheetData>{data}</sheetData></worksheet>"
+            book.writestr(f"xl/worksheets/{number}.xml", sheet)
+    return path.read_bytes()
 
 
 def read_all(path, content, **inputs):

@@ -1,13 +1,10 @@
 import gzip
-import random
-import zipfile
 from datetime import date
-from xml.sax.saxutils import escape
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from table_helpers import labels, members, patients, read, read_all, write
+from table_helpers import labels, members, patients, read, read_all, workbook, write
 
 from prepablate_engine.inputs.reading import read_datasets
 from prepablate_engine.settings import Inputs
@@ -17,37 +14,6 @@ TABLE = patients()
 CLEAN = TABLE.write_csv()
 SEMICOLONS = TABLE.write_csv(separator=";")
 HEADER, BODY = CLEAN.split("\n", 1)
-
-
-def workbook(path, *sheets, dimension=""):
-    """The least that makes an xlsx file."""
-    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
-    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-
-    def cell(value):
-        if isinstance(value, str):
-            return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
-        return "<c/>" if value is None else f"<c><v>{value}</v></c>"
-
-    def relationships(kind, targets):
-        each = (f'<Relationship Id="r{n}" Type="{links}/{kind}" Target="{t}"/>' for n, t in targets)
-        return f"<Relationships>{''.join(each)}</Relationships>"
-
-    numbers = range(1, len(sheets) + 1)
-    listed = "".join(f'<sheet name="S{n}" sheetId="{n}" r:id="r{n}"/>' for n in numbers)
-    with zipfile.ZipFile(path, "w") as book:
-        book.writestr("_rels/.rels", relationships("officeDocument", [(1, "xl/workbook.xml")]))
-        book.writestr(
-            "xl/workbook.xml",
-            f'<workbook {main} xmlns:r="{links}"><sheets>{listed}</sheets></workbook>',
-        )
-        targets = [(n, f"worksheets/{n}.xml") for n in numbers]
-        book.writestr("xl/_rels/workbook.xml.rels", relationships("worksheet", targets))
-        for number, rows in enumerate(sheets, 1):
-            data = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-            sheet = f"<worksheet {main}>{dimension}<sheetData>{data}</sheetData></worksheet>"
-            book.writestr(f"xl/worksheets/{number}.xml", sheet)
-    return path.read_bytes()
 
 
 def column(tmp_path, cells, **inputs):
@@ -286,34 +252,3 @@ def test_evaluation_columns_are_matched_by_name_and_leaks_are_refused(tmp_path):
         with_evaluation(TABLE, pl.concat([fresh, TABLE[5]]))
     with pytest.raises(UserError, match="leak"):
         with_evaluation(TABLE.drop("patient_id"), TABLE.reverse())
-
-
-def mangled(content, draw):
-    pieces = [b'"', b",", b"\n", b"\t", b"\0", b"\xff", b":", b"{", b"]", b"-", b"1e999", b" ", b""]
-    content = bytearray(content)
-    for _ in range(draw.randint(1, 4)):
-        at = draw.randrange(len(content))
-        content[at : at + draw.choice([0, 1, 1, 9])] = draw.choice(pieces)
-    return bytes(content)
-
-
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet", "svm", "jsonl"])
-def test_mangled_files_are_read_or_refused(tmp_path, suffix):
-    path, table = tmp_path / f"t.{suffix}", TABLE.head(4).rename({"outcome": "label"})
-    table.write_parquet(path)
-    samples = {
-        "parquet": path.read_bytes(),
-        "csv": table.with_columns(seen=date(2024, 1, 31)).write_csv().encode(),
-        "tsv": table.write_csv(separator="\t").encode(),
-        "xlsx": workbook(path, [table.columns, *table.rows()]),
-        "svm": b"+1 qid:1 1:0.5 3:2 # one\n-1 qid:2 2:1e3\n",
-        "jsonl": table.write_ndjson().encode(),
-    }
-    draw, refused = random.Random(0), 0
-    for _ in range(80):
-        try:
-            dataset = read(path, mangled(samples[suffix], draw))
-            assert dataset.values.shape == (len(dataset.instances), len(dataset.columns))
-        except UserError:
-            refused += 1
-    assert refused

@@ -26,6 +26,8 @@ from prepablate_store.errors import InputError
 
 SEPARATORS = ",\t;|"
 BATCH_CELLS = 500_000
+# After the last name. A spreadsheet may save thousands of empty columns.
+MAX_UNNAMED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +58,13 @@ def read_delimited(path: Path, label: str) -> Table:
     records = _records(
         path, lines, header.last_line, delimiter=separator, quoting=quoting, strict=True
     )
-    cells, starts = _cells(path, header.cells, records, separator)
+    named = max(place for place, name in enumerate(header.cells, 1) if name.strip())
+    names = header.cells[: named + MAX_UNNAMED]
+    cells, starts = _cells(path, records, separator, named, len(names))
     if row_a_line:
         inside = cells.str.extract('^"(.*)" *$').str.replace_all('""', '"', literal=True)
         cells = inside.fill_null(cells)
-    return typed_table(path, header.cells, header.line, cells, starts)
+    return typed_table(path, names, header.line, cells, starts)
 
 
 def _records(path: Path, lines: list[str], start: int, **dialect: Any) -> Iterator[_Record]:
@@ -78,18 +82,17 @@ def _records(path: Path, lines: list[str], start: int, **dialect: Any) -> Iterat
 
 
 def _cells(
-    path: Path, header: list[str], records: Iterator[_Record], separator: str
+    path: Path, records: Iterator[_Record], separator: str, named: int, width: int
 ) -> tuple[pl.Series, pl.Series]:
     """All the cells, row after row, and the line on which each row starts."""
-    named = max(place for place, name in enumerate(header, 1) if name.strip())
     batches, batch, starts = [], [], []
     for record in records:
         cells = record.cells
-        if len(cells) < named or any(map(str.strip, cells[len(header) :])):
+        if len(cells) < named or any(map(str.strip, cells[width:])):
             cause = f"the row has {counted(len(cells), 'cell')}, and the header {named}"
             advice = f"; quote any cell that holds {separator!r}" if len(cells) > named else ""
             raise InputError(path, cause + advice, record.line)
-        cells[len(header) :] = [""] * (len(header) - len(cells))
+        cells[width:] = [""] * (width - len(cells))
         batch += cells
         starts.append(record.line)
         if len(batch) >= BATCH_CELLS:

@@ -19,6 +19,11 @@ def folded(name: str) -> str:
     return " ".join(normalize("NFKC", name).casefold().split())
 
 
+def literal(name: str) -> str:
+    """Polars takes a name such as `^un.*$` for a pattern. With a space after it, it is a name."""
+    return f"{name} " if name.startswith("^") and name.endswith("$") else name
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to follow an error, if one of `known` is close to `name`."""
     spellings = {folded(each): each for each in islice(known, MAX_SUGGESTIONS_TRIED)}

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from prepablate_engine.inputs.files import read_bytes
+from prepablate_engine.inputs.names import literal
 from prepablate_engine.inputs.table import Table, check_header
 from prepablate_engine.limits import MAX_CELLS
 from prepablate_store.errors import InputError
@@ -18,7 +19,7 @@ def read_parquet(path: Path, label: str) -> Table:
         check_header(path, names, label, None)
         if (rows := scan.select(pl.len()).collect().item()) * len(names) > MAX_CELLS:
             raise InputError(path, f"it has over {MAX_CELLS:,} cells, which is the limit")
-        columns = scan.collect().get_columns()
+        columns = [column.alias(literal(column.name)) for column in scan.collect()]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(path, f"this is not a readable Parquet file ({error})") from error
     return Table(path, columns, pl.int_range(1, rows + 1, eager=True), typed=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from prepablate_engine.inputs.identifiers import UNNAMED
-from prepablate_engine.inputs.names import Names, folded
+from prepablate_engine.inputs.names import Names, folded, literal
 from prepablate_engine.inputs.spellings import tidied
 from prepablate_engine.limits import MAX_COLUMNS
 from prepablate_store.errors import InputError
@@ -52,9 +52,7 @@ def typed_table(
     names = tidied(pl.Series(header, dtype=pl.String))
     filled = cells.is_not_null().to_numpy().reshape(-1, width)
     columns = [
-        cells.gather_every(width, place).alias(
-            " ".join((name or UNNAMED.format(place + 1)).split())
-        )
+        cells.gather_every(width, place).alias(_column_name(name, place))
         for place, name in enumerate(names)
         if name or filled[:, place].any()
     ]
@@ -67,3 +65,7 @@ def typed_table(
     if columns[0].str.contains(TOTALS).arg_true().to_list() == [len(lines) - 1]:
         raise InputError(path, "this is a row of totals, and no instance; delete it", lines[-1])
     return Table(path, columns, lines, typed=True)
+
+
+def _column_name(cell: str | None, place: int) -> str:
+    return literal(" ".join(cell.split())) if cell else UNNAMED.format(place + 1)
