@@ -1,5 +1,6 @@
 """The `prepablate` command."""
 
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -79,6 +80,8 @@ def prepablate(context: click.Context, store: Path) -> None:
 
 
 def main() -> None:
+    # At the default of 700, looking for cycles takes a sixth of the time of extraction.
+    gc.set_threshold(50_000)
     # Results are UTF-8 even where a batch job's locale says otherwise.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     prepablate()
