@@ -27,6 +27,17 @@ class Extraction:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """How a corpus becomes a balanced dataset for each preposition."""
+
+    datasets: tuple[str, ...]
+    categories: tuple[str, ...]
+    seed: int = 0
+    counts: str | None = None
+    """A file of trigram counts for the baseline, instead of those of the training text."""
+
+
+@dataclass(frozen=True)
 class Inputs:
     """Which files to read, and how. Paths are absolute, so a study resumes from any folder."""
 
@@ -47,6 +58,7 @@ class Inputs:
     dataset_column: str | None = None
     fold_column: str | None = None
     extraction: Extraction = Extraction()
+    choice: Choice | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +97,8 @@ class Request:
         saved = json.loads(text)
         inputs = _tuples(saved["inputs"])
         inputs["extraction"] = Extraction(**_tuples(inputs["extraction"]))
+        if inputs.get("choice"):
+            inputs["choice"] = Choice(**_tuples(inputs["choice"]))
         return cls(Inputs(**inputs), Method(**_tuples(saved["method"])), saved["name"])
 
 

@@ -25,6 +25,7 @@ COMMANDS = (
     "sql",
     "snapshot",
     "extract",
+    "choice",
 )
 
 

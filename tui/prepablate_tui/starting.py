@@ -100,7 +100,7 @@ def _conclude(path: Path, studies: Sequence[str]) -> bool:
     from prepablate_tui.reports.plain import as_table, screen_width
 
     standings = Store(path).read(lambda reader: [conclusion(reader, name) for name in studies])
-    for study, runs, report in standings:
+    for study, runs, _ in standings:
         for line in troubles(runs, "failed"):
             say(line)
         standing = (
@@ -112,6 +112,7 @@ def _conclude(path: Path, studies: Sequence[str]) -> bool:
             say(f"{standing} To go on: {command_line(path, 'resume', study.study)}")
         else:
             say(standing)
-        if report:
-            sys.stdout.write(as_table(report, screen_width()))
+    # The studies of a series share one report.
+    tables = dict.fromkeys(as_table(report, screen_width()) for *_, report in standings if report)
+    sys.stdout.write("\n".join(tables))
     return all(study.status in ("finished", "skipped") for study, _, _ in standings)

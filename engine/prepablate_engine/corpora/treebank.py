@@ -37,7 +37,7 @@ def read_treebank(path: Path, label: str | None) -> Iterator[Instance]:
     for sentence in read_conllu(path):
         labels = {token.index: text for token in sentence.tokens if (text := label_of(token))}
         for name, words, text in expressions(path, sentence, labels):
-            _require_penn_tags(path, sentence)
+            require_penn_tags(path, sentence)
             identifier = f"{sentence.identifier}:{words[0].index + 1}"
             shown = marked_text(sentence, words)
             yield Instance(identifier, plain_name(name), senses_in(text), shown, sentence, words)
@@ -134,7 +134,7 @@ def _may_be_preposition(token: Token) -> bool:
     )
 
 
-def _require_penn_tags(path: Path, sentence: Sentence) -> None:
+def require_penn_tags(path: Path, sentence: Sentence) -> None:
     """Without them the rules would quietly find next to nothing."""
     for token in sentence.tokens:
         if token.upos in ("NOUN", "VERB") and token.xpos in ("_", token.upos):

@@ -27,6 +27,10 @@ def read_datasets(inputs: Inputs, wanted: Collection[str] | None = None) -> Iter
     """The datasets in `inputs`, or those of them that are `wanted`."""
     if not inputs.train:
         raise SettingError("TRAIN", "name a training file or folder")
+    if inputs.choice:
+        from prepablate_engine.choice.datasets import read_datasets
+
+        return read_datasets(inputs, inputs.choice, wanted)
     given: dict[Role, tuple[str, ...]] = {
         "train": inputs.train,
         "evaluation": inputs.evaluation,

@@ -110,6 +110,11 @@ class WordNet:
         """The synsets with a word derived from, or giving, any word of these."""
         return {self._synset(address) for synset in synsets for address in synset.derivations}
 
+    def glosses(self) -> Iterator[str]:
+        """Every synset's definition and examples."""
+        for word_class in _ENDINGS:
+            yield from (line.partition("| ")[2] for line in self._lines(f"data.{word_class}"))
+
     def _lemma(self, form: str, word_class: WordClass) -> str | None:
         index = self._index(word_class)
         return next((base for base in self._bases(form, word_class) if base in index), None)

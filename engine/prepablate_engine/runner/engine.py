@@ -82,8 +82,8 @@ class Engine:
     def _admit(self, intake: Intake) -> list[str]:
         runs = dict(intake.resumed)
         with self._writer.transaction() as transaction:
-            if intake.new:
-                runs[register(transaction, intake.new)] = intake.new.runs
+            for plan in intake.new:
+                runs[register(transaction, plan)] = plan.runs
             forget_failures(transaction, [run.run_id for each in runs.values() for run in each])
             # Before the commit, so that no reader sees the study as interrupted.
             with self._lock:

@@ -6,7 +6,7 @@ from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan, plan_request
 from prepablate_engine.runner.consent import give_consent, require_consent
-from prepablate_engine.runner.orders import Order, Resume
+from prepablate_engine.runner.orders import Order, Resume, Series
 from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
@@ -17,7 +17,7 @@ from prepablate_store.store import Store
 
 @dataclass(frozen=True)
 class Intake:
-    new: StudyPlan | None = None
+    new: list[StudyPlan] = field(default_factory=list)
     resumed: dict[str, list[RunPlan]] = field(default_factory=dict)
     """By study, its runs that are yet to finish."""
     watched: list[str] = field(default_factory=list)
@@ -26,12 +26,16 @@ class Intake:
 
     @classmethod
     def of(cls, plan: StudyPlan) -> "Intake":
-        return cls(new=plan, notes=plan.findings())
+        return cls(new=[plan], notes=plan.findings())
 
 
 def prepare(store: Store, order: Order) -> Intake:
     if isinstance(order, Resume):
         return _prepare_resume(store, order)
+    if isinstance(order, Series):
+        plans = [plan for request in order.requests for plan in prepare(store, request).new]
+        notes = [f"{plan.request.name}: {note}" for plan in plans for note in plan.findings()]
+        return Intake(plans, notes=notes)
     plan = plan_request(order)
     give_consent(store.path, order)
     return Intake.of(plan)

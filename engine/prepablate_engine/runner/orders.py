@@ -14,7 +14,14 @@ class Resume:
     """Run the rule files and learner that a study names, whoever started it."""
 
 
-Order = Request | Resume
+@dataclass(frozen=True)
+class Series:
+    """Several studies that are checked, stored and started together."""
+
+    requests: tuple[Request, ...]
+
+
+Order = Request | Series | Resume
 
 
 @dataclass(frozen=True)
@@ -33,4 +40,6 @@ def order_to_json(order: Order) -> str:
 
 def order_from_json(text: str) -> Order:
     fields = json.loads(text)
+    if "requests" in fields:
+        return Series(tuple(Request.from_json(json.dumps(each)) for each in fields["requests"]))
     return Request.from_json(text) if "inputs" in fields else Resume(**fields)

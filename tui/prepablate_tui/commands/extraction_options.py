@@ -14,16 +14,23 @@ _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)
 _FOLDER_OR_ZIP = click.Path(exists=True, resolve_path=True)
 
 
-def _split(_context: click.Context, _option: click.Parameter, given: list[str]) -> tuple[str, ...]:
+def split_names(
+    _context: click.Context, _option: click.Parameter, given: list[str]
+) -> tuple[str, ...]:
     return tuple(name for names in given for name in names.replace(",", " ").split())
 
 
 def _rule_names(option: str, text: str) -> Callable[[Command], Command]:
-    return click.option(option, multiple=True, metavar="NAMES", callback=_split, help=text)
+    return click.option(option, multiple=True, metavar="NAMES", callback=split_names, help=text)
 
 
 def _lexicon(option: str, text: str) -> Callable[[Command], Command]:
     return click.option(option, type=_FOLDER_OR_ZIP, metavar="DIR", help=text)
+
+
+def wordnet_option(command: Command) -> Command:
+    text = "WordNet 3.0.  [default: WNSEARCHDIR, Debian's or NLTK's]"
+    return _lexicon("--wordnet", text)(command)
 
 
 def extraction_options(command: Command) -> Command:
@@ -33,7 +40,7 @@ def extraction_options(command: Command) -> Command:
         click.option(
             "--rules", multiple=True, type=_FILE, help="A Python file with your own rules."
         ),
-        _lexicon("--wordnet", "WordNet 3.0.  [default: WNSEARCHDIR, Debian's or NLTK's]"),
+        wordnet_option,
         _lexicon("--verbnet", "VerbNet's XML files, for the extractor vn."),
         _lexicon("--framenet", "A FrameNet release, for the extractor fn."),
         click.option("--cpa", type=_FILE, help="A table of verb patterns, for the extractor cpa."),

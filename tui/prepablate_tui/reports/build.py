@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from prepablate_store.reader import Reader
 from prepablate_store.reads.studies import Run, Study
-from prepablate_tui.reports import ablation, coverage, elimination, ranking
+from prepablate_tui.reports import ablation, choice, coverage, elimination, ranking
 from prepablate_tui.reports.model import Report, Section
 from prepablate_tui.reports.scope import Scope, require_known
 
@@ -80,6 +80,8 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
         if section.rows or section.notes or section.key in tables
     ]
     filled = {section.key for section in sections if section.rows}
+    if choice.is_part_of_series(scope):
+        return choice.series_report(scope, sections)
     notes = coverage.coverage_notes(scope) if scope.runs else []
     if "ranking" in filled:
         notes += ranking.ranking_legend(scope)
@@ -89,6 +91,8 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
 
 
 def _builders(scope: Scope) -> dict[str, Builder]:
+    if choice.is_part_of_series(scope):
+        return choice.builders(scope)
     if scope.study.strategy != "subsets":
         return ELIMINATION if scope.study.strategy == "rfe" else ABLATION
     from prepablate_tui.reports.subsets import subset_sections

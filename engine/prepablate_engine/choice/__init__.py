@@ -1,0 +1,1 @@
+"""Preposition choice: from the context alone, which preposition belongs here?"""

@@ -1,0 +1,69 @@
+"""A ranker's verdict on each preposition of a file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from prepablate_engine.choice.cases import case_at
+from prepablate_engine.choice.corpus import read_sentences
+from prepablate_engine.choice.ranker import Ranker
+from prepablate_engine.choice.sites import find_sites
+from prepablate_engine.choice.text import COLUMN_KEY
+from prepablate_engine.corpora.sentence import Token
+from prepablate_engine.lexicons.wordnet import WordNet
+
+BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    preposition: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    file: str
+    line: int | None
+    column: int
+    """In characters, from 1."""
+    identifier: str
+    sentence: str
+    """With the preposition in square brackets."""
+    written: str
+    probability: float | None
+    """`None` if the model has no class for it. Then it is never flagged."""
+    flagged: bool
+    suggestions: list[Suggestion]
+    """All the model's prepositions, the most probable first."""
+
+
+def check_file(
+    path: Path, ranker: Ranker, wordnet: WordNet, threshold: float | None = None
+) -> Iterator[Verdict]:
+    """A `threshold` replaces the ranker's own."""
+    sites = (site for sentence in read_sentences(path) for site in find_sites(sentence))
+    while batch := list(islice(sites, BATCH)):
+        cases = [case_at(site, wordnet) for site in batch]
+        for site, case, row in zip(batch, cases, ranker.probabilities(cases), strict=True):
+            chances = dict(zip(ranker.prepositions, row.tolist(), strict=True))
+            own = chances.get(case.written)
+            limit = ranker.thresholds[case.scheme] if threshold is None else threshold
+            ranked = sorted(chances.items(), key=lambda pair: -pair[1])
+            yield Verdict(
+                file=str(path),
+                line=site.preposition.line,
+                column=_column(site.preposition),
+                identifier=case.identifier,
+                sentence=case.text,
+                written=case.written,
+                probability=own,
+                flagged=own is not None and own < min(limit, ranked[0][1]),
+                suggestions=[Suggestion(*pair) for pair in ranked],
+            )
+
+
+def _column(token: Token) -> int:
+    """In a parse, the word follows its number and a tab."""
+    return len(token.columns[0]) + 2 if token.columns else int(token.misc_value(COLUMN_KEY) or 1)

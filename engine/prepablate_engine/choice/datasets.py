@@ -1,0 +1,106 @@
+"""The datasets of `choice evaluate`, read straight from corpora so that a study can resume."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields, replace
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+
+import polars as pl
+
+from prepablate_engine.choice.cases import Case, read_cases, require_unseen
+from prepablate_engine.choice.corpus import corpus_files
+from prepablate_engine.choice.mistakes import with_mistakes
+from prepablate_engine.choice.samples import balanced, feature_row, label, require_present
+from prepablate_engine.choice.trigrams import TrigramBaseline, trigram_baseline
+from prepablate_engine.choice.vocabulary import COMMON_PREPOSITIONS, preposition_of
+from prepablate_engine.dataset import Dataset, Role
+from prepablate_engine.features.writer import SEPARATOR, Row
+from prepablate_engine.inputs.features import feature_dataset
+from prepablate_engine.lexicons.wordnet import WordNet, find_wordnet
+from prepablate_engine.settings import Choice, Inputs
+from prepablate_store.errors import UserError
+
+HELD_OUT_DOCUMENTS = 0.2
+
+_wordnet = lru_cache(maxsize=1)(find_wordnet)
+
+
+def read_datasets(
+    inputs: Inputs, choice: Choice, wanted: Collection[str] | None
+) -> Iterator[Dataset]:
+    """Evaluation text gets mistakes. If it is the training corpus, some documents are held out."""
+    wordnet = _wordnet(inputs.extraction.wordnet)
+    training = _cases(inputs.train, wordnet)
+    require_present(training, choice.datasets)
+    evaluation: list[Case] = []
+    if inputs.evaluation == inputs.train:
+        training, evaluation = _hold_out(training, choice.seed)
+    elif inputs.evaluation:
+        evaluation = _cases(inputs.evaluation, wordnet)
+        require_unseen(training, evaluation)
+    baseline = trigram_baseline(training, choice.counts) if evaluation else None
+    for name in choice.datasets:
+        if wanted is None or name in wanted:
+            cases = balanced(training, name, choice.seed)
+            frames: dict[Role, pl.DataFrame] = {
+                "train": _frame([feature_row(case, name, choice.categories) for case in cases])
+            }
+            if baseline:
+                rows = _detection_rows(evaluation, name, choice, baseline, wordnet)
+                frames["evaluation"] = _frame(list(rows))
+            yield feature_dataset(name, frames, ())
+
+
+def _cases(paths: Sequence[str], wordnet: WordNet) -> list[Case]:
+    files = tuple(corpus_files(paths))
+    stamps = tuple((status.st_mtime_ns, status.st_size) for status in map(Path.stat, files))
+    return _remembered_cases(files, stamps, wordnet)
+
+
+@lru_cache(maxsize=2)
+def _remembered_cases(files: Sequence[Path], _stamps: object, wordnet: WordNet) -> list[Case]:
+    """Several studies read the same corpora, and parsing them is slow."""
+    return read_cases(files, wordnet)
+
+
+def _hold_out(cases: list[Case], seed: int) -> tuple[list[Case], list[Case]]:
+    documents = sorted({case.document for case in cases})
+    if len(documents) < 2:
+        raise UserError("The corpus is too small to hold some of it out. Give more, or --eval.")
+    held = set(Random(seed).sample(documents, max(1, round(HELD_OUT_DOCUMENTS * len(documents)))))
+    return (
+        [case for case in cases if case.document not in held],
+        [case for case in cases if case.document in held],
+    )
+
+
+def _detection_rows(
+    cases: list[Case], dataset: str, choice: Choice, baseline: TrigramBaseline, wordnet: WordNet
+) -> Iterator[Row]:
+    """Half of the target's uses get another word, and half of the other uses get the target.
+
+    The label says what belongs there. The view `choice_cases` reads the rest from the identifier.
+    """
+    cases, target = balanced(cases, dataset, choice.seed), preposition_of(dataset)
+    draw = Random(f"{choice.seed} {dataset} mistakes")
+    others = [word for word in COMMON_PREPOSITIONS if word != target]
+    wrong_words = {}
+    for own in True, False:
+        places = [place for place, case in enumerate(cases) if (case.written == target) == own]
+        for place in draw.sample(places, len(places) // 2):
+            wrong_words[place] = draw.choice(others) if own else target
+    for case, shown in zip(cases, with_mistakes(cases, wrong_words, wordnet), strict=True):
+        words = f"original={case.written} written={shown.written} trigram={baseline.pick(shown)}"
+        yield replace(
+            feature_row(shown, dataset, choice.categories),
+            identifier=f"{case.identifier} {words}",
+            label=label(case, dataset),
+            group=case.document,
+        )
+
+
+def _frame(rows: Sequence[Row]) -> pl.DataFrame:
+    columns = {each.name: [getattr(row, each.name) for row in rows] for each in fields(Row)}
+    frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    return frame.with_columns(pl.col("features").str.split(SEPARATOR))

@@ -1,0 +1,153 @@
+"""The voted perceptron's compiled loops.
+
+The three trainers make the same mistakes, and differ in how they hold the current perceptron.
+Each visits instance `step % len(signs)` for `steps` steps, and returns the steps of at most `most`
+mistakes, followed by the step at which it ended.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+class Rows(NamedTuple):
+    """A CSR matrix. Unsigned indices spare numba its check for negative ones."""
+
+    starts: NDArray[np.uint64]
+    indices: NDArray[np.uint32]
+    values: Floats
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> Self:
+        return cls(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
+
+
+@njit(cache=True)
+def train_linear(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Integers:
+    """Degree 1: a weight for each feature."""
+    starts, indices, values = rows
+    weights, bias = np.zeros(features), 0.0
+    mistakes, made = np.full(most + 1, steps), 0
+    for step in range(steps):
+        row = step % len(signs)
+        score = bias
+        for at in range(starts[row], starts[row + 1]):
+            score += weights[indices[at]] * values[at]
+        if signs[row] * score <= 0:
+            mistakes[made] = step
+            if made == most:
+                break
+            made += 1
+            bias += signs[row]
+            for at in range(starts[row], starts[row + 1]):
+                weights[indices[at]] += signs[row] * values[at]
+    return mistakes[: made + 1]
+
+
+@njit(cache=True)
+def train_quadratic(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Integers:
+    """Degree 2: (x·y + 1)² = 1 + 2 Σ xᵢyᵢ + Σ xᵢxⱼyᵢyⱼ, so a weight for each pair as well."""
+    starts, indices, values = rows
+    pairs, singles, bias = np.zeros((features, features)), np.zeros(features), 0.0
+    mistakes, made = np.full(most + 1, steps), 0
+    for step in range(steps):
+        row = step % len(signs)
+        start, end = starts[row], starts[row + 1]
+        score = bias
+        for at in range(start, end):
+            partial = singles[indices[at]]
+            for other in range(at, end):
+                partial += pairs[indices[at], indices[other]] * values[other]
+            score += partial * values[at]
+        if signs[row] * score <= 0:
+            mistakes[made] = step
+            if made == most:
+                break
+            made += 1
+            bias += signs[row]
+            for at in range(start, end):
+                change = signs[row] * values[at]
+                singles[indices[at]] += 2 * change
+                for other in range(at, end):
+                    both_ways = 1 if other == at else 2
+                    pairs[indices[at], indices[other]] += both_ways * change * values[other]
+    return mistakes[: made + 1]
+
+
+@njit(cache=True)
+def train_dual(
+    rows: Rows,
+    columns: Rows,
+    degree: int,
+    cache: Floats,
+    slots: Integers,
+    signs: Floats,
+    steps: int,
+    most: int,
+) -> Integers:
+    """Any degree: every instance's score, to which each mistake adds its row of the kernel.
+
+    `slots` says where in `cache` an instance's row is, or is -1. The last slot is scratch space.
+    """
+    scores, cached = np.zeros(len(signs)), slots.max() + 1
+    mistakes, made = np.full(most + 1, steps), 0
+    for step in range(steps):
+        row = step % len(signs)
+        if signs[row] * scores[row] <= 0:
+            mistakes[made] = step
+            if made == most:
+                break
+            made += 1
+            kernel = cache[slots[row] if slots[row] >= 0 else cached]
+            if slots[row] < 0:
+                _kernel_row(rows, row, columns, degree, kernel)
+                if cached < len(cache) - 1:
+                    slots[row] = cached
+                    cached += 1
+            sign = signs[row]
+            for other in range(len(scores)):
+                scores[other] += sign * kernel[other]
+    return mistakes[: made + 1]
+
+
+@njit(cache=True)
+def _kernel_row(rows: Rows, row: int, columns: Rows, degree: int, out: Floats) -> None:
+    """The kernel between one of `rows` and every instance of the transposed matrix `columns`."""
+    starts, instances, values = columns
+    out[:] = 1.0
+    for at in range(rows.starts[row], rows.starts[row + 1]):
+        feature, value = rows.indices[at], rows.values[at]
+        for entry in range(starts[feature], starts[feature + 1]):
+            out[instances[entry]] += value * values[entry]
+    if degree > 1:
+        base = out.copy()
+        for _ in range(degree - 1):
+            for instance in range(len(out)):
+                out[instance] *= base[instance]
+
+
+@njit(cache=True)
+def kernel_table(rows: Rows, columns: Rows, instances: int, degree: int) -> Floats:
+    table = np.empty((len(rows.starts) - 1, instances))
+    for row in range(len(table)):
+        _kernel_row(rows, row, columns, degree, table[row])
+    return table
+
+
+@njit(cache=True)
+def vote(table: Floats, mistakes: NDArray[np.intp], signs: Floats, weights: Floats) -> Floats:
+    """For each column of a `kernel_table`, the weighted sum of every perceptron's sign."""
+    scores, votes = np.zeros(table.shape[1]), np.zeros(table.shape[1])
+    for perceptron in range(len(mistakes)):
+        kernel, sign, weight = table[mistakes[perceptron]], signs[perceptron], weights[perceptron]
+        for instance in range(len(scores)):
+            score = scores[instance] + sign * kernel[instance]
+            scores[instance] = score
+            votes[instance] += (weight if score > 0 else 0.0) - (weight if score < 0 else 0.0)
+    return votes

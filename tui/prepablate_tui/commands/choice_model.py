@@ -1,0 +1,169 @@
+"""`prepablate choice train` and `check`: one model that ranks the prepositions."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from prepablate_engine.wording import counted
+from prepablate_tui.commands.choice_options import (
+    CORPUS,
+    corpora_argument,
+    counts_option,
+    evaluation_option,
+    names_option,
+)
+from prepablate_tui.commands.extraction_options import wordnet_option
+from prepablate_tui.commands.options import format_option
+from prepablate_tui.terminal import printable, say
+
+if TYPE_CHECKING:
+    from prepablate_engine.choice.checking import Verdict
+
+SHOWN_SUGGESTIONS = 3
+
+
+@click.command(short_help="Train a model that ranks prepositions.")
+@corpora_argument
+@click.option(
+    "--model",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Where to save it.",
+)
+@evaluation_option("Other correct text to score the model on. It decides nothing.")
+@names_option("--prepositions", "the nine most frequent")
+@counts_option
+@wordnet_option
+def train(
+    corpora: tuple[Path, ...],
+    model: Path,
+    evaluation: tuple[Path, ...],
+    prepositions: list[str],
+    counts: str | None,
+    wordnet: str | None,
+) -> None:
+    """Train a model that gives each common preposition its probability in a context.
+
+    It learns from the CORPUS, which should be correct English, and from WordNet's glosses.
+    Probabilities and the threshold for flags are set by cross-validation on the CORPUS.
+
+    \b
+    Example:
+      prepablate choice train gum/train --eval gum/dev --model english.npz
+    """
+    from prepablate_engine.choice import assessment, model_file, training
+    from prepablate_engine.choice.cases import read_cases, require_unseen
+    from prepablate_engine.choice.corpus import corpus_files
+    from prepablate_engine.lexicons.wordnet import find_wordnet
+    from prepablate_tui.reports.plain import as_table, screen_width
+    from prepablate_tui.reports.ranker import ranker_report
+
+    model_file.check_destination(model)
+    lexicon = find_wordnet(wordnet)
+    files, other_files = corpus_files(corpora), corpus_files(evaluation)
+    say(f"Reading {counted(len(files) + len(other_files), 'file')}...")
+    cases = read_cases(files, lexicon)
+    unseen = read_cases(other_files, lexicon) if other_files else []
+    require_unseen(cases, unseen)
+    chosen = training.choose_prepositions(cases, prepositions)
+    say("Training...")
+    trained = training.train(cases, chosen, lexicon.glosses())
+    model_file.save_model(trained.ranker, model)
+    say(f"Wrote {model}")
+    assessments = {"Cross-validation": assessment.assess_folds(trained, counts)}
+    if unseen:
+        assessments["Evaluation"] = assessment.assess_unseen(trained, unseen, counts, lexicon)
+    sys.stdout.write(as_table(ranker_report(trained.ranker, assessments), screen_width()))
+
+
+@click.command(short_help="Find the doubtful prepositions in a text.")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=CORPUS)
+@click.option(
+    "--model",
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A model from `choice train`.",
+)
+@click.option("--all", "show_all", is_flag=True, help="Include those that are not flagged.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Flag below this probability. A higher one catches more, with more false alarms.  "
+    "[default: the model's]",
+)
+@format_option("text", "json")
+@wordnet_option
+def check(
+    paths: tuple[Path, ...],
+    model: Path,
+    show_all: bool,
+    threshold: float | None,
+    format_name: str,
+    wordnet: str | None,
+) -> None:
+    """Show each doubtful preposition in its sentence, with its place and ranked alternatives.
+
+    A FILE is plain text or, if its name ends in .conllu, a parse. Flags are few and mostly right,
+    so a text without any may still have errors.
+
+    \b
+    Examples:
+      prepablate choice check essay.txt --model english.npz
+      prepablate choice check essay.conllu --model english.npz --all --format json
+    """
+    from prepablate_engine.choice.checking import Verdict, check_file
+    from prepablate_engine.choice.corpus import corpus_files
+    from prepablate_engine.choice.model_file import load_model
+    from prepablate_engine.lexicons.wordnet import find_wordnet
+    from prepablate_tui.rows import write_json
+
+    files, ranker, lexicon = corpus_files(paths), load_model(model), find_wordnet(wordnet)
+    tally = Counter[str]()
+
+    def shown() -> Iterator[Verdict]:
+        for verdict in (v for path in files for v in check_file(path, ranker, lexicon, threshold)):
+            tally["unknown" if verdict.probability is None else "checked"] += 1
+            tally["flagged"] += verdict.flagged
+            if show_all or verdict.flagged:
+                yield verdict
+
+    if format_name == "json":
+        keys = [field.name for field in fields(Verdict)]
+        write_json(keys, (list(asdict(verdict).values()) for verdict in shown()), sys.stdout)
+    else:
+        for verdict in shown():
+            click.echo(printable(_described(verdict)))
+    summary = f"Flagged {tally['flagged']:,} of {counted(tally['checked'], 'preposition')}."
+    if tally["unknown"]:
+        summary += f" The model has no class for {tally['unknown']:,} more."
+    if threshold is None and not all(ranker.thresholds.values()):
+        summary += " Its corpus was too small to set every threshold; see --threshold."
+    say(summary)
+
+
+def _described(verdict: "Verdict") -> str:
+    """The first line is as compilers write it, so that editors can go to the place."""
+    heading = f'{verdict.file}:{verdict.line}:{verdict.column}: "{verdict.written}"'
+    if verdict.probability is None:
+        heading += " is not checked"
+    else:
+        others = [each for each in verdict.suggestions if each.preposition != verdict.written]
+        alternatives = ", ".join(
+            f"{each.preposition} {_percent(each.probability)}"
+            for each in others[:SHOWN_SUGGESTIONS]
+        )
+        opinion = "is doubtful" if verdict.flagged else "passes"
+        heading += f" {opinion} ({_percent(verdict.probability)}). Alternatives: {alternatives}"
+    return f"{heading}\n    {verdict.sentence}"
+
+
+def _percent(probability: float) -> str:
+    return "<0.1%" if probability < 0.001 else f"{probability:.1%}"
