@@ -109,7 +109,7 @@ def assert_same_results(store, other):
 def run_here(*arguments, status=0):
     """Like `prepablate`, but in this process, which saves loading the libraries again."""
     done = CliRunner().invoke(cli.prepablate, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == status, done.stderr
+    assert done.exit_code in (status if isinstance(status, tuple) else [status]), done.stderr
     return done
 
 

@@ -42,6 +42,14 @@ class StoreBusyError(StoreError):
     """Another process holds the store. Trying again may help."""
 
 
+class DamagedLogError(StoreError):
+    """DuckDB refuses the store's log, of which only the first `sound_bytes` can be trusted."""
+
+    def __init__(self, message: str, sound_bytes: int) -> None:
+        super().__init__(message)
+        self.sound_bytes = sound_bytes
+
+
 class NoStoreError(StoreError):
     """There is no store at this path yet."""
 

@@ -11,9 +11,10 @@ from types import TracebackType
 from typing import Self
 
 from prepablate_store.channel import new_private_folder
-from prepablate_store.errors import StoreBusyError, StoreError, describe_error
+from prepablate_store.errors import DamagedLogError, StoreBusyError, StoreError, describe_error
 from prepablate_store.lock import Lock, failure_path, recorded_owner
 from prepablate_store.reader import Activity
+from prepablate_store.recovery import mend_log
 from prepablate_store.schema import building, check_writable_name, draft_prefix, open_store
 from prepablate_store.server import Actions, Server
 from prepablate_store.writer import Writer
@@ -102,6 +103,8 @@ def _open_writer(path: Path, scratch: Path) -> Writer:
                 # Opening for writing would fold another program's log into its file.
                 open_store(path, read_only=True).close()
             return Writer(path, scratch)
+        except DamagedLogError as damage:
+            mend_log(path, damage, scratch)
         except StoreBusyError:
             # Our own readers hold the file only briefly.
             if time.monotonic() > deadline:

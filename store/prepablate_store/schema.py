@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from prepablate_store.errors import StoreBusyError, StoreError
+from prepablate_store.errors import DamagedLogError, StoreBusyError, StoreError
 
 FORMAT_VERSION = 1
 # DuckDB 1.5 cannot read the default format of 2.0.
@@ -67,7 +67,12 @@ def _attach(connection: DuckDBPyConnection, path: Path, read_only: bool) -> None
             ) from error
         if "not a valid DuckDB database" in cause or path.is_dir():
             raise _not_ours(path) from error
-        raise StoreError(f"{path} cannot be opened: {cause}") from error
+        message = f"{path} cannot be opened: {cause}"
+        if damage := re.search(r'\.wal": Corrupt WAL file: entry at byte position (\d+)', cause):
+            raise DamagedLogError(message, int(damage[1])) from error
+        if "WAL" in cause:
+            message += f"\nIf the file was restored or replaced, move {path}.wal away."
+        raise StoreError(message) from error
 
 
 def _check_format(connection: DuckDBPyConnection, path: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import duckdb
 
 from prepablate_store.channel import Channel, OwnerGoneError
-from prepablate_store.errors import NoStoreError, StoreBusyError, StoreError
+from prepablate_store.errors import DamagedLogError, NoStoreError, StoreBusyError, StoreError
 from prepablate_store.lock import Owner, failure_path, recorded_owner, shows_life
 from prepablate_store.ownership import PATIENCE_SECONDS, RETRY_SECONDS, Ownership
 from prepablate_store.reader import ChannelReader, ConnectionReader, Reader
@@ -34,14 +34,26 @@ class Store:
             with self.channel() as channel:
                 if channel:
                     return read(ChannelReader(channel))
-            self.require_file()
             try:
-                with open_store(self.path, read_only=True) as connection:
+                with self.open_file() as connection:
                     return read(ConnectionReader(connection))
             except duckdb.OperationalError as error:
                 raise StoreError(f"Reading {self.path} failed: {cause_of(error)}") from error
 
         return self.retry(attempt)
+
+    def open_file(self) -> duckdb.DuckDBPyConnection:
+        """A read-only connection, for when no engine is alive."""
+        self.require_file()
+        try:
+            return open_store(self.path, read_only=True)
+        except DamagedLogError as error:
+            # Whoever becomes the owner mends the log.
+            if (ownership := Ownership.acquire(self.path)) is None:
+                raise OwnerGoneError from error
+            with ownership:
+                pass
+            return open_store(self.path, read_only=True)
 
     def version(self) -> str:
         """A cheap token that changes whenever what `read` sees may have changed."""

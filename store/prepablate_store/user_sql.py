@@ -20,7 +20,6 @@ from prepablate_store.schema import (
     create_schema,
     literal,
     new_connection,
-    open_store,
 )
 from prepablate_store.snapshot import copy_into
 from prepablate_store.store import Store
@@ -78,8 +77,7 @@ def user_connection(store: Store) -> Iterator[DuckDBPyConnection]:
 
 def _connect(store: Store) -> DuckDBPyConnection:
     if store.engine() is None:
-        store.require_file()
-        return open_store(store.path, read_only=True)
+        return store.open_file()
     connection = new_connection()
     connection.execute(f"ATTACH ':memory:' AS {CATALOG}; USE {CATALOG}")
     create_schema(connection)

@@ -44,7 +44,7 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
             return
         answer = store.own_or_ask("submit", order=order_to_json(order))
         if not isinstance(answer, Ownership):
-            _announce(answer, listener)
+            _announce_queued(path, answer, listener)
             return
         with answer:
             for note in intake.notes:
@@ -66,11 +66,15 @@ def _hand_over(path: Path, order: Order, listener: Listener) -> bool:
 
     with suppress(OwnerGoneError), Store(path).channel() as channel:
         if channel:
-            answer = channel.ask("submit", order=order_to_json(order))
-            listener.tell(f"Queued with the engine that is running, {recorded_owner(path)}.")
-            _announce(answer, listener)
+            _announce_queued(path, channel.ask("submit", order=order_to_json(order)), listener)
             return True
     return False
+
+
+def _announce_queued(path: Path, answer: dict[str, Any], listener: Listener) -> None:
+    owner = f", {recorded}" if (recorded := recorded_owner(path)) else ""
+    listener.tell(f"Queued with the engine that is running{owner}.")
+    _announce(answer, listener)
 
 
 def _announce(answer: dict[str, Any], listener: Listener) -> None:

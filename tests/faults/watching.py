@@ -1,0 +1,48 @@
+"""Looking at an engine from outside: its processes, and what it has shown as done."""
+
+from contextlib import suppress
+
+import psutil
+
+from commands import rows
+from prepablate_store.errors import NoStoreError
+
+FIT_KEY = "run_id, holdout, phase, round, feature_set"
+
+
+def stored_fits(store):
+    try:
+        return {tuple(fit.values()) for fit in rows(store, "FROM stored_fits")}
+    except NoStoreError:
+        return set()
+
+
+def assert_nothing_twice(store):
+    keys = {
+        "stored_fits": FIT_KEY,
+        "stored_predictions": FIT_KEY,
+        "stored_folds": "run_id, phase, round, feature_set, fold",
+        "stored_removals": "run_id, feature_set",
+        "stored_outcomes": "run_id",
+        "stored_survivors": "run_id",
+        "stored_studies": "true",
+    }
+    for table, key in keys.items():
+        assert rows(store, f"SELECT {key} FROM {table} GROUP BY ALL HAVING count(*) > 1") == []
+
+
+def family(pid):
+    """A process and all that it has started."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        return [process, *process.children(recursive=True)]
+    return []
+
+
+def have_ended(processes):
+    def has_ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    return all(map(has_ended, processes))
