@@ -57,7 +57,8 @@ def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, T
     weights, converged = None, True
     if isinstance(learner, Svm):
         targets = one_vs_rest(problem, np.arange(len(problem.labels)))
-        fit = svm.fit_weights(learner.design(encoded.train), targets, learner.C)
+        design = learner.design(encoded.train)
+        fit = svm.fit_weights(design, design[:1], targets, learner.C)
         weights, converged = per_label(problem, fit.weights), fit.converged
     found = {}
     for plan in plans:

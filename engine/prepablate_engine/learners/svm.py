@@ -49,9 +49,7 @@ class Svm:
         return shape.nonzeros * problems * fits**0.5 * min(shape.train, 5000) ** 0.25
 
     def memory(self, shape: Shape) -> int:
-        return svm.memory_needed(
-            shape.train, shape.test, shape.columns, shape.nonzeros, shape.sets, shape.labels
-        )
+        return svm.memory_needed(shape.train, shape.test, shape.nonzeros, shape.sets, shape.labels)
 
     def open(self, problem: Problem, share: Indices) -> Session:
         return SetSession(self, problem, share)
@@ -108,8 +106,8 @@ class SetSession:
     def fit(self, subsets: Subsets) -> Answers:
         masks = np.hstack([subsets.masks, np.tile(self._always, (len(subsets), 1))])
         base = None if subsets.base is None else np.append(subsets.base, self._always)
-        solutions = self._solver.fit(masks, base)
-        return Answers(solutions.converged, per_label(self._problem, solutions.values))
+        batch = self._solver.fit(masks, base)
+        return Answers(batch.converged, per_label(self._problem, batch.values))
 
 
 class EliminationSession:
@@ -134,16 +132,13 @@ class EliminationSession:
         columns = self._order[step.columns]
         names = None if self._names is None else [self._names[column] for column in columns]
         return Answers(
-            np.array([step.converged]),
-            per_label(self._problem, step.values[None]),
+            np.array([step.fit.converged]),
+            per_label(self._problem, step.fit.values[None]),
             kept=[Kept(self._source[columns], names)],
         )
 
 
 def warm_up() -> None:
-    """Load the solver's compiled code, which a worker can do while the inputs are being read."""
-    values = sparse.csr_array(np.eye(4, dtype=np.uint8)[[0, 1, 2, 3, 0, 1, 2, 3]])
-    rows, sets = np.arange(8), np.arange(4, dtype=np.int32)
-    problem = Problem(values, rows, rows, rows % 2, ["a", "b"], sets, len(sets))
-    session = Svm(C=1, intercept=False).open(problem, np.arange(2))
-    session.fit(Subsets(np.ones((1, len(sets)), dtype=bool)))
+    """Start numba, which a worker can do while the inputs are being read."""
+    one = sparse.csr_array(np.ones((1, 1), dtype=np.uint8))
+    svm.SubsetSvm(one, one, np.zeros(1, dtype=np.intp), 1, np.ones((1, 1)), C=1)

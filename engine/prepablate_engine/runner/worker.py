@@ -28,12 +28,13 @@ def die_with_engine(lifeline: int) -> None:
 
 
 def serve(channel: Connection, learner: str) -> None:
-    from prepablate_engine import svm
     from prepablate_engine.learners.svm import warm_up
     from prepablate_engine.runner.tasks import Workbench
 
     if learner == "svm":
-        svm.on_compile(lambda: channel.send(COMPILING))
+        from prepablate_engine.compiling import on_compile
+
+        on_compile(lambda: channel.send(COMPILING))
         warm_up()
     channel.send(READY)
     workbench = Workbench()

@@ -3,35 +3,43 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from prepablate_engine.svm.weights import Matrix, fit_weights
+from prepablate_engine.svm.batch import Floats, Indices, Matrix
+from prepablate_engine.svm.weights import Fit, fit_weights
 
 
 @dataclass(frozen=True)
 class EliminationStep:
-    values: NDArray[np.float64]
-    """Decision values: (labels, test instances)."""
-    converged: bool
-    columns: NDArray[np.intp]
+    columns: Indices
     """The survivors in ascending order, without the fixed columns."""
+    fit: Fit
 
 
 class Elimination:
+    """Halves the columns again and again. The last `fixed` of them always stay."""
+
     def __init__(
-        self, train: Matrix, test: Matrix, targets: NDArray[np.float64], C: float, *, fixed: int = 0
+        self, train: Matrix, test: Matrix, targets: Floats, C: float, *, fixed: int = 0
     ) -> None:
         self._train, self._test, self._targets, self._C = train, test, targets, C
         self._free = train.shape[1] - fixed
+        self._last: EliminationStep | None = None
 
     def step(self, size: int) -> EliminationStep:
-        columns = np.arange(self._free)
-        while True:
-            used = np.r_[columns, self._free : self._train.shape[1]]
-            fit = fit_weights(self._train[:, used], self._targets, self._C)
-            if len(columns) <= size:
-                values = (self._test[:, used] @ fit.weights.T).T
-                return EliminationStep(values, fit.converged, columns)
-            scores = (fit.weights[:, : len(columns)] ** 2).sum(axis=0).astype(np.float32)
-            keep = max(size, 1 << ((len(columns) - 1).bit_length() - 1))
-            columns = np.sort(columns[np.argsort(-scores, kind="stable")[:keep]])
+        """The fit on the `size` survivors. Going on to a smaller size repeats no fit."""
+        last = self._last
+        if last is None or len(last.columns) < min(size, self._free):
+            last = self._fit(np.arange(self._free), None)
+        while (count := len(last.columns)) > size:
+            # In single precision, so that weights which are equal but for rounding tie.
+            scores = (last.fit.weights[:, :count] ** 2).sum(axis=0).astype(np.float32)
+            keep = max(size, 1 << ((count - 1).bit_length() - 1))
+            best = np.argsort(-scores, kind="stable")[:keep]
+            last = self._fit(np.sort(last.columns[best]), last.fit.slack)
+        self._last = last
+        return last
+
+    def _fit(self, columns: Indices, start: Floats | None) -> EliminationStep:
+        used = np.r_[columns, self._free : self._train.shape[1]]
+        train, test = self._train[:, used], self._test[:, used]
+        return EliminationStep(columns, fit_weights(train, test, self._targets, self._C, start))

@@ -1,43 +1,70 @@
 """Fits on subsets of the sets of columns."""
 
-import time
-from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from prepablate_engine.svm.weights import Matrix, fit_weights
+from prepablate_engine.svm import costs
+from prepablate_engine.svm.batch import (
+    VALUE_ERROR,
+    Batch,
+    Floats,
+    Indices,
+    Masks,
+    Matrix,
+    Objective,
+)
+from prepablate_engine.svm.guesses import Guesses
+from prepablate_engine.svm.newton import MAX_FACTORISED
+from prepablate_engine.svm.tall import TallTable
 
 
-@dataclass(frozen=True)
-class Solutions:
-    values: NDArray[np.float64]
-    """Decision values: (subsets solved, labels, test instances)."""
-    converged: NDArray[np.bool_]
+class Methods(Protocol):
+    def solve(self, batch: Batch, base: Masks | None, doubt: Floats) -> int: ...
 
 
 class SubsetSvm:
+    """Any call is answered exactly. One that continues a run's rounds is answered faster."""
+
     def __init__(
         self,
         train: Matrix,
         test: Matrix,
-        set_of_column: NDArray[np.int32],
-        n_sets: int,
-        targets: NDArray[np.float64],
+        set_of_column: Indices,
+        sets: int,
+        targets: Floats,
         C: float,
+        start: Floats | None = None,
     ) -> None:
-        self._train, self._test, self._sets = train, test, set_of_column
-        self._targets, self._C = targets, C
+        """`targets` has a row of 1 and -1 for each label. `start` is a guess at their slack."""
+        objective = Objective(targets, 0.5 / C, VALUE_ERROR / max(_largest_norm(test), 1))
+        self._shape = len(targets), train.shape[0], test.shape[0]
+        self._guesses = Guesses(np.ones(targets.shape) if start is None else start)
+        self._methods: Methods
+        if isinstance(train, np.ndarray) and train.shape[1] <= min(len(train), MAX_FACTORISED):
+            self._methods = TallTable(train, np.asarray(test), set_of_column, objective)
+        else:
+            from prepablate_engine.svm.wide import WideData
 
-    def fit(self, subsets: NDArray[np.bool_], base: NDArray[np.bool_] | None) -> Solutions:
-        """Solve a non-empty prefix of `subsets`."""
-        deadline = time.monotonic() + 0.2
-        values, converged = [], []
-        for subset in subsets:
-            columns = np.flatnonzero(subset[self._sets])
-            fit = fit_weights(self._train[:, columns], self._targets, self._C)
-            values.append((self._test[:, columns] @ fit.weights.T).T)
-            converged.append(fit.converged)
-            if time.monotonic() > deadline:
-                break
-        return Solutions(np.array(values), np.array(converged))
+            self._methods = WideData(train, test, set_of_column, sets, objective)
+
+    def fit(self, subsets: Masks, base: Masks | None) -> Batch:
+        """Solve a non-empty prefix of `subsets`. `base` is a subset that they are all close to."""
+        if base is not None:
+            if not self._guesses.knows(base):
+                self._guesses.remember(self._solve(base[None], None))
+            self._guesses.start_round(base)
+        labels, training, tested = self._shape
+        affordable = max(1, costs.MAX_BATCH_BYTES // (8 * labels * (training + tested)))
+        batch = self._solve(subsets[:affordable], base)
+        self._guesses.remember(batch)
+        return batch
+
+    def _solve(self, subsets: Masks, base: Masks | None) -> Batch:
+        batch = Batch.empty(subsets, *self._shape)
+        doubt = self._guesses.guess(batch, base is not None)
+        return batch.head(self._methods.solve(batch, base, doubt))
+
+
+def _largest_norm(rows: Matrix) -> float:
+    return float(np.sqrt((rows.astype(float) ** 2).sum(axis=1).max(initial=0)))

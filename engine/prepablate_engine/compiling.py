@@ -1,0 +1,45 @@
+"""How kernels are compiled and cached."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused. NaN keeps its meaning, so a broken fit never passes a test.
+OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "nogil": True}
+
+
+def kernel(function: Function) -> Function:
+    try:
+        return numba.njit(function, cache=True, **OPTIONS)
+    except RuntimeError:
+        # Neither the install nor the user's cache folder can be written to.
+        return numba.njit(function, **OPTIONS)
+
+
+def inlined(function: Function) -> Function:
+    """For the few lines inside a kernel's innermost loop."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **OPTIONS)
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self._callback: Callable[[], object] | None = callback
+
+    def on_start(self, _: event.Event) -> None:
+        callback, self._callback = self._callback, None
+        if callback is not None:
+            callback()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def on_compile(callback: Callable[[], object]) -> None:
+    """Call `callback` once, just before this process first compiles a kernel that is not cached."""
+    event.register("numba:compile", _FirstCompilation(callback))
