@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 
 from commands import run_inline, write_study
+from prepablate_engine.corpora.parser import load_parser
+from prepablate_engine.lexicons.wordnet import find_wordnet
+from prepablate_store.errors import UserError
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -49,3 +52,20 @@ def finished_store(tmp_path_factory):
 @pytest.fixture
 def store_copy(finished_store, tmp_path):
     return Path(shutil.copy(finished_store, tmp_path / "store.duckdb"))
+
+
+def _resource(load, require):
+    try:
+        return load()
+    except UserError as error:
+        return require(False, str(error))
+
+
+@pytest.fixture(scope="session")
+def wordnet(require):
+    return _resource(find_wordnet, require)
+
+
+@pytest.fixture(scope="session")
+def parser(require):
+    return _resource(load_parser, require)

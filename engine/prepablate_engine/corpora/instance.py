@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from prepablate_engine.corpora.sentence import Sentence, Token
 
+_CLITIC = re.compile("n['\u2019]t|['\u2019](s|m|d|re|ve|ll)", re.IGNORECASE)
+
 
 @dataclass(frozen=True, slots=True)
 class Instance:
@@ -56,12 +58,15 @@ def senses_in(label: str) -> tuple[str, ...]:
 def marked_text(sentence: Sentence, words: Sequence[Token]) -> str:
     """A parsed sentence's text with `words` in square brackets."""
     marked = {word.index for word in words}
-    pieces = []
+    pieces: list[str] = []
     for token in sentence.tokens:
         piece = token.form
         if token.index in marked:
             opening = "" if token.index - 1 in marked else "["
             closing = "" if token.index + 1 in marked else "]"
             piece = f"{opening}{piece}{closing}"
+        # A treebank splits *King's* and *don't* without saying that no space came between.
+        if pieces and _CLITIC.fullmatch(token.form):
+            pieces[-1] = pieces[-1].rstrip()
         pieces.append(piece if "SpaceAfter=No" in token.misc else f"{piece} ")
     return "".join(pieces).rstrip()

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.local import LocalExecutor
-from prepablate_engine.runner.orders import Order, Workers, order_to_json
+from prepablate_engine.runner.orders import Order, Series, Workers, order_to_json
 from prepablate_engine.runner.resources import default_jobs
 from prepablate_engine.runner.signals import interrupt_main_thread
 from prepablate_engine.settings import Request
@@ -29,7 +29,8 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
     """
     if recorded_owner(path) and _hand_over(path, order, listener):
         return
-    learner = order.method.learner if isinstance(order, Request) else "svm"
+    first = order.requests[0] if isinstance(order, Series) else order
+    learner = first.method.learner if isinstance(first, Request) else "svm"
     # Workers load their libraries while this process loads its own and reads the inputs.
     with closing(open_executor(workers, learner, listener.tell)) as executor:
         from prepablate_engine.runner.engine import Engine
