@@ -82,21 +82,18 @@ def write_study(folder, datasets=("alpha", "beta"), train=80, test=40, **shape):
 
 def results(store):
     """All that a study concludes, in a form that two stores can be compared in."""
-    fits = rows(
-        store,
-        "SELECT dataset, grouping, repeat, phase, round, feature_set, correct, incorrect, "
-        "mean_score FROM fits ORDER BY ALL",
-    )
-    mean_scores = [fit.pop("mean_score") for fit in fits]
     queries = [
+        "SELECT dataset, grouping, repeat, phase, round, feature_set, correct, incorrect, "
+        "mean_score FROM fits",
         "SELECT dataset, grouping, repeat, rank, feature_set, decided_by, tied_with, "
         "holdout_accuracy FROM removals",
         "SELECT dataset, grouping, repeat, phase, round, feature_set, fold, correct FROM folds",
         "SELECT dataset, grouping, repeat, phase, round, feature_set, holdout, "
-        "list(predicted ORDER BY position) AS predicted FROM predictions GROUP BY ALL",
+        "list(predicted ORDER BY position, predicted) AS predicted FROM predictions GROUP BY ALL",
         "SELECT features FROM stored_survivors",
     ]
-    return [fits, *(rows(store, f"{query} ORDER BY ALL") for query in queries)], mean_scores
+    tables = Store(store).read(lambda r: [r.rows(f"{query} ORDER BY ALL") for query in queries])
+    return tables, [fit.pop("mean_score") for fit in tables[0]]
 
 
 def assert_same_results(store, other):

@@ -90,11 +90,11 @@ def _clear_leftovers(path: Path) -> None:
 
 def _open_writer(path: Path, scratch: Path) -> Writer:
     check_writable_name(path)
-    created = not path.exists()
+    created = not os.path.lexists(path)
     if created:
         with building(path):
             pass
-    elif not os.access(path, os.W_OK):
+    elif path.is_file() and not os.access(path, os.W_OK):
         raise StoreError(f"{path} is read-only. Name a writable copy with --store.")
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

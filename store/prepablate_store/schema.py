@@ -15,8 +15,8 @@ from duckdb import DuckDBPyConnection
 from prepablate_store.errors import DamagedLogError, StoreBusyError, StoreError
 
 FORMAT_VERSION = 1
-# DuckDB 1.5 cannot read the default format of 2.0.
-STORAGE_VERSION = "v1.2.0"
+# DuckDB 1.5 cannot read the default format of 2.0, and before 1.4 a log did not say whose it was.
+STORAGE_VERSION = "v1.4.0"
 CATALOG = "store"
 LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
 
@@ -41,6 +41,8 @@ def new_connection() -> DuckDBPyConnection:
 
 def open_store(path: Path, *, read_only: bool) -> DuckDBPyConnection:
     """Connect to the store at `path`. Anything else is refused."""
+    if not path.is_file():
+        raise _not_ours(path)
     connection = new_connection()
     try:
         _attach(connection, path, read_only)
@@ -65,7 +67,7 @@ def _attach(connection: DuckDBPyConnection, path: Path, read_only: bool) -> None
             raise StoreBusyError(
                 f"{path} is open in {holder}. Close it there and try again."
             ) from error
-        if "not a valid DuckDB database" in cause or path.is_dir():
+        if "not a valid DuckDB database" in cause:
             raise _not_ours(path) from error
         message = f"{path} cannot be opened: {cause}"
         if damage := re.search(r'\.wal": Corrupt WAL file: entry at byte position (\d+)', cause):

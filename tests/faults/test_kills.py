@@ -6,13 +6,16 @@ import time
 from functools import cache
 from pathlib import Path
 
+import psutil
 import pytest
 from watching import assert_nothing_twice, family, have_ended, stored_fits
 
+from choice.treebanks import write_treebank
 from commands import assert_same_results, rows, run_inline, started, wait_for, write_study
 from prepablate_engine.demo import FEATURES
 from prepablate_store.store import Store
 
+STANDING = "SELECT study, status FROM studies ORDER BY study"
 # Small studies end within a few commits, unless the engine commits and checkpoints all the time.
 EAGER_ENGINE = [
     sys.executable,
@@ -49,6 +52,10 @@ STUDIES = {
     "loo": lambda folder: ["run", *features(folder), "--strategy", "loo", "--metric", "f1_macro"],
     "estimator": lambda folder: ["run", *table(folder), "--learner", "tree", "--keep", "colour"],
     "demo": lambda folder: ["run", FEATURES / "by.feats.zst", "--by", "wfr", "--cv", 2],
+    "choice": lambda folder: [
+        *["choice", "evaluate", write_treebank(folder / "corpus.conllu", 4, 25, noise=0.2)],
+        *["--cv", 2, "--repeats", 1, "--prepositions", "of,on"],
+    ],
 }
 
 
@@ -62,7 +69,7 @@ def footprint(path):
 def changes(path, times):
     seen = [footprint(path)]
 
-    def has_come():
+    def has_come(_engine):
         if (now := footprint(path)) != seen[-1]:
             seen.append(now)
         return len(seen) > times
@@ -71,15 +78,15 @@ def changes(path, times):
 
 
 def after(seconds):
-    moment = time.monotonic() + seconds
-    return lambda: time.monotonic() > moment
+    """Of the engine's processor time, so that a busy machine does not move the moment."""
+    return lambda engine: sum(psutil.Process(engine.pid).cpu_times()[:2]) > seconds
 
 
 MOMENTS = {
     "commit": lambda store, draw: changes(Path(f"{store}.wal"), draw.randint(1, 14)),
-    "creation": lambda store, draw: lambda: any(store.parent.glob(".*draft*/*")),
+    "creation": lambda store, draw: lambda _: any(store.parent.glob(".*draft*/*")),
     "checkpoint": lambda store, draw: changes(store, draw.randint(2, 5)),
-    "any": lambda store, draw: after(draw.uniform(0, 3)),
+    "any": lambda store, draw: after(draw.uniform(0, 1.6)),
     "resume": lambda store, draw: changes(Path(f"{store}.wal"), draw.randint(1, 6)),
 }
 
@@ -110,8 +117,8 @@ def kill(command, store, has_come, draw):
     shown, looked_at = set(), 0
     jobs = draw.choice([1, 1, 2])
     with started(*command, "--store", store, "--jobs", jobs, program=EAGER_ENGINE) as engine:
-        while engine.poll() is None and not has_come():
-            time.sleep(0.0005)
+        while engine.poll() is None and not has_come(engine):
+            time.sleep(0.002)
             if time.monotonic() - looked_at > 0.2 and Store(store).engine():
                 shown, looked_at = stored_fits(store), time.monotonic()
         time.sleep(draw.choice([0, 0, draw.uniform(0, 0.02)]))
@@ -122,8 +129,10 @@ def kill(command, store, has_come, draw):
 
 
 def test_a_killed_study_resumes_to_the_same_results(
-    study, tmp_path, record_property, seed, kind, moment
+    study, tmp_path, request, record_property, seed, kind, moment
 ):
+    if kind == "choice":
+        request.getfixturevalue("wordnet")
     command, uninterrupted = study(kind)
     draw, store = random.Random(seed), tmp_path / "store.duckdb"
 
@@ -145,5 +154,5 @@ def test_a_killed_study_resumes_to_the_same_results(
     assert kept <= stored_fits(store)
     assert_nothing_twice(store)
     assert_same_results(store, uninterrupted)
-    assert rows(store, "SELECT status FROM studies") == [{"status": "finished"}]
+    assert rows(store, STANDING) == rows(uninterrupted, STANDING)
     assert not list(tmp_path.glob(".*draft*"))

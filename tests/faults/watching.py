@@ -25,10 +25,13 @@ def assert_nothing_twice(store):
         "stored_removals": "run_id, feature_set",
         "stored_outcomes": "run_id",
         "stored_survivors": "run_id",
-        "stored_studies": "true",
+        "stored_study_runs": "study, dataset, grouping, repeat",
     }
-    for table, key in keys.items():
-        assert rows(store, f"SELECT {key} FROM {table} GROUP BY ALL HAVING count(*) > 1") == []
+    repeated = (
+        f"SELECT '{table}' FROM {table} GROUP BY {key} HAVING count(*) > 1"
+        for table, key in keys.items()
+    )
+    assert rows(store, " UNION ALL ".join(repeated)) == []
 
 
 def family(pid):
