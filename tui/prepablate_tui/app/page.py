@@ -11,7 +11,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from prepablate_tui.app.feed import Question
-from prepablate_tui.app.text import BLANK, line, status_word
+from prepablate_tui.app.text import BLANK, line, status_mark, status_word
 from prepablate_tui.app.widgets.strip import ChoiceStrip
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ PAGES = {
     "sql": "4 SQL",
     "launch": "5 Launch",
 }
+TABS_WIDTH = 62
 NO_STUDY = "There is no study yet. Press n to launch one."
 
 RESUME = Binding("r", "app.resume", "Resume", tooltip="Resume an interrupted or failed study")
@@ -73,11 +74,18 @@ class Page(Screen[None]):
         self.app.feed.ask(self.question)
         self.catch_up()
 
+    def on_resize(self) -> None:
+        self.catch_up()
+
     def catch_up(self) -> None:
         standing = BLANK
         if study := self.app.study:
-            name = line(study.study, "bold").truncate(max(self.size.width - 68, 12), ellipsis=True)
-            standing = Content.assemble(name, " ", status_word(study.status))
+            name, status = line(study.study, "bold"), status_word(study.status)
+            room = self.size.width - TABS_WIDTH
+            if name.cell_length + status.cell_length >= room:
+                status = status_mark(study.status)
+            standing = name.truncate(max(room - status.cell_length - 1, 1), ellipsis=True)
+            standing += " " + status
         self.write("#standing", standing)
         self.show_studies()
 

@@ -31,7 +31,7 @@ class FoundPane(VerticalScroll):
         self._notes.update(Content("\n").join(prose(note, "$warning") for note in found.notes))
         self._datasets.show(_columns(found.datasets), found.datasets)
         self._datasets.styles.height = len(found.datasets) + 1
-        self._datasets.display = self._notes.display = True
+        self._datasets.display, self._notes.display = True, bool(found.notes)
 
 
 def _columns(datasets: list[FoundDataset]) -> list[Column[FoundDataset]]:

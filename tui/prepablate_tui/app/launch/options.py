@@ -53,8 +53,10 @@ class Option:
     @property
     def _help(self) -> tuple[str, str]:
         """What `--help` says of it, and of its default."""
+        if self.name == TRAIN:
+            return TRAIN_HELP, "files or folders"
         record = self.parameter.get_help_record(click.Context(run))
-        text, _, default = (record[1] if record else TRAIN_HELP).partition("[default: ")
+        text, _, default = (record[1] if record else "").partition("[default: ")
         return text.strip(), default.partition("]")[0]
 
     @property
@@ -64,7 +66,7 @@ class Option:
 
     @property
     def default(self) -> str:
-        return "required" if self.parameter.required else self._help[1]
+        return self._help[1]
 
     def values(self, typed: str) -> list[str]:
         """As a shell would split and expand them, except that one whole path needs no quotes."""

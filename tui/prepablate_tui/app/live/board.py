@@ -86,6 +86,7 @@ class Board:
             ),
             key=lambda c: (
                 not self.decision or c.name != self.decision.feature_set,
+                not self.decision or c.name not in self.decision.tied_with,
                 c.score is None,
                 -(c.score or 0),
                 mirror * (c.only_score or 0),

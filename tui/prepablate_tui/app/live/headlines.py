@@ -9,6 +9,7 @@ from prepablate_tui.app.live.pace import Pace, work_done, work_left
 from prepablate_tui.app.text import MUTED, dotted, line
 from prepablate_tui.progress import run_name
 
+ROOMY = 120
 STANDSTILLS = {
     "interrupted": line("interrupted: r resumes", "$warning"),
     "failed": line("some runs failed: r tries them again", "$error"),
@@ -24,9 +25,9 @@ def study_headline(study: Study, runs: list[Run], pace: Pace, width: int) -> Con
     fits = f"{sum(run.fits_done for run in runs):,}/{study.fits_total:,} fits"
     facts = [STANDSTILLS[study.status]] if study.status in STANDSTILLS else _speed(runs, pace)
     return Content.assemble(
-        text.progress_bar(share, max(width // 2 - 24, 10), study.status),
+        text.progress_bar(share, max(width // 2 - 30, 10), study.status),
         " ",
-        dotted(line(text.percent(share), "bold"), fits, *facts),
+        dotted(line(text.percent(share), "bold") + " of the work" * (width >= ROOMY), fits, *facts),
     )
 
 
@@ -48,8 +49,8 @@ def run_headline(board: Board, width: int) -> Content:
     name = line(run_name(run), "bold $primary")
     if run.status == "skipped":
         return dotted(name, f"skipped: {run.reason}")
-    roomy = width >= 120
-    reference = line("reference ", MUTED) + text.score(board.reference)
+    roomy = width >= ROOMY
+    reference = line("reference " if roomy else "ref ", MUTED) + text.score(board.reference)
     return dotted(
         name,
         *(_stage(board, roomy) if board.ranks_sets else []),

@@ -52,7 +52,7 @@ class RunsPane(Table[Run]):
 
         columns: list[Column[Run]] = [
             Column("  Dataset", name, elastic=True),
-            Column("", lambda run: text.progress_bar(share_done(run), 12, run.status), spare=1),
+            Column("", lambda run: text.progress_bar(share_done(run), 16, run.status), spare=1),
             Column("Done", done, right=True),
         ]
         self.show(columns, board.runs)

@@ -45,6 +45,7 @@ class CloseUp(ModalScreen[None]):
         try:
             self.report = await in_process(self._explain)
         except UserError as error:
+            self._text.styles.width = "100%"
             self._text.update(prose(error, "$error"))
         self._draw()
 
@@ -54,7 +55,7 @@ class CloseUp(ModalScreen[None]):
     def _draw(self) -> None:
         if report := self.report:
             width = self._dialog.scrollable_content_region.width
-            blocks = [Content("\n").join(map(prose, report.notes))]
+            blocks = [Content(as_table(Report("", report.notes), width).strip("\n"))]
             for section in report.sections:
                 shorter = section.abridged(MOST_ROWS, "To save them all, press e.")
                 text = as_table(Report("", sections=[shorter]), width).strip("\n")

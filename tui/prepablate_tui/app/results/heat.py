@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from textual.content import Content
 
 from prepablate_tui.app.results.sheet import Sheet
-from prepablate_tui.app.text import BLANK, MUTED, line
+from prepablate_tui.app.text import BLANK, MUTED, dotted, line
 from prepablate_tui.app.widgets.columns import Column
 from prepablate_tui.reports import model
 from prepablate_tui.reports.model import Row, Section
@@ -48,7 +48,11 @@ def pair_sheet(ranking: Section, measure: model.Column) -> Sheet:
         return extractor, (row["description"] or "").partition(", ")[2], finder
 
     title = f"{measure.title} of each word finder and extractor"
-    return _grid(title, "Extractor", ranking.rows, place, measure, by_need=True)
+    sheet = _grid(title, "Extractor", ranking.rows, place, measure, by_need=True)
+    finders = {place(row)[2]: (row["description"] or "").partition(", ")[0] for row in ranking.rows}
+    named = [(column.title, finders.get(column.title)) for column in sheet.columns]
+    key = dotted(*(line(f"{code} ", "bold") + line(name, MUTED) for code, name in named if name))
+    return replace(sheet, key=key)
 
 
 def set_sheet(section: Section, across: str) -> Sheet:
@@ -92,7 +96,6 @@ def _grid(
         return Column(
             key,
             lambda row: measure.text(row.cells[key]).rjust(width) if key in row.cells else BLANK,
-            right=True,
             order=lambda row: row.cells.get(key, {}).get(measure.key),
             shade=lambda row: shade(row.cells[key]) if key in row.cells else "",
         )

@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Input, Static
 
+from prepablate_engine.wording import counted
 from prepablate_store.reads.studies import LIVE, Study
 from prepablate_tui.app.dialogs import Pick
 from prepablate_tui.app.page import NO_STUDY, RESUME, Page
@@ -28,7 +29,7 @@ from prepablate_tui.reports.model import Report, Row, Section
 TITLES = {"redundancy": "Stand-ins", "recommendation": "Recommended", "path": "Rounds"}
 # The tables that are shown as grids, each with the column that runs along.
 GRIDS = {"ranks": "dataset", "costs": "round"}
-BESIDE_STANDINGS = ("ranking", HEAT_MAP)
+LEAST_ROWS = 13
 EVERY_DATASET = "All datasets"
 # The tables of a live study are computed by its engine, which has better things to do.
 REREAD_SECONDS = 5
@@ -49,13 +50,19 @@ not fit in it, and says how to read it.
     BINDINGS = [
         Binding("v,right_square_bracket", "table(1)", "View", tooltip="Next table; V goes back"),
         Binding("V,left_square_bracket", "table(-1)", show=False),
-        Binding("g", "grouping", "Group", tooltip="Next grouping"),
+        Binding("g", "grouping", "By", tooltip="Next grouping"),
         Binding("d", "dataset", "Dataset", tooltip="Show one dataset, or all together"),
         Binding("m", "measure", "Measure", tooltip="Shade the heat map by another measure"),
         Binding("s", "sort", "Sort", tooltip="Sort by the cursor's column; or click its title"),
         Binding("slash", "filter", "Filter", tooltip="Keep the rows that hold some text"),
-        Binding("escape", "unfilter", "Unfilter"),
-        Binding("enter", "explain", show=False, tooltip="Explain the set in one dataset"),
+        Binding("escape", "back", "Back"),
+        Binding(
+            "enter",
+            "explain",
+            "Open",
+            priority=True,
+            tooltip="Go to the set's ranks by dataset, and from there to its explanation",
+        ),
         Binding("e", "export", "Export", tooltip="Save the table, or the whole report as a page"),
         RESUME,
     ]
@@ -74,15 +81,16 @@ not fit in it, and says how to read it.
         self._tables, self._groupings = ChoiceStrip("tables"), ChoiceStrip("groupings")
         self._table: Table[object] = Table("sheet", cells=True)
         self._filter = Input(id="filter", placeholder="Type to filter the rows", compact=True)
-        self._standings, self._curve = panes.StandingsPane(), panes.CurvePane()
+        self._standings = panes.StandingsPane()
+        self._curve, self._small_curve = panes.CurvePane("curve"), panes.CurvePane("small-curve")
 
     def compose_body(self) -> ComposeResult:
         yield Static(line(NO_STUDY, MUTED), id="welcome")
         yield Horizontal(self._tables, self._groupings, id="choosers")
         yield self._filter
         yield Horizontal(self._table, self._standings, self._curve, id="body")
-        with VerticalScroll(id="notes", classes="pane"):
-            yield Static(id="note-text")
+        notes = VerticalScroll(Static(id="note-text"), id="notes", classes="pane")
+        yield Horizontal(notes, self._small_curve, id="lower")
 
     def show_studies(self) -> None:
         self.set_class(self.app.study is None, "-empty")
@@ -105,7 +113,7 @@ not fit in it, and says how to read it.
         self._filter.value, self._filter.display = "", False
         self._table.show((), (), "Reading the results…")
         self._table.border_title = self._table.border_subtitle = None
-        self._standings.display = self._curve.display = False
+        self.remove_class("-standings", "-curve", "-small-curve")
         self.write("#note-text", line(""))
         self._table.focus()
 
@@ -145,17 +153,20 @@ not fit in it, and says how to read it.
             self._table.reset()
         self._table.show(sheet.columns, rows, "Nothing matches." if sheet.rows else "No rows.")
         self._table.border_title = dotted(self._dataset, sheet.title)
-        count = f"{len(rows):,} of {len(sheet.rows):,}" if wanted else f"{len(rows):,}"
-        self._table.border_subtitle = sheet.legend or f"{count} rows"
+        count = f"{len(rows):,} of " * bool(wanted) + counted(len(sheet.rows), "row")
+        self._table.border_subtitle = dotted(sheet.legend, count)
         several = self._dataset is None and len(shown.overview.datasets) > 1
-        self._standings.display = shown.table in BESIDE_STANDINGS and several and bool(section.rows)
-        self._curve.display = shown.table == "curve" and bool(section.rows)
-        self.set_class(self._curve.display, "-curve")
+        ranking, curve = section.key == "ranking", shown.curve(section.grouping)
+        self.set_class(ranking and several and bool(section.rows), "-standings")
+        self.set_class(section is curve, "-curve")
+        self.set_class(ranking and curve is not None, "-small-curve")
+        if ranking and curve:
+            self._small_curve.draw(curve, None)
         self._describe()
 
     def _choose_section(self, shown: Shown) -> Section:
         """That of the chosen grouping, where the table has one for each."""
-        sections = {each.grouping or each.title: each for each in shown.report.sections}
+        sections = {each.grouping or each.title: each for each in shown.sections}
         if shown.table == HEAT_MAP:
             sections = {"combo": sections["combo"]}
         chosen = self._groupings.chosen
@@ -184,14 +195,22 @@ not fit in it, and says how to read it.
         if (shown := self.shown) is None:
             return
         subject, section = self._subject, self._section
-        if self._standings.display:
+        # The room that a short ranking leaves goes to its curve.
+        tallest = max(len(self._sheet.rows), len(shown.overview.datasets), LEAST_ROWS) + 4
+        shares = self.has_class("-small-curve", "-wide", "-tall")
+        self.query_one("#body").styles.max_height = tallest if shares else None
+        if self.has_class("-standings"):
             name = subject["feature_set"] if subject else ""
             self._standings.draw(name, shown.overview.standings.get((section.grouping, name), ()))
-        if self._curve.display:
+        if self.has_class("-curve"):
             self._curve.draw(section, subject)
         whole = {column.key for column in self._table.columns_in_sight()}
         self.query_one("#notes").border_title = panes.heading(subject) or "Notes"
-        self.write("#note-text", panes.notes(shown.report, section, subject, whole), layout=True)
+        self.write(
+            "#note-text",
+            panes.notes(self._sheet.key, shown.report, section, subject, whole),
+            layout=True,
+        )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if (shown := self.shown) is None or self.app.study is None:
@@ -200,7 +219,9 @@ not fit in it, and says how to read it.
             "grouping": bool(self._groupings.titles),
             "dataset": len(shown.overview.datasets) > 1,
             "measure": shown.table == HEAT_MAP,
-            "unfilter": self._filter.display,
+            "back": self._filter.display or not self._table.has_focus,
+            "explain": not self._filter.has_focus
+            and bool(self._subject and self._subject.get("feature_set")),
         }
         return allowed.get(action, True)
 
@@ -248,8 +269,9 @@ not fit in it, and says how to read it.
         self._filter.display = True
         self._filter.focus()
 
-    def action_unfilter(self) -> None:
-        self._filter.value, self._filter.display = "", False
+    def action_back(self) -> None:
+        if self._table.has_focus or self._filter.has_focus:
+            self._filter.value, self._filter.display = "", False
         self._table.focus()
         self.refresh_bindings()
 
@@ -271,9 +293,14 @@ not fit in it, and says how to read it.
         if dataset and "ranking" in shown.overview.tables:
             where = study.study, dataset, self._section.grouping
             self.app.push_screen(CloseUp(self.app.store, *where, subject["feature_set"]))
-        elif self._standings.display:
+        elif self.has_class("-standings"):
+            # A narrow screen shows the pane only while it is in use.
+            self.add_class("-drilling")
             self._standings.focus()
-            self._standings.border_subtitle = "enter explains"
+
+    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+        if event.widget is self._standings and self.app.screen is self:
+            self.remove_class("-drilling")
 
     def action_export(self) -> None:
         if not (self.shown and (study := self.app.study)):

@@ -14,6 +14,7 @@ from prepablate_tui.app.widgets.table import Table
 from prepablate_tui.reports.model import RANK, Report, Row, Section
 
 BAR_WIDTH = 10
+NAMING = ("dataset", "feature_set", "description")
 
 
 class StandingsPane(Table[SetStanding]):
@@ -30,7 +31,9 @@ class StandingsPane(Table[SetStanding]):
             Column("Dataset", lambda standing: standing.dataset, elastic=True),
             Column("Rank", lambda standing: RANK.text(standing.rank), right=True),
             Column("", bar, spare=1),
-            Column("LOO", lambda standing: text.change(standing.loo_change), right=True, spare=2),
+            Column(
+                "Change", lambda standing: text.change(standing.loo_change), right=True, spare=2
+            ),
         ]
         if standings is not self.rows:
             self.reset()
@@ -39,9 +42,6 @@ class StandingsPane(Table[SetStanding]):
 
 
 class CurvePane(Plot):
-    def __init__(self) -> None:
-        super().__init__("curve")
-
     def draw(self, section: Section, marked: Row | None) -> None:
         size, *scores = section.columns
         halving = size.title == "Features"
@@ -68,18 +68,26 @@ class CurvePane(Plot):
 def heading(subject: Row | None) -> Content:
     """Names the row under the cursor."""
     known = subject or {}
-    return dotted(*(known.get(key) for key in ("dataset", "feature_set", "description")))
+    return dotted(*(known.get(key) for key in NAMING))
 
 
 def notes(
-    report: Report, section: Section, subject: Row | None, in_sight: Collection[str | None]
+    key: Content,
+    report: Report,
+    section: Section,
+    subject: Row | None,
+    in_sight: Collection[str | None],
 ) -> Content:
-    """The row's values that the table has no room for, then what the report says of it all."""
+    """The sheet's key, the row's values that it has no room for, and what the report says."""
     values = [
         line(f"{column.title} ", MUTED) + line(column.text(subject))
         for column in section.columns
-        if subject and column.key not in (*in_sight, "feature_set", "description")
-        if column.text(subject)
+        if subject and column.text(subject) and column.key not in (*in_sight, *NAMING)
     ]
-    lines = [dotted(*values), *map(prose, section.notes), *(prose(n, MUTED) for n in report.notes)]
+    lines = [
+        key,
+        dotted(*values),
+        *map(prose, section.notes),
+        *(prose(n, MUTED) for n in report.notes),
+    ]
     return Content("\n").join(filter(None, lines))

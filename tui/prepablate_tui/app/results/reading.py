@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from prepablate_store.reader import Reader
 from prepablate_store.reads.live import SetStanding, set_standings
 from prepablate_tui.reports.build import build_report, table_names
-from prepablate_tui.reports.model import Report
+from prepablate_tui.reports.model import Report, Section
 from prepablate_tui.reports.scope import Scope
 
 HEAT_MAP = "heat map"
@@ -50,7 +50,9 @@ class Findings:
         table = table if table in overview.tables else overview.tables[0]
         key = report_table(table), dataset
         if key not in self._reports:
-            self._reports[key] = build_report(reader, self.study, (), dataset, [key[0]])
+            # A ranking has its curve drawn below it.
+            tables = [key[0], *["curve"] * (key[0] == "ranking")]
+            self._reports[key] = build_report(reader, self.study, (), dataset, tables)
         return Shown(overview, table, self._reports[key])
 
 
@@ -59,6 +61,14 @@ class Shown:
     overview: Overview
     table: str
     report: Report
+
+    @property
+    def sections(self) -> list[Section]:
+        return self.report.tables(report_table(self.table))
+
+    def curve(self, grouping: str | None) -> Section | None:
+        curves = self.report.tables("curve")
+        return next((each for each in curves if each.grouping == grouping and each.rows), None)
 
 
 def report_table(table: str) -> str:

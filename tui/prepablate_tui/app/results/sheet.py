@@ -1,22 +1,23 @@
 """A report's section as the screen's table takes it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from operator import methodcaller
 from typing import Any
 
 from textual.content import Content
 
 from prepablate_tui.app import text
-from prepablate_tui.app.text import FAINT, MUTED, line
+from prepablate_tui.app.text import BLANK, FAINT, MUTED, line
 from prepablate_tui.app.widgets.columns import Column
 from prepablate_tui.reports import model
 from prepablate_tui.reports.model import Row, Section
 
 SIGNIFICANT = 0.05
 SPAN_WIDTH = 16
+STAND_IN_LEGEND = line("* ", "$warning") + "has a stand-in"
 # The details of a ranking that a narrow screen keeps longest, the dearest first.
-KEPT_LONGEST = ("p_holm", "stand_ins", "description", "rank", "span", "repeat")
+KEPT_LONGEST = ("description", "p_holm", "oo", "oo_score", "span", "rank", "stand_ins", "repeat")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Sheet:
     """The section's row that a cell, given by its row and its column's index, is about."""
     words: Callable[[Any], str] = str
     """What a filter searches in a row."""
-    legend: Content = field(default_factory=Content)
+    legend: Content = BLANK
+    key: Content = BLANK
+    """What the codes in its header stand for."""
 
 
 def plain_sheet(section: Section) -> Sheet:
@@ -38,11 +41,16 @@ def plain_sheet(section: Section) -> Sheet:
         _ranking_columns(section) if section.key == "ranking" else _columns(section),
         section.rows,
         words=lambda row: " ".join(column.text(row) for column in texts),
+        legend=STAND_IN_LEGEND if any(row.get("stand_ins") for row in section.rows) else BLANK,
     )
 
 
 def _columns(section: Section) -> list[Column[Row]]:
-    return [_column(each, place * each.detail) for place, each in enumerate(section.columns)]
+    columns = section.columns
+    if section.key == "curve":
+        # The plot beside it names the metric.
+        columns = [replace(each, title=each.title.split()[0]) for each in columns]
+    return [_column(each, place * each.detail) for place, each in enumerate(columns)]
 
 
 def _ranking_columns(section: Section) -> list[Column[Row]]:
@@ -54,7 +62,7 @@ def _ranking_columns(section: Section) -> list[Column[Row]]:
     ordered = sorted(section.columns, key=lambda c: c.key not in ("feature_set", "description"))
     columns: list[Column[Row]] = []
     for place, each in enumerate(ordered):
-        can_go = each.detail or each.key in KEPT_LONGEST
+        can_go = each.detail > 0 or each.key in KEPT_LONGEST
         columns.append(_column(each, spare(each.key, place) * can_go))
         if each.key == "rank":
             last = max(row["rank"][1] for row in section.rows if row["rank"])
@@ -65,10 +73,13 @@ def _ranking_columns(section: Section) -> list[Column[Row]]:
 def _column(column: model.Column, spare: int) -> Column[Row]:
     def cell(row: Row) -> Content:
         if (value := row.get(column.key)) is None:
-            return text.BLANK
+            return BLANK
         if column.kind is model.CHANGE and not column.interval:
             return text.change(value)
-        return line(column.text(row), _style(column, value))
+        content = line(column.text(row), _style(column, value))
+        if column.key == "feature_set" and row.get("stand_ins"):
+            return content + line(" *", "$warning")
+        return content
 
     numeric = column.kind.numeric
     order = methodcaller("get", column.key)

@@ -31,7 +31,7 @@ class Catalogue(Tree[Entry]):
 
     def __init__(self) -> None:
         super().__init__("", id="catalogue", classes="pane")
-        self.border_title = "Examples and views"
+        self.border_title = "Examples, views"
         self.show_root = self.auto_expand = self.show_guides = False
         self.guide_depth = 2
         for title, query in EXAMPLES.items():

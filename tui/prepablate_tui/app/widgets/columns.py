@@ -12,6 +12,7 @@ R = TypeVar("R")
 
 PADDING = 2
 WIDEST = 48
+MORE_SHADE = 4
 LEAST_ELASTIC = 14
 
 
@@ -37,25 +38,31 @@ class Column(Generic[R]):
 
 def fit(columns: Sequence[Column[Any]], needs: Sequence[int], room: int) -> dict[int, int]:
     """The width, with padding, of each column that is shown, by its index."""
+    least = max(LEAST_ELASTIC, room // 3)
     widths = {
-        index: min(need, LEAST_ELASTIC if column.elastic else WIDEST) + PADDING
+        index: min(need, least if column.elastic else WIDEST) + PADDING
         for index, (column, need) in enumerate(zip(columns, needs, strict=True))
     }
-    spares = sorted((column.spare, index) for index, column in enumerate(columns) if column.spare)
-    while spares and sum(widths.values()) > room:
-        del widths[spares.pop()[1]]
+    left = room - sum(width for index, width in widths.items() if not columns[index].spare)
+    for _, index in sorted((c.spare, index) for index, c in enumerate(columns) if c.spare):
+        if columns[index].elastic and left >= LEAST_ELASTIC + PADDING:
+            widths[index] = min(widths[index], left)
+        if widths[index] <= left:
+            left -= widths[index]
+        else:
+            del widths[index]
     elastic = sorted((needs[index], index) for index in widths if columns[index].elastic)
     for place, (need, index) in enumerate(elastic):
         share = max(room - sum(widths.values()), 0) // (len(elastic) - place)
         widths[index] = min(widths[index] + share, need + PADDING)
+    if shaded := [index for index in widths if columns[index].shade]:
+        more = min(max(room - sum(widths.values()), 0) // len(shaded), MORE_SHADE)
+        widths |= {index: widths[index] + more for index in shaded}
     return widths
 
 
-def padded(content: Content, width: int, *, right: bool) -> Content:
+def padded(content: Content, width: int, column: Column[Any]) -> Content:
     content = content.truncate(width - PADDING, ellipsis=True)
-    gap = " " * (width - PADDING - content.cell_length)
-    return (
-        Content.assemble(f" {gap}", content, " ")
-        if right
-        else Content.assemble(" ", content, f"{gap} ")
-    )
+    gap = width - PADDING - content.cell_length
+    before = (gap + 1) // 2 if column.shade else gap * column.right
+    return Content.assemble(" " * (before + 1), content, " " * (gap - before + 1))

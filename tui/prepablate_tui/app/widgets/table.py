@@ -206,7 +206,7 @@ class Table(ScrollView, Generic[R], can_focus=True):
         """An `index` of `None` stands for the header."""
         column = self.columns[place]
         content = self._title(place) if index is None else column.content(self.rows[index])
-        content = padded(content, self._widths[place], right=column.right)
+        content = padded(content, self._widths[place], column)
         if self._cells and (index, place) == (self.row, self.column) and self.has_focus:
             return self._strip(Content(content.plain), ("table--cell",))
         if index is not None and column.shade:
