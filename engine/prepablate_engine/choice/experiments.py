@@ -34,7 +34,7 @@ PARTS = {
     "degree-2": Part("degree", "Degree 2", "voted-perceptron", {"degree": 2}),
     "categories": Part(
         "categories",
-        "All five",
+        "all five",
         "voted-perceptron",
         {"degree": 1},
         subsets=_without("wn")
@@ -47,7 +47,7 @@ PARTS = {
     "svm-errors": Part("detection", "SVM", "linear-svc", _SVM, tuple(CATEGORIES)),
     "lexical": Part(
         "lexical",
-        "With lex and context",
+        "with lex and context",
         "linear-svc",
         _SVM,
         tuple(CATEGORIES),

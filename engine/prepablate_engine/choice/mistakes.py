@@ -1,5 +1,6 @@
 """Making correct text wrong, to see whether a model notices."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -27,8 +28,8 @@ def with_mistakes(
     for place, wrong in wrong_words.items():
         if place not in sites:
             case = cases[place]
-            start = case.text.lower().find(f"[{case.written}]") + 1
-            text = case.text[:start] + wrong + case.text[start + len(case.written) :]
+            marked = re.compile(re.escape(f"[{case.written}]"), re.IGNORECASE)
+            text = f"[{wrong}]".join(marked.split(case.text, maxsplit=1))
             changed[place] = replace(case, written=wrong, text=text)
     return changed
 

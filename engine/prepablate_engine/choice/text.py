@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from prepablate_engine.choice.entities import NER_KEY
+from prepablate_engine.corpora.conllu import COLUMNS
 from prepablate_engine.corpora.lines import numbered_lines
 from prepablate_engine.corpora.parser import from_spacy, load_parser
 from prepablate_engine.corpora.sentence import Sentence
@@ -61,10 +62,10 @@ def parse_again(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     parser = load_parser()
 
     def doc(sentence: Sentence) -> Doc:
-        words: Sequence[str] = [t.form.translate(_PLAIN_QUOTES) or "_" for t in sentence.tokens]
+        words = [t.form.translate(_PLAIN_QUOTES) or "_" for t in sentence.tokens]
         spaces = ["SpaceAfter=No" not in token.misc for token in sentence.tokens]
         starts: list[bool | int | None] = [index == 0 for index in range(len(words))]
-        return Doc(parser.vocab, words=list(words), spaces=spaces, sent_starts=starts)
+        return Doc(parser.vocab, words=words, spaces=spaces, sent_starts=starts)
 
     docs = ((doc(sentence), sentence) for sentence in sentences)
     for parsed, sentence in parser.pipe(docs, as_tuples=True, batch_size=128):
@@ -87,6 +88,8 @@ def _pieces(path: Path) -> Iterator[list[Word]]:
     for number, line in numbered_lines(path):
         if "\0" in line:
             raise InputError(path, "this is not UTF-8 text; save it as UTF-8", number)
+        if line.startswith("1\t") and line.count("\t") >= len(COLUMNS) - 1:
+            raise InputError(path, "this looks like a parse; end its name in .conllu", number)
         if words and not _continues(previous, line.strip()):
             yield words
             words = []

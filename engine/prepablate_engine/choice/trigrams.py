@@ -72,5 +72,6 @@ def _readings(line: str) -> Iterator[list[str]]:
     words = line.split()
     if not all(word.endswith((",", ";")) for word in words[:-1]):
         yield words
-    for delimiter in ",;" if len(line) < csv.field_size_limit() else "":
-        yield " ".join(next(csv.reader([line], delimiter=delimiter), [])).split()
+    for delimiter in ",;":
+        if delimiter in line and len(line) < csv.field_size_limit():
+            yield " ".join(next(csv.reader([line], delimiter=delimiter))).split()

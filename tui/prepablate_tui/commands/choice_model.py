@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, fields
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -137,7 +138,9 @@ def check(
 
     if format_name == "json":
         keys = [field.name for field in fields(Verdict)]
-        write_json(keys, (list(asdict(verdict).values()) for verdict in shown()), sys.stdout)
+        records = (list(asdict(verdict).values()) for verdict in shown())
+        # A file that cannot be read at all should leave no opening bracket behind.
+        write_json(keys, chain(list(islice(records, 1)), records), sys.stdout)
     else:
         for verdict in shown():
             click.echo(printable(_described(verdict)))

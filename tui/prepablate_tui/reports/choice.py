@@ -104,7 +104,7 @@ def _score_sections(scope: Scope, key: str, title: str, varied: str) -> list[Sec
             own = [
                 r for r in scores if (r["study"], r["feature_set"]) == (member.study.study, subset)
             ]
-            rows += _block((subset or part.title).capitalize(), own, member.datasets(scope))
+            rows += _block(subset or part.title, own, member.datasets(scope))
     method = members[0].request.method
     folds = max(run.folds or 0 for run in list_runs(scope.reader, members[0].study.study))
     repeats = f", repeated {method.repeats} times" if method.repeats > 1 else ""
