@@ -1,17 +1,17 @@
 import pytest
 from made_up import write_mixed, write_planted
 
-from commands import run_here
+from commands import run_inline
 
 
 @pytest.fixture(scope="session")
 def mixed(tmp_path_factory):
     """A store with the studies `rfe`, `forward` and, newest, `mixed`, beside their inputs."""
     folder = tmp_path_factory.mktemp("mixed")
-    common = [*write_mixed(folder), "--jobs", 1, "--store", folder / "store.duckdb"]
-    run_here("rfe", *common, "--name", "rfe")
-    run_here("run", *common, "--name", "forward", "--strategy", "forward", "--by", "combo")
-    run_here("run", *common, "--name", "mixed")
+    common = [*write_mixed(folder), "--store", folder / "store.duckdb"]
+    run_inline("rfe", *common, "--name", "rfe")
+    run_inline("run", *common, "--name", "forward", "--strategy", "forward", "--by", "combo")
+    run_inline("run", *common, "--name", "mixed")
     return folder / "store.duckdb"
 
 
@@ -19,6 +19,6 @@ def mixed(tmp_path_factory):
 def planted(tmp_path_factory):
     """A table with grouped rows, cross-validated twice, with a holdout."""
     folder = tmp_path_factory.mktemp("planted")
-    options = ["--repeats", 2, "--holdout", 0.2, "--jobs", 1, "--store", folder / "store.duckdb"]
-    run_here("run", *write_planted(folder / "planted.csv"), *options)
+    options = ["--repeats", 2, "--holdout", 0.2, "--store", folder / "store.duckdb"]
+    run_inline("run", *write_planted(folder / "planted.csv"), *options)
     return folder / "store.duckdb"

@@ -12,7 +12,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.svm import LinearSVC
 
 import oracle
-from commands import rows, run_here
+from commands import rows, run_here, run_inline
 from prepablate_engine.inputs.files import zstd
 
 
@@ -79,7 +79,7 @@ def test_elimination_equals_a_plain_loop_on_over(shared, tmp_path):
         (tmp_path / part).mkdir()
         (tmp_path / part / "over.feats").write_bytes(zstd.decompress(packed))
     store = tmp_path / "store.duckdb"
-    run_here("rfe", tmp_path / "train", "--eval", tmp_path / "test", "--jobs", 1, "--store", store)
+    run_inline("rfe", tmp_path / "train", "--eval", tmp_path / "test", "--store", store)
     assert_same_elimination(store, "over", *parts(store, "over"))
 
 
@@ -99,8 +99,8 @@ def test_shares_of_the_survivors_stand_beside_the_ablations_ranks(mixed):
 
 def test_elimination_on_a_cross_validated_table(planted, tmp_path):
     store = shutil.copy(planted, tmp_path)
-    options = "--label outcome --fold-column patient --holdout 0.2 --jobs 1"
-    done = run_here("rfe", planted.parent / "planted.csv", *options.split(), "--store", store)
+    options = "--label outcome --fold-column patient --holdout 0.2"
+    done = run_inline("rfe", planted.parent / "planted.csv", *options.split(), "--store", store)
     assert "The ablation ranks are from the study planted." in done.stdout
     curve = records("report", "--store", store)
     assert [int(row["size"]) for row in curve] == [9, 8, 4, 2, 1]

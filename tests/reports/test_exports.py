@@ -14,7 +14,7 @@ import pytest
 from made_up import AWKWARD, write_planted
 from markdown_it import MarkdownIt
 
-from commands import rows, run_here
+from commands import rows, run_here, run_inline
 from prepablate_store.store import Store
 from prepablate_tui.commands.output_options import FORMATS
 from prepablate_tui.reports.build import build_report
@@ -164,11 +164,9 @@ def test_every_format_copes_with_no_finished_run(mixed, tmp_path, format_name):
 
 def test_another_learner_and_metric_with_fits_that_do_not_converge(tmp_path):
     store = tmp_path / "store.duckdb"
-    options = (
-        "--learner logistic --param max_iter=1 --metric roc_auc --strategy loo --cv 2 --jobs 1"
-    )
+    options = "--learner logistic --param max_iter=1 --metric roc_auc --strategy loo --cv 2"
     inputs = write_planted(tmp_path / "t.csv", rows=150)
-    done = run_here("run", *inputs, *options.split(), "--keep", "colour", "--store", store)
+    done = run_inline("run", *inputs, *options.split(), "--keep", "colour", "--store", store)
     [counts] = rows(store, "SELECT count(*) AS fits FROM fits WHERE NOT converged")
     assert f"Warning: {counts['fits']} fits did not converge" in prose(done)
     assert "selection ROC AUC" in prose(done)

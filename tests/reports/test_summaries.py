@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
 import oracle
-from commands import rows, run_here
+from commands import rows, run_here, run_inline
 
 DATASETS = ["alpha", "beta", "gamma"]
 COMBO = "study = 'mixed' AND grouping = 'combo'"
@@ -165,7 +165,7 @@ def test_the_pooled_curve_keeps_every_dataset_at_every_size(mixed):
 def test_shuffling_the_holdout_labels_changes_no_removal(mixed, tmp_path):
     store = tmp_path / "store.duckdb"
     inputs = write_mixed(tmp_path, shuffle_holdout=True)
-    run_here("run", *inputs, "--name", "mixed", "--by", "combo", "--jobs", 1, "--store", store)
+    run_inline("run", *inputs, "--name", "mixed", "--by", "combo", "--store", store)
     for query, same in [
         ("SELECT dataset, rank, feature_set, decided_by FROM removals", True),
         ("SELECT dataset, feature_sets FROM recommendations", True),
@@ -179,7 +179,7 @@ def test_the_most_frequent_label_is_the_same_in_every_fold(tmp_path):
     store = tmp_path / "store.duckdb"
     # Eleven of each label cannot be split evenly, so a fold's own choice would get under half.
     inputs = write_noise(tmp_path / "noise.csv", datasets=1, rows=22)
-    run_here("run", *inputs, "--strategy", "loo", "--jobs", 1, "--store", store)
+    run_inline("run", *inputs, "--strategy", "loo", "--store", store)
     [baseline] = rows(store, "FROM baselines WHERE dataset IS NULL")
     assert baseline["majority_accuracy"] == baseline["majority_score"] == 0.5
 
@@ -223,7 +223,7 @@ def test_the_tested_change_is_in_balanced_accuracy(planted):
 def test_on_noise_the_holdout_stays_at_chance_and_nothing_is_found(tmp_path):
     store = tmp_path / "store.duckdb"
     inputs = write_noise(tmp_path / "noise.csv", datasets=20, rows=200)
-    done = run_here("run", *inputs, "--holdout", 0.5, "--cv", 3, "--jobs", 1, "--store", store)
+    done = run_inline("run", *inputs, "--holdout", 0.5, "--cv", 3, "--store", store)
     curve = rows(store, "FROM curves WHERE dataset IS NULL")
     # Three standard errors on 2,000 instances.
     assert [row["holdout_accuracy"] for row in curve] == pytest.approx([0.5] * 4, abs=0.034)

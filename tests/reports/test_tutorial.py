@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from commands import run_here
+from commands import run_here, run_inline
 
 TUTORIAL = (Path(__file__).resolve().parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
-ENGINES = ("demo", "run", "rfe")
 
 
 def blocks(language):
@@ -24,8 +23,7 @@ def followed(tmp_path_factory):
     folder, printed = tmp_path_factory.mktemp("tutorial"), ""
     with chdir(folder):
         for line in "".join(blocks("sh")).splitlines():
-            _, command, *arguments = shlex.split(line)
-            printed += run_here(command, *arguments, *["--jobs", 1] * (command in ENGINES)).stdout
+            printed += run_inline(*shlex.split(line)[1:]).stdout
     return folder, printed
 
 

@@ -129,15 +129,3 @@ def changed_instances(
         """,
         [*keys[0], *keys[1]],
     )
-
-
-def subset_accuracies(reader: Reader, study: str, dataset: str | None) -> list[Row]:
-    return reader.rows(
-        """
-        SELECT dataset, coalesce(feature_set, 'all') AS subset,
-            any_value(correct + incorrect) AS instances, avg(accuracy) AS accuracy
-        FROM fits WHERE study = $1 AND dataset = coalesce($2, dataset)
-        GROUP BY ALL ORDER BY dataset, accuracy DESC, subset
-        """,
-        [study, dataset],
-    )

@@ -93,12 +93,7 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
 def _builders(scope: Scope) -> dict[str, Builder]:
     if choice.is_part_of_series(scope):
         return choice.builders(scope)
-    if scope.study.strategy != "subsets":
-        return ELIMINATION if scope.study.strategy == "rfe" else ABLATION
-    from prepablate_tui.reports.subsets import subset_sections
-
-    built = Report("", sections=subset_sections(scope))
-    return {s.key: lambda _, key=s.key: built.tables(key) for s in built.sections}  # type: ignore[misc]
+    return {"rfe": ELIMINATION, "subsets": {}}.get(scope.study.strategy, ABLATION)
 
 
 def abridged(report: Report) -> Report:
