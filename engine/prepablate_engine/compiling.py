@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
@@ -16,10 +17,19 @@ OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "
 
 def kernel(function: Function) -> Function:
     try:
-        return numba.njit(function, cache=True, **OPTIONS)
+        compiled = numba.njit(function, cache=True, **OPTIONS)
     except RuntimeError:
         # Neither the install nor the user's cache folder can be written to.
         return numba.njit(function, **OPTIONS)
+    save = compiled._cache.save_overload
+
+    def save_if_there_is_room(*overload: Any) -> None:
+        with suppress(OSError):
+            save(*overload)
+
+    # Numba has no setting for this, and a home over its quota must not fail a run.
+    compiled._cache.save_overload = save_if_there_is_room
+    return compiled
 
 
 def inlined(function: Function) -> Function:

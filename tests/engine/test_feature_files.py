@@ -153,6 +153,11 @@ def test_evaluation_files_pool_by_name(tmp_path):
         (["--keep", "f0:e9"], "--keep: there is no set named 'f0:e9'. Did you mean"),
         (["--cv", "3"], "--cv: give --cv or --eval, not both"),
         (["--holdout", "20"], "--holdout: a fraction must be"),
+        (["--name", "caf\udce9"], "is not UTF-8"),
+        (["--store", "no/folder.duckdb"], "No such file or directory"),
+        (["--store", "what?.duckdb"], "no ? in a database's path"),
+        (["--store", "x" * 300], "File name too long"),
+        (["--store", "other"], "is not a prepablate store"),
         (["--metric", "f2"], "--metric: choose from"),
     ],
 )

@@ -11,6 +11,7 @@ import pytest
 from watching import assert_nothing_twice, stored_fits
 
 from commands import assert_same_results, run_inline, write_study
+from prepablate_engine.compiling import kernel
 from prepablate_store.store import Store
 
 KIB = 1024
@@ -95,3 +96,10 @@ def test_a_snapshot_that_finds_no_room_leaves_no_file(small_disk, finished_store
         done = run_inline("snapshot", small_disk / "copy", "--store", finished_store, status=1)
     assert "No space left" in done.stderr
     assert list(small_disk.iterdir()) == []
+
+
+def test_a_kernel_that_cannot_be_cached_still_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    double = kernel(lambda number: 2 * number)
+    with file_size_limit(10):
+        assert double(21) == 42

@@ -51,7 +51,7 @@ def _start_detached(order: Order, store: Path, workers: Workers, *, watch: bool)
 
         open_app(store, studies[0])
     else:
-        say(f"Started {', '.join(studies)}. To watch: {command_line(store)}")
+        say(f"To watch {', '.join(studies)}: {command_line(store)}")
 
 
 class PlainListener:

@@ -1,6 +1,7 @@
 """Users' files: finding them, pairing them into datasets, and getting at their bytes."""
 
 import gzip
+import re
 import sys
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -25,6 +26,7 @@ DECOMPRESSORS: dict[str, Callable[[Path], BufferedIOBase]] = {
     ".zst": zstd.ZstdFile,
     ".zstd": zstd.ZstdFile,
 }
+LINE_END = re.compile(rb"[\r\n]")
 # A file larger than this is measured before it is kept, so that refusing one takes no memory.
 UNMEASURED_BYTES = 256 * MIB
 
@@ -117,9 +119,16 @@ def read_lines(path: Path) -> list[str]:
 def _chunks(path: Path, lines: bool) -> Iterator[bytes]:
     decompress = DECOMPRESSORS.get(path.suffix.lower())
     with _file_errors(path), decompress(path) if decompress else path.open("rb") as file:
+        unended = 0
         while chunk := file.read(MAX_LINE_BYTES):
-            if lines and len(chunk) == MAX_LINE_BYTES and b"\n" not in chunk and b"\r" not in chunk:
+            # A line inside a chunk is short enough, so only those that span chunks are measured.
+            first_end = LINE_END.search(chunk) if lines else None
+            unended += first_end.start() if first_end else len(chunk)
+            if lines and unended > MAX_LINE_BYTES:
                 raise InputError(path, f"a line is over {MAX_LINE_BYTES // MIB} MiB, the limit")
+            if first_end:
+                last_end = chunk.rfind(b"\n")
+                unended = len(chunk) - 1 - max(last_end, chunk.rfind(b"\r", max(last_end, 0)))
             yield chunk
 
 

@@ -93,7 +93,7 @@ def _default_name(plan: StudyPlan) -> str:
         path = paths[0] if len(paths) == 1 else paths[0].parent
         if dataset_name(path).lower() in ("train", "training"):
             path = path.parent
-        name = dataset_name(path) or name
+        name = dataset_name(path).encode(errors="replace").decode() or name
     strategy = plan.request.method.strategy
     return name if strategy == "backward" else f"{name}-{strategy}"
 

@@ -1,5 +1,6 @@
 """Reading and checking all of a study's inputs, and listing its runs."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -107,6 +108,9 @@ def check_plan(plan: StudyPlan) -> None:
     """Refuse what shows only once every dataset has been read."""
     if not plan.datasets:
         raise UserError("The inputs hold no instance.")
+    for name in plan.request.name or "", *(data.dataset.name for data in plan.datasets):
+        if re.search("[\ud800-\udfff]", name):
+            raise UserError(f"The name {name!r} is not UTF-8 text. Rename the file or the study.")
     known = {name for run in plan.runs for name in run.grouping.sets}
     for name in plan.request.method.keep:
         if name not in known:
