@@ -135,13 +135,11 @@ def _baseline(scope: Scope, grouping: str) -> Iterator[str]:
         }
         if one_label:
             correct = sum(run.majority_correct for run in one_label.values())
-            instances = sum(run.instances for run in one_label.values())
-            accuracy = (row["reference_accuracy"] * row["instances"] + correct) / (
-                row["instances"] + instances
-            )
+            instances = row["instances"] + sum(run.instances for run in one_label.values())
+            accuracy = (row["reference_accuracy"] * row["instances"] + correct) / instances
             yield (
                 f"With the {counted(len(one_label), 'one-label dataset')} counted in, "
-                f"selection accuracy is {accuracy:.4f}."
+                f"selection accuracy is {accuracy:.4f} on {instances:,} instances."
             )
 
 
@@ -174,10 +172,10 @@ def _agreement(scope: Scope, grouping: str) -> Iterator[str]:
     for row in scope.rows("agreement", grouping):
         if row["kendall_w"] is not None:
             verdict = "more" if row["kendall_p"] < 0.05 else "no more"
+            p = f"= {P_VALUE.text(row['kendall_p'])}".replace("= <", "< ")
             yield (
                 f"The datasets agree {verdict} than by chance: "
-                f"Kendall's W = {row['kendall_w']:.2f}, "
-                f"p {'= ' * (row['kendall_p'] >= 0.001)}{P_VALUE.text(row['kendall_p'])}."
+                f"Kendall's W = {row['kendall_w']:.2f}, p {p}."
             )
             if (datasets := len(scope.finished_datasets)) < FEW_DATASETS:
                 yield f"With only {datasets} datasets, the intervals of the ranks are rough."
