@@ -8,7 +8,7 @@ import polars as pl
 from prepablate_engine.dataset import Dataset
 from prepablate_engine.features.writer import SENTENCES_SUFFIX, SEPARATOR
 from prepablate_engine.inputs.features import feature_dataset
-from prepablate_engine.inputs.files import Files, dataset_name, pair, read_text
+from prepablate_engine.inputs.files import Files, dataset_name, pair, read_lines
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError
 
@@ -24,11 +24,8 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
 
 def read_feature_file(path: Path) -> pl.DataFrame:
     """One row per instance, with the columns that `feature_dataset` takes."""
-    text = read_text(path)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = (
-        pl.DataFrame({"text": text.split("\n")})
+        pl.DataFrame({"text": read_lines(path)})
         .with_row_index("line", offset=1)
         .with_columns(pl.col("text").str.strip_chars(" \t"))
         .filter(pl.col("text") != "")
@@ -70,10 +67,10 @@ def _sentences_beside(path: Path, identifiers: pl.Series) -> pl.DataFrame:
     table = path.with_name(dataset_name(path) + SENTENCES_SUFFIX)
     known: dict[str, list[tuple[str | None, str | None]]] = {}
     if table.exists():
-        for number, line in enumerate(read_text(table).split("\n")[1:], 2):
+        for number, line in enumerate(read_lines(table)[1:], 2):
             if not line.strip():
                 continue
-            if len(fields := line.removesuffix("\r").split("\t")) != 3:
+            if len(fields := line.split("\t")) != 3:
                 raise InputError(table, "expected identifier, group and sentence", number)
             known.setdefault(fields[0], []).append((fields[1] or None, fields[2] or None))
     # An identifier may repeat, and then its sentences come in order.

@@ -1,14 +1,18 @@
 """From instances with `finder:extractor:value` features to a dataset."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from prepablate_engine.dataset import INSTANCE_SCHEMA, ROLES, Dataset, Grouping, Role
 from prepablate_engine.features.descriptions import describe_set
 from prepablate_store.errors import InputError, UserError
+
+Hashes = NDArray[np.uint64]
 
 # Phrasal verbs and ill-formed sentences.
 NOT_SENSES = ("pv", "x")
@@ -80,21 +84,34 @@ def _drop_unusable(
 
 def _binary_matrix(features: pl.Series) -> tuple[csr_array, pl.Series]:
     """Columns are in name order, so the order of features in a line changes nothing."""
-    coded = features.explode().drop_nulls().cast(pl.Categorical(pl.Categories.random()))
-    distinct = coded.unique()
-    names = distinct.cast(pl.String)
-    order = names.arg_sort()
-    codes = distinct.to_physical().gather(order).to_numpy()
-    column_of_code = np.zeros(codes.max(initial=0) + 1, dtype=np.int32)
-    column_of_code[codes] = np.arange(len(codes))
+    occurrences = features.explode().drop_nulls()
+    # Three times as fast as a categorical. A million names collide with odds of 1 in 30 million.
+    hashes = occurrences.hash()
+    first = hashes.arg_unique()
+    first = first.gather(occurrences.gather(first).arg_sort())
+    columns = _positions(hashes.gather(first).to_numpy(), hashes.to_numpy())
     row_ends = np.cumsum([0, *features.list.len()], dtype=np.int32)
+    for start, end in pairwise(row_ends.tolist()):
+        columns[start:end].sort()
     values = csr_array(
-        (np.ones(len(coded), dtype=bool), column_of_code[coded.to_physical().to_numpy()], row_ends),
-        shape=(len(features), len(names)),
+        (np.ones(len(columns), dtype=bool), columns, row_ends), shape=(len(features), len(first))
     )
     values.sum_duplicates()
     values.data = values.data.view(np.uint8)
-    return values, names.gather(order)
+    return values, occurrences.gather(first)
+
+
+def _positions(distinct: Hashes, hashes: Hashes) -> NDArray[np.int32]:
+    """Where each of `hashes` is in `distinct`: by its top bits or, if those clash, by search."""
+    bits = len(distinct).bit_length() + 3
+    table = np.zeros(1 << bits, dtype=np.int32)
+    table[distinct >> (64 - bits)] = np.arange(len(distinct))
+    found = table.take((hashes >> (64 - bits)).view(np.int64))
+    clashed = np.flatnonzero(distinct.take(found) != hashes)
+    losers = np.flatnonzero(table[distinct >> (64 - bits)] != np.arange(len(distinct)))
+    losers = losers[distinct[losers].argsort()]
+    found[clashed] = losers[distinct[losers].searchsorted(hashes[clashed])]
+    return found
 
 
 def _check_colons(instances: pl.DataFrame, columns: pl.Series) -> None:
