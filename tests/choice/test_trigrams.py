@@ -39,7 +39,11 @@ def test_counts_are_read_however_they_were_saved(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("sat on the 1\nsat on 2\n", "line 2: expected three words"), ("a b c 1", "no line has")],
+    [
+        ("sat on the 1\nsat on 2\n", "line 2: expected three words"),
+        ("a b c 1", "no line has"),
+        ('sat,on,the,"1,200"\na,on,b,1', "line 1: expected"),
+    ],
 )
 def test_other_counts_are_refused(tmp_path, text, cause):
     (path := tmp_path / "counts").write_text(text)

@@ -34,7 +34,7 @@ class Perceptrons:
     """How many instances each got right before its own mistake."""
 
 
-class VotedPerceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class VotedPerceptron(ClassifierMixin, BaseEstimator):
     """Every mistake starts a new perceptron, and all of them vote. Several labels: one-vs-rest.
 
     Parameters

@@ -1,6 +1,7 @@
 """The paper's baseline: the most frequent preposition between the two neighbouring words."""
 
 import csv
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -12,8 +13,6 @@ from prepablate_store.errors import InputError
 
 Trigram = tuple[str, str, str, int]
 """The word before, the preposition, the word after, and how often they occur."""
-
-MAX_HEADING_LINES = 5
 
 
 class TrigramBaseline:
@@ -42,7 +41,10 @@ def trigram_baseline(training: Collection[Case], counts: str | None) -> TrigramB
 
 
 def read_counts(path: Path, prepositions: Collection[str]) -> Iterator[Trigram]:
-    """Three words and a count on each line. Only those around one of `prepositions` are kept."""
+    """Three words and a count on each line. Only those around one of `prepositions` are kept.
+
+    Lines without a digit before the first trigram are a heading.
+    """
     begun = kept = False
     for number, line in numbered_lines(path):
         if fields := _fields(line):
@@ -51,7 +53,7 @@ def read_counts(path: Path, prepositions: Collection[str]) -> Iterator[Trigram]:
             if middle in prepositions and (count := int(fields[3])):
                 kept = True
                 yield before, middle, after, count
-        elif line.strip(" \t,;") and (begun or number > MAX_HEADING_LINES):
+        elif line.strip(" \t,;") and (begun or re.search(r"\d", line)):
             cause = (
                 f"expected three words and a whole number, as in 'depends on the 12': {line[:60]!r}"
             )

@@ -148,7 +148,7 @@ def _block(
     name: str, rows: Sequence[dict[str, Any]], datasets: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
     """A row for each preposition, their mean once all are there, and *to* without infinitives."""
-    named = {"model": name}
+    named: dict[str, Any] = {"model": name}
     by_dataset = {row["dataset"]: row | named for row in rows if row["dataset"] in datasets}
     averaged = [dataset for dataset in datasets if dataset != TO_WITHOUT_INFINITIVES]
     present = [by_dataset[dataset] for dataset in averaged if dataset in by_dataset]
