@@ -1,0 +1,45 @@
+"""Timing the `prepablate` command from outside, as its users meet it."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from threading import Thread
+
+import psutil
+
+PREPABLATE = Path(sys.executable).with_name("prepablate")
+SAMPLE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    peak_mib: float
+    """The resident memory of the command and its workers together."""
+
+
+def measure(*arguments: object) -> Measurement:
+    peaks = [0]
+    with TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [PREPABLATE, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=errors
+        )
+        Thread(target=_watch_memory, args=(psutil.Process(process.pid), peaks), daemon=True).start()
+        status = process.wait()
+        seconds = time.perf_counter() - start
+        if status:
+            errors.seek(0)
+            sys.exit(errors.read())
+    return Measurement(seconds, max(peaks) / 2**20)
+
+
+def _watch_memory(process: psutil.Process, peaks: list[int]) -> None:
+    while process.is_running():
+        with suppress(psutil.Error):
+            peaks.append(sum(each.memory_info().rss for each in [process, *process.children()]))
+        time.sleep(SAMPLE_SECONDS)
