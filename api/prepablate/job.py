@@ -81,10 +81,10 @@ class Job:
         if classifier is None and not encode:
             raise SettingError("--encode", "the default SVM always has a table's columns encoded")
         data = Data(self.parts, self.feature_names)
-        sets_file = isinstance(self.sets, str | Path)
+        sets_file = Path(self.sets).absolute() if isinstance(self.sets, str | Path) else None
         inputs = Inputs(
             by=as_tuple(self.by),
-            sets=str(Path(self.sets).absolute()) if sets_file else None,
+            sets=str(sets_file) if sets_file else None,
             prefix_separator=self.prefix_separator,
             ignore=tuple(data.by_name(self.ignore)),
             categorical=tuple(data.by_name(self.categorical)),

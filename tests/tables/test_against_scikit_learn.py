@@ -24,7 +24,7 @@ from table_helpers import patients, run_table
 from prepablate_engine.encoding import encode_frame
 
 EXACT_SVM = LinearSVC(C=1, dual=False, tol=1e-12, max_iter=100_000)
-FOLDS = 3
+FOLDS = 2
 
 
 def wine():

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from subprocess import DEVNULL
@@ -12,7 +13,7 @@ import pytest
 from odd_learners import hanging
 from table_helpers import cued_study, patients, started, write
 
-from commands import PREPABLATE, assert_same_results, rows, run_here, wait_for
+from commands import assert_same_results, rows, run_here, wait_for
 from prepablate_engine.runner import cluster, launch
 from prepablate_engine.runner.inline import InlineExecutor
 
@@ -41,43 +42,53 @@ def dask_cluster(tmp_path):
 
 def test_losing_a_worker_or_the_scheduler_changes_no_result(tmp_path, dask_cluster, monkeypatch):
     file, scheduler = dask_cluster
+    # The learner's code goes to the workers because it lies in the engine's working folder.
+    monkeypatch.chdir(Path(__file__).parent)
 
     def run_locally(*arguments):
         with monkeypatch.context() as patch:
             patch.setattr(launch, "open_executor", lambda *_: InlineExecutor())
             run_here(*arguments)
 
-    def run_until_fits_hang(store, workers):
+    def run_with_mishap(store, mishap, workers, status):
+        """The mishap comes once that many workers are in the middle of a fit."""
+
+        def strike():
+            try:
+                wait_for(lambda: len(hanging(tmp_path)) == workers, seconds=300)
+                mishap()
+            finally:
+                (tmp_path / "hang").unlink()
+
         for mark in tmp_path.glob("*.hanging"):
             mark.unlink()
         (tmp_path / "hang").touch()
-        command = [*PREPABLATE, "run", *study, "--scheduler", file, "--store", store]
-        engine = engines.enter_context(started(*command))
-        wait_for(lambda: len(hanging(tmp_path)) == workers or engine.poll() is not None)
-        return engine
+        with ThreadPoolExecutor() as thread:
+            struck = thread.submit(strike)
+            done = run_here("run", *study, "--scheduler", file, "--store", store, status=status)
+        struck.result()
+        return done.stderr
 
     study, calm = cued_study(tmp_path, width=3), tmp_path / "calm.duckdb"
     run_locally("run", *study, "--store", calm)
-    with ExitStack() as engines:
-        engine = run_until_fits_hang(tmp_path / "worker.duckdb", workers=2)
-        os.kill(hanging(tmp_path)[0], signal.SIGKILL)
-        (tmp_path / "hang").unlink()
-        assert "finished" in engine.communicate(timeout=120)[1]
-        assert_same_results(tmp_path / "worker.duckdb", calm)
 
-        # The default learner keeps its sessions on the worker from round to round.
-        svm = ["run", write(tmp_path / "svm.csv", patients()), "--label", "outcome", "--store"]
-        run_here(*svm, tmp_path / "svm.duckdb", "--scheduler", file)
-        run_locally(*svm, tmp_path / "local.duckdb")
-        assert_same_results(tmp_path / "svm.duckdb", tmp_path / "local.duckdb")
+    store = tmp_path / "worker.duckdb"
+    run_with_mishap(store, lambda: os.kill(hanging(tmp_path)[0], signal.SIGKILL), 2, status=0)
+    assert_same_results(store, calm)
 
-        engine = run_until_fits_hang(store := tmp_path / "scheduler.duckdb", workers=1)
-        scheduler.kill()
-        assert "is gone. The fits so far are safe" in engine.communicate(timeout=180)[1]
-        assert len(rows(store, "FROM fits")) == 11
-        (tmp_path / "hang").unlink()
-        run_locally("resume", "--store", store)
-        assert_same_results(store, calm)
+    # The default learner keeps its sessions on the worker from round to round.
+    svm = ["run", write(tmp_path / "svm.csv", patients()), "--label", "outcome", "--store"]
+    run_here(*svm, tmp_path / "svm.duckdb", "--scheduler", file)
+    run_locally(*svm, tmp_path / "local.duckdb")
+    assert_same_results(tmp_path / "svm.duckdb", tmp_path / "local.duckdb")
+
+    store = tmp_path / "scheduler.duckdb"
+    assert "is gone. The fits so far are safe" in run_with_mishap(
+        store, scheduler.kill, 1, status=1
+    )
+    assert len(rows(store, "FROM fits")) == 11
+    run_locally("resume", "--store", store)
+    assert_same_results(store, calm)
 
 
 def test_an_address_without_a_scheduler_is_refused(tmp_path, monkeypatch):

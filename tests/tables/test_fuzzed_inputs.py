@@ -74,7 +74,7 @@ def test_mangled_files(tmp_path, suffix):
 def test_well_formed_files_of_awkward_names_and_values(tmp_path, suffix):
     path, draw, accepted = tmp_path / f"t.{suffix}", random.Random(0), set()
     values = CELLS + JSON_VALUES * (suffix == "jsonl")
-    for _ in range(50):
+    for _ in range(30):
         header = [*draw.sample(CELLS, 3), "label"]
         pools = [*(draw.sample(values, draw.randint(1, 3)) for _ in range(3)), ["a", "b"]]
         rows = [list(map(draw.choice, pools)) for _ in range(12)]

@@ -101,23 +101,21 @@ def test_a_pipeline_gets_its_columns_as_they_are_in_real_workers():
     assert correct(study, "only", "lab_iron") == y.value_counts().max()
 
 
-@pytest.mark.parametrize(
-    ("cue", "error"), [("interrupt", KeyboardInterrupt), ("raise", AblationError)]
-)
-def test_the_same_call_resumes_and_repeats_no_fit(tmp_path, inline, cue, error):
+def test_the_same_call_resumes_and_repeats_no_fit(tmp_path, inline):
     def call(**options):
         return ablate(WINE, KINDS, Cued(str(tmp_path), width=2), cv=2, **options)
 
-    (tmp_path / cue).touch()
-    with pytest.raises(error):
-        call()
-    assert len(Study().fits) == 9
+    for cue, error in ("interrupt", KeyboardInterrupt), ("raise", AblationError):
+        (tmp_path / cue).touch()
+        with pytest.raises(error):
+            call()
+        (tmp_path / cue).unlink()
+        assert len(Study().fits) == 9
     assert "the same Python call" in run_here("resume", status=1).stderr
-    (tmp_path / cue).unlink()
     before = fits_made(tmp_path)
     study = call()
-    # Round 2, on two folds. The last round's fits are the only fits.
-    assert fits_made(tmp_path) - before <= 2 * (3 + 2)
+    # Rounds 2 and 3, on two folds.
+    assert fits_made(tmp_path) - before == 2 * (3 + 2)
     assert_same_results(study.store, call(store="calm.duckdb").store)
 
 

@@ -15,24 +15,26 @@ def fits_in_this_process(monkeypatch):
     monkeypatch.setattr(launch, "open_executor", lambda *_: InlineExecutor())
 
 
-@pytest.mark.parametrize(
-    ("cue", "cause"), [("raise", "ArithmeticError: no luck today"), ("nan", "NaN")]
-)
-def test_a_bad_fit_fails_its_own_run_until_a_resume_goes_better(tmp_path, cue, cause):
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_bad_fit_fails_its_own_run_until_a_resume_goes_better(tmp_path):
     # Under these sets no subset has three columns, so only the grouping `column` meets the cue.
     sets = write(tmp_path / "sets.toml", 'rest = ["age", "lab_*", "city"]')
     study = [*cued_study(tmp_path, width=3), "--sets", sets, "--by", "column,sets"]
     store, calm = tmp_path / "store.duckdb", tmp_path / "calm.duckdb"
     run_here("run", *study, "--store", calm)
 
-    (tmp_path / cue).touch()
-    assert cause in run_here("run", *study, "--store", store, status=1).stderr
-    failed, finished = rows(store, "FROM runs ORDER BY grouping")
-    assert (failed["status"], finished["status"]) == ("failed", "finished")
-    assert cause in failed["reason"]
-    assert rows(store, "SELECT round FROM removals WHERE grouping = 'column'") == [{"round": 1}]
+    for cue, cause, command in [
+        ("raise", "ArithmeticError: no luck today", ["run", *study]),
+        ("nan", "NaN", ["resume"]),
+    ]:
+        (tmp_path / cue).touch()
+        assert cause in run_here(*command, "--store", store, status=1).stderr
+        (tmp_path / cue).unlink()
+        failed, finished = rows(store, "FROM runs ORDER BY grouping")
+        assert (failed["status"], finished["status"]) == ("failed", "finished")
+        assert cause in failed["reason"]
+        assert rows(store, "SELECT round FROM removals WHERE grouping = 'column'") == [{"round": 1}]
 
-    (tmp_path / cue).unlink()
     run_here("resume", "--store", store)
     assert_same_results(store, calm)
 
