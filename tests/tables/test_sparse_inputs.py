@@ -65,6 +65,13 @@ def test_feature_dictionaries_read_as_scikit_learn_vectorises_them(tmp_path, sha
     assert (sets["pos"], sets["word"]) == (["pos=JJ", "pos=NN"], ["word=a", "word=the"])
 
 
+def test_letter_case_counts_in_feature_dictionaries_and_a_note_says_so(tmp_path):
+    objects = [{"label": "a", "word": "The", "pos": "DT"}, {"label": "b", "word": "the"}]
+    dataset = read(tmp_path / "t.jsonl", json_lines(*objects))
+    assert members(dataset, "column")["word"] == ["word=The", "word=the"]
+    assert dataset.notes[-1].endswith("are kept apart: word")
+
+
 def test_json_keys_can_name_datasets_and_groups(tmp_path):
     objects = [{"sense": n % 2, "word": "ab"[n // 4], "doc": n // 2, "f": n} for n in range(8)]
     keys = {"label": "sense", "dataset_column": "word", "fold_column": "doc"}

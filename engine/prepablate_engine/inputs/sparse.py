@@ -73,9 +73,13 @@ def _whole(name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules)
     places = tuple(entries[axis].cast(pl.Int32).to_numpy() for axis in ("row", "index"))
     values = csr_array((entries["value"].to_numpy(), places), shape=(row_count, len(features)))
     values.eliminate_zeros()
+    categories = features.drop_nulls("category")
+    word = pl.col("category").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    alike = categories.filter(pl.struct("column", word).is_duplicated())
     kinds = {
         "numbers, used as they are": features.filter(pl.col("category").is_null()),
-        "categories, an indicator for each value": features.drop_nulls("category"),
+        "categories, an indicator for each value": categories,
+        "values that differ only in letter case or a full stop are kept apart": alike,
     }
     read_as = [
         f"{kind}: {some(of_kind['column'].unique(maintain_order=True).to_list())}"
