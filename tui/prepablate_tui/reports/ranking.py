@@ -183,6 +183,6 @@ def _agreement(scope: Scope, grouping: str) -> Iterator[str]:
             yield f"Agreement between repeats: Kendall's W = {row['repeat_w']:.2f}."
         if row["size_correlation"] is not None:
             yield (
-                f"Correlation of rank with occurrences: {row['size_correlation']:+.2f} "
+                f"Correlation of rank with occurrences: {row['size_correlation']:+z.2f} "
                 "(negative if large sets rank high)."
             )
