@@ -48,12 +48,16 @@ class Store:
         try:
             return open_store(self.path, read_only=True)
         except DamagedLogError as error:
-            # Whoever becomes the owner mends the log.
-            if (ownership := Ownership.acquire(self.path)) is None:
+            if not self._tidy_up():
                 raise OwnerGoneError from error
-            with ownership:
-                pass
             return open_store(self.path, read_only=True)
+
+    def _tidy_up(self) -> bool:
+        """Own the store for a moment, if nobody does, which mends what a crash has left."""
+        if ownership := Ownership.acquire(self.path):
+            with ownership:
+                return True
+        return False
 
     def version(self) -> str:
         """A cheap token that changes whenever what `read` sees may have changed."""
@@ -80,8 +84,9 @@ class Store:
                 channel.ask("stop")
         deadline = time.monotonic() + PATIENCE_SECONDS
         while recorded_owner(self.path) == engine and time.monotonic() < deadline:
+            self._tidy_up()
             time.sleep(RETRY_SECONDS)
-        if recorded_owner(self.path) == engine and shows_life(self.path, engine):
+        if recorded_owner(self.path) == engine:
             raise StoreError(
                 f"The engine, {engine}, was told to stop but is still busy. "
                 f"`kill -9 {engine.pid}` ends it at once, and loses no committed fit."

@@ -13,6 +13,7 @@ from watching import assert_nothing_twice, family, have_ended, stored_fits
 from choice.treebanks import write_treebank
 from commands import assert_same_results, rows, run_inline, started, wait_for, write_study
 from prepablate_engine.demo import FEATURES
+from prepablate_store.lock import recorded_owner
 from prepablate_store.store import Store
 
 STANDING = "SELECT study, status FROM studies ORDER BY study"
@@ -118,8 +119,10 @@ def kill(command, store, has_come, draw):
     jobs = draw.choice([1, 1, 2])
     with started(*command, "--store", store, "--jobs", jobs, program=EAGER_ENGINE) as engine:
         while engine.poll() is None and not has_come(engine):
-            time.sleep(0.002)
-            if time.monotonic() - looked_at > 0.2 and Store(store).engine():
+            # Nothing is written before the lock is taken, so there is no hurry until then.
+            is_owned = (owner := recorded_owner(store)) and owner.pid == engine.pid
+            time.sleep(0.003 if is_owned else 0.05)
+            if is_owned and time.monotonic() - looked_at > 0.3 and Store(store).engine():
                 shown, looked_at = stored_fits(store), time.monotonic()
         time.sleep(draw.choice([0, 0, draw.uniform(0, 0.02)]))
         processes = family(engine.pid)

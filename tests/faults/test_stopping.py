@@ -3,8 +3,10 @@
 import json
 import os
 import signal
+import sys
 import time
 
+import psutil
 import pytest
 from watching import family, have_ended, stored_fits
 
@@ -15,6 +17,7 @@ from commands import (
     rows,
     run_here,
     run_inline,
+    started,
     wait_for,
     write_study,
 )
@@ -54,6 +57,24 @@ def test_a_signal_that_a_library_swallows_is_raised_again():
             signal.raise_signal(signal.SIGINT)
             cleaned_up.append("done")
     assert cleaned_up == ["swallowed", "done"]
+
+
+def test_a_process_that_is_deep_in_a_library_ends_all_the_same():
+    script = """
+import hashlib
+from prepablate_engine.runner import signals
+signals.STUCK_SECONDS = 0.1
+with signals.ended_by_signals():
+    print(flush=True)
+    hashlib.pbkdf2_hmac("sha512", b"an endless", b"native call", 2**31 - 1)
+"""
+    with started(program=[sys.executable, "-c", script]) as process:
+        process.stdout.readline()
+        spent = psutil.Process(process.pid).cpu_times().user
+        wait_for(lambda: psutil.Process(process.pid).cpu_times().user > spent + 0.05)
+        process.terminate()
+        assert "give the same command again" in process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + signal.SIGTERM
 
 
 def test_a_detached_engine_answers_takes_more_studies_and_outlives_a_worker(gated, tmp_path):

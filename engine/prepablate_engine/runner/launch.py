@@ -1,7 +1,7 @@
 """Carrying out an order in this process, or handing it to the engine that owns the store."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -32,7 +32,8 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
     first = order.requests[0] if isinstance(order, Series) else order
     learner = first.method.learner if isinstance(first, Request) else "svm"
     # Workers load their libraries while this process loads its own and reads the inputs.
-    with closing(open_executor(workers, learner, listener.tell)) as executor:
+    with ExitStack() as pool:
+        executor = pool.enter_context(closing(open_executor(workers, learner, listener.tell)))
         from prepablate_engine.runner.engine import Engine
         from prepablate_engine.runner.intake import prepare
         from prepablate_store.ownership import Ownership
@@ -47,7 +48,8 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
         if not isinstance(answer, Ownership):
             _announce_queued(path, answer, listener)
             return
-        with answer:
+        # The workers end first: the last checkpoint needs their cores, and `stop` waits for it.
+        with answer, pool:
             for note in intake.notes:
                 listener.tell(note)
             Engine(store, answer, executor, interrupt_main_thread).run(intake, listener.started)

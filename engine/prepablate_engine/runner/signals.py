@@ -1,13 +1,17 @@
 """Ending an engine in good order on Ctrl-C, SIGTERM or a hang-up."""
 
+import os
 import signal
+import socket
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from types import FrameType
 
 INSIST_SECONDS = 0.25
+STUCK_SECONDS = 2.0
+LAST_WORDS = b"Interrupted. Every committed fit is safe. To go on, give the same command again.\n"
 
 _received: list[int] = []
 
@@ -42,18 +46,16 @@ def ended_by_signals() -> Iterator[None]:
         if not cleaning_up and not over.is_set():
             raise Interrupted(_received[0])
 
-    def insist() -> None:
-        # An exception is lost if it is raised in a finaliser, or in a library that catches all.
-        while not over.wait(INSIST_SECONDS):
-            if is_interrupted():
-                interrupt_main_thread()
-
     numbers = [signal.SIGINT, signal.SIGTERM]
     # Under nohup a hang-up is ignored, and stays so.
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         numbers.append(signal.SIGHUP)
-    insister = threading.Thread(target=insist, daemon=True)
-    insister.start()
+    # Python writes each signal's number here at once, whatever the main thread is doing.
+    arrivals, bell = socket.socketpair()
+    bell.setblocking(False)
+    wakeup_before = signal.set_wakeup_fd(bell.fileno(), warn_on_full_buffer=False)
+    enforcer = threading.Thread(target=_enforce, args=[arrivals, numbers, over], daemon=True)
+    enforcer.start()
     before = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield
@@ -62,10 +64,32 @@ def ended_by_signals() -> Iterator[None]:
             raise
     finally:
         over.set()
-        insister.join()
+        signal.set_wakeup_fd(wakeup_before)
+        bell.shutdown(socket.SHUT_WR)
+        enforcer.join()
+        bell.close()
+        arrivals.close()
         for number, handler in before.items():
             signal.signal(number, handler)
     if is_interrupted():
         first = _received[0]
         _received.clear()
         raise Interrupted(first)
+
+
+def _enforce(arrivals: socket.socket, numbers: Collection[int], over: threading.Event) -> None:
+    """See that the first of these signals takes effect."""
+    signals = (byte[0] for byte in iter(lambda: arrivals.recv(1), b""))
+    if (number := next((each for each in signals if each in numbers), None)) is None:
+        return
+    waited = 0.0
+    while not over.wait(INSIST_SECONDS):
+        waited += INSIST_SECONDS
+        if is_interrupted():
+            # An exception is lost if it is raised in a finaliser, or in a library that catches all.
+            interrupt_main_thread()
+        elif waited >= STUCK_SECONDS:
+            # The main thread is deep in a library. The store and the workers allow for a crash.
+            with suppress(OSError):
+                os.write(2, LAST_WORDS)
+            os._exit(128 + number)
