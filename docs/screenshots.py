@@ -88,7 +88,7 @@ async def tour(pilot: Pilot) -> None:
     await pilot.press("enter")
     await until(well_under_way)
     await shoot("live", 0)
-    await until(lambda: app.current_mode == "results" and app.screen.shown)
+    await until(lambda: app.page_name == "results" and app.screen.shown)
     await pilot.press("g")
     await shoot("results")
     await pilot.press("v", "right", "right")

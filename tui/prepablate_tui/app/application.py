@@ -1,7 +1,6 @@
 """The app: which screen and study are shown, and the orders that reach an engine."""
 
 import os
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
@@ -11,6 +10,7 @@ from textual.binding import Binding
 from textual.notifications import SeverityLevel
 
 from prepablate_engine.runner.orders import Order, Resume, Workers
+from prepablate_engine.settings import Request
 from prepablate_store.errors import UserError
 from prepablate_store.reads.studies import LIVE, Study, list_studies
 from prepablate_store.store import Store
@@ -23,30 +23,33 @@ from prepablate_tui.app.preferences import Preferences
 from prepablate_tui.app.themes import DARK, LIGHT
 from prepablate_tui.terminal import printable
 
+PRELOAD_SECONDS = 0.5
 
-def _page(module: str, name: str) -> Callable[[], Page]:
-    """A screen is imported when it is first opened, which keeps the start quick."""
-    return lambda: getattr(import_module(f"{__package__}.{module}"), name)()
+
+def _page_class(name: str) -> type[Page]:
+    """Screens are imported after the first has been drawn, which keeps the start quick."""
+    module = "studies" if name == "studies" else f"{name}.page"
+    return getattr(import_module(f"{__package__}.{module}"), f"{name.capitalize()}Page")
+
+
+def _in_series(study: Study) -> bool:
+    """Those of `choice evaluate` share their results, which are whole only after the last."""
+    return Request.from_json(study.settings).inputs.choice is not None
 
 
 class Prepablate(App[None]):
     TITLE = "prepablate"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
-    MODES = {
-        "studies": _page("studies", "StudiesPage"),
-        "live": _page("live.page", "LivePage"),
-        "results": _page("results.page", "ResultsPage"),
-        "sql": _page("sql.page", "SqlPage"),
-        "launch": _page("launch.page", "LaunchPage"),
-    }
     BINDINGS = [
         *(Binding(f"{n},f{n}", f"go('{page}')", show=False) for n, page in enumerate(PAGES, 1)),
         Binding("n", "go('launch')", show=False, tooltip="Launch a new study"),
         Binding("z", "zoom", show=False, tooltip="Give the pane the whole screen, or undo that"),
         Binding("t", "theme", show=False, tooltip="Switch between light and dark"),
         Binding("question_mark", "help", "Help"),
-        Binding("q,ctrl+c", "quit", "Quit", tooltip="Quit; ctrl+q works while typing too"),
+        Binding("q", "quit", "Quit", tooltip="Quit; ctrl+q works while typing too"),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+        Binding("ctrl+c", "quit", show=False),
     ]
 
     def __init__(self, store: Store, studies: list[Study], watched: str | None = None) -> None:
@@ -56,6 +59,7 @@ class Prepablate(App[None]):
         self.studies = studies
         self.failure: str | None = None
         self.page: Page | None = None
+        self.page_name = ""
         self.preferences = Preferences.load()
         self._chosen = self._awaited = watched
         self._unreadable: str | None = None
@@ -81,6 +85,11 @@ class Prepablate(App[None]):
             self.open_study()
         else:
             self.action_go("studies")
+        self.set_timer(PRELOAD_SECONDS, self._preload)
+
+    @work
+    async def _preload(self) -> None:
+        await in_thread(lambda: list(map(_page_class, PAGES)))
 
     def on_unmount(self) -> None:
         self.feed.close()
@@ -110,10 +119,13 @@ class Prepablate(App[None]):
 
     def _announce_finish(self, study: Study) -> None:
         self._awaited = None if study.study == self._awaited else self._awaited
-        if study == self.study and self.current_mode == "live" and self.screen is self.page:
-            self.action_go("results")
-        else:
+        series = [each for each in self.studies if each.status in LIVE and _in_series(each)]
+        if not (study == self.study and self.page_name == "live" and self.screen is self.page):
             self.tell(f"{study.study} has finished.")
+        elif series and _in_series(study):
+            self.choose(min(series, key=lambda each: each.status != "running").study)
+        else:
+            self.action_go("results")
 
     def on_store_unreadable(self, message: StoreUnreadable) -> None:
         if message.cause != self._unreadable:
@@ -135,7 +147,7 @@ class Prepablate(App[None]):
         [name, *_] = await in_thread(launch)
         self.studies = await in_thread(partial(self.store.read, list_studies))
         self.choose(name)
-        if self.screen is self.page and self.current_mode != "sql":
+        if self.screen is self.page and self.page_name != "sql":
             self.open_study()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -144,7 +156,11 @@ class Prepablate(App[None]):
         return allowed.get(action, True)
 
     def action_go(self, page: str) -> None:
-        self.switch_mode(page)
+        # Not Textual's modes, which parse all the style sheets again for each new screen.
+        if not self.is_screen_installed(page):
+            self.install_screen(_page_class(page)(), page)
+        (self.switch_screen if self.page_name else self.push_screen)(page)
+        self.page_name = page
 
     def action_resume(self) -> None:
         if self.study and not any(worker.group == "resume" for worker in self.workers):

@@ -86,7 +86,7 @@ class Pick(ModalScreen[int]):
     def _narrow(self, text: str) -> None:
         names = self._names
         found = [index for index, name in enumerate(names) if text.casefold() in name.casefold()]
-        found.sort(key=lambda index: names[index] != text)
+        found.sort(key=lambda index: (names[index] != text, not names[index].startswith(text)))
         self._table.reset()
         self._table.show([Column("", names.__getitem__, elastic=True)], found, "Nothing matches.")
 

@@ -1,5 +1,6 @@
 """The app's process: how it starts, what it says on leaving, and what a lost terminal does."""
 
+import gc
 import os
 import signal
 import sys
@@ -23,6 +24,8 @@ def run_app(path: Path, study: str | None) -> None:
     store = Store(path)
     # A file that is no store gets its message here, where it stays readable.
     app = Prepablate(store, _studies(store), study)
+    # What is loaded by now lives on, and searching it for garbage makes a key lag.
+    gc.freeze()
     with _ending_with_the_terminal(app):
         app.run()
     if app.return_code:

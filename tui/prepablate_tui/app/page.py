@@ -8,10 +8,11 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from prepablate_tui.app.feed import Question
 from prepablate_tui.app.text import BLANK, line, status_mark, status_word
+from prepablate_tui.app.widgets.key_bar import KeyBar
 from prepablate_tui.app.widgets.strip import ChoiceStrip
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ PAGES = {
     "sql": "4 SQL",
     "launch": "5 Launch",
 }
-TABS_WIDTH = 62
+TABS_WIDTH = 60
 NO_STUDY = "There is no study yet. Press n to launch one."
 
 RESUME = Binding("r", "app.resume", "Resume", tooltip="Resume an interrupted or failed study")
@@ -34,7 +35,7 @@ STOP = Binding("x", "app.stop", "Stop", tooltip="Stop the engine; every fit so f
 class Page(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
-    ALLOW_IN_MAXIMIZED_VIEW = "#top, Footer"
+    ALLOW_IN_MAXIMIZED_VIEW = "#top, KeyBar"
 
     HELP: ClassVar[str]
     """Markup that explains what is on the screen."""
@@ -50,10 +51,10 @@ class Page(Screen[None]):
     def compose(self) -> ComposeResult:
         with Horizontal(id="top"):
             yield Static("prepablate", id="brand")
-            yield ChoiceStrip("pages", PAGES, self.app.current_mode)
+            yield ChoiceStrip("pages", PAGES, self.app.page_name)
             yield Static(id="standing")
         yield from self.compose_body()
-        yield Footer(compact=True)
+        yield KeyBar()
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError

@@ -10,8 +10,6 @@ def _variables(*, muted: str, faint: str, cursor: str, accent: str, ground: str)
         "border-blurred": faint,
         "block-cursor-background": cursor,
         "block-cursor-blurred-background": f"{cursor} 45%",
-        "footer-key-foreground": accent,
-        "footer-description-foreground": muted,
         "input-selection-background": f"{accent} 35%",
         "scrollbar": faint,
         "scrollbar-hover": muted,

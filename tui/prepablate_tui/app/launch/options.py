@@ -47,6 +47,8 @@ class Option:
 
     @property
     def _choices(self) -> list[str]:
+        if self.is_flag:
+            return ["yes", "no"]
         kind = self.parameter.type
         return list(map(str, kind.choices)) if isinstance(kind, click.Choice) else []
 
@@ -66,7 +68,7 @@ class Option:
 
     @property
     def default(self) -> str:
-        return self._help[1]
+        return "no" if self.is_flag else self._help[1]
 
     def values(self, typed: str) -> list[str]:
         """As a shell would split and expand them, except that one whole path needs no quotes."""
@@ -88,9 +90,14 @@ class Option:
         return ["./" * each.startswith("-") + each for each in sorted(matches) or [path]]
 
     def words(self, typed: str) -> list[str]:
-        if self.is_flag or self.name == TRAIN:
-            return [self.name] * bool(typed) if self.is_flag else self.values(typed)
-        return [word for value in self.values(typed) for word in (self.name, value)]
+        values = self.values(typed)
+        if self.is_flag:
+            if (answer := typed.strip().lower() or "no") not in self._choices:
+                raise SettingError(self.name, "write yes or no")
+            return [self.name] * (answer == "yes")
+        if self.name == TRAIN:
+            return values
+        return [word for value in values for word in (self.name, value)]
 
     def completions(self, typed: str) -> list[str]:
         """Whole values of the field that go on from `typed`."""

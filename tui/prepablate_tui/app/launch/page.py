@@ -4,17 +4,17 @@ from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 
-from textual import events, on, work
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container, Horizontal, VerticalScroll
-from textual.widgets import Button, Checkbox, Input, Static
+from textual.containers import Container, Horizontal
+from textual.widgets import Button, Input, Static
 
 from prepablate_store.errors import UserError
 from prepablate_store.reads.studies import LIVE
 from prepablate_tui.app.background import in_process
 from prepablate_tui.app.launch import options
-from prepablate_tui.app.launch.field import Field
+from prepablate_tui.app.launch.form import Form
 from prepablate_tui.app.launch.found import FoundPane
 from prepablate_tui.app.launch.preview import preview
 from prepablate_tui.app.page import Page
@@ -35,15 +35,16 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
 """
     AUTO_FOCUS = "Input"
     BINDINGS = [
-        Binding("enter", "check", "Check", priority=True, tooltip="Read and check the inputs"),
-        Binding("enter", "start", "Start", priority=True, tooltip="Start the checked study"),
-        Binding("escape", "leave", "Leave form", tooltip="Leave the form; stop a check"),
-        Binding("ctrl+y", "copy", "Copy command", tooltip="Copy the command line"),
+        Binding("enter", "check", "Check", tooltip="Read and check the inputs"),
+        Binding("enter", "start", "Start", tooltip="Start the checked study"),
+        Binding("escape", "leave", "Leave form", tooltip="Leave the form, and end a check"),
+        Binding("i", "edit", "Edit", tooltip="Go back to the form"),
+        Binding("ctrl+y", "copy", "Copy", tooltip="Copy the command line"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self._fields = {option.name: Field(option) for option in options.OPTIONS}
+        self._form = Form()
         self._found = FoundPane()
         self._button = Button("Check", id="go", compact=True)
         self._button.can_focus = False
@@ -51,16 +52,12 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self._command = ""
 
     def compose_body(self) -> ComposeResult:
-        yield Container(Form(*self._fields.values()), self._found, id="sides")
+        yield Container(self._form, self._found, id="sides")
         yield Static(id="hint")
         yield Horizontal(Static(id="command"), self._button, id="command-bar")
 
     def on_mount(self) -> None:
         self._start_over()
-
-    @property
-    def _typed(self) -> dict[str, str]:
-        return {name: field.typed for name, field in self._fields.items()}
 
     def show_studies(self) -> None:
         busy = any(study.status in LIVE for study in self.app.studies)
@@ -71,7 +68,6 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
             self.refresh_bindings()
 
     @on(Input.Changed)
-    @on(Checkbox.Changed)
     def _start_over(self) -> None:
         if self.workers.cancel_group(self, "check") or self._checked or not self._command:
             self._checked = False
@@ -79,21 +75,26 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
             self.show_studies()
         # A quotation mark is unmatched until the second is typed.
         with suppress(UserError):
-            words = options.arguments(self._typed)
+            words = options.arguments(self._form.typed)
             self._command = command_line(self.app.store.path, "run", *words)
             self.write("#command", line("$ ", MUTED) + line(self._command), layout=True)
         self._hint()
 
-    @on(events.DescendantFocus)
+    @on(Form.Moved)
     def _hint(self) -> None:
-        if self.focused and isinstance(field := self.focused.parent, Field):
-            found = field.option.completions(field.typed) if field.typed else []
-            names = [PurePath(each).name + "/" * each.endswith("/") for each in found]
-            several = line("  ".join(names[:MOST_COMPLETIONS]), "$primary")
-            self.write("#hint", several if len(names) > 1 else line(field.option.about))
+        option, typed = self._form.option, self._form.entry.value
+        found = option.completions(typed)[:MOST_COMPLETIONS] if typed else []
+        names = [PurePath(each).name + "/" * each.endswith("/") for each in found]
+        several = line("  ".join(names), "$primary")
+        self.write("#hint", several if len(names) > 1 else line(option.about))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        allowed = {"check": not self._checked, "start": self._checked}
+        allowed = {
+            "check": not self._checked,
+            "start": self._checked,
+            "leave": not self._found.has_focus,
+            "edit": self._found.has_focus,
+        }
         return allowed.get(action, True)
 
     def on_button_pressed(self) -> None:
@@ -101,11 +102,10 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
 
     @work(group="check", exclusive=True)
     async def action_check(self) -> None:
-        for field in self._fields.values():
-            field.mark("")
+        self._form.unmark()
         self._found.say("Reading the inputs…")
         try:
-            request, _ = options.parse(options.arguments(self._typed))
+            request, _ = options.parse(options.arguments(self._form.typed))
             self._found.draw(await in_process(partial(preview, request)))
         except UserError as error:
             self._refuse(error)
@@ -120,7 +120,7 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self._starting = True
         self._found.say("Starting the engine…")
         try:
-            await self.app.submit(*options.parse(options.arguments(self._typed)))
+            await self.app.submit(*options.parse(options.arguments(self._form.typed)))
             self._found.say(INVITATION)
         except UserError as error:
             self._refuse(error)
@@ -130,9 +130,9 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self.show_studies()
 
     def _refuse(self, error: UserError) -> None:
-        name, cause = options.blame(error, self._typed)
+        name, cause = options.blame(error, self._form.typed)
         if name:
-            self._fields[name].mark(cause)
+            self._form.mark(name, cause)
             self._found.say(f"There is a mistake in {name}.")
         else:
             self._found.say(cause, "$error")
@@ -142,18 +142,9 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
             self._found.say(INVITATION)
         self._found.focus()
 
+    def action_edit(self) -> None:
+        self._form.entry.focus()
+
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self._command)
         self.app.tell("Copied the command, if this terminal allows it.")
-
-
-class Form(VerticalScroll, can_focus=False):
-    BINDINGS = [
-        Binding("up", "app.focus_previous", show=False),
-        Binding("down", "app.focus_next", "Next field", key_display="↑↓"),
-    ]
-
-    def __init__(self, *fields: Field) -> None:
-        super().__init__(*fields, id="form", classes="pane")
-        self.border_title = "New study"
-        self.border_subtitle = f"{len(fields)} options"

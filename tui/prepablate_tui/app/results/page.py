@@ -97,14 +97,19 @@ not fit in it, and says how to read it.
         if (study := self.app.study) is None:
             self._stamp = ()
             self.ask(None)
-        elif (stamp := _stamp(study)) != self._stamp:
+        elif (stamp := _stamp(study, self.app.studies)) != self._stamp:
             if stamp[:1] != self._stamp[:1]:
                 self._start_afresh()
-            elif study.status in LIVE and time.monotonic() - self._read_at < REREAD_SECONDS:
+            elif self._can_wait():
                 return
             self._stamp, self._read_at = stamp, time.monotonic()
             self._findings = Findings(study.study)
             self._read()
+
+    def _can_wait(self) -> bool:
+        """While the study runs, another change is sure to come."""
+        running = self.app.study is not None and self.app.study.status == "running"
+        return running and time.monotonic() - self._read_at < REREAD_SECONDS
 
     def _start_afresh(self) -> None:
         self.shown, self._dataset, self._view = None, None, ()
@@ -317,7 +322,10 @@ not fit in it, and says how to read it.
         self.app.push_screen(export_dialog(name, report, "the whole report, with its figures"))
 
 
-def _stamp(study: Study) -> tuple[object, ...]:
-    """First which study it is, then whatever changes with its results."""
-    resting_fits = None if study.status in LIVE else study.fits_done
-    return (study.study, study.created_at), study.status, study.runs, study.runs_ended, resting_fits
+def _stamp(study: Study, studies: list[Study]) -> tuple[object, ...]:
+    """First which study it is, then whatever changes with results. Some draw on other studies."""
+    states = [
+        (each.study, each.status, each.runs_ended, None if each.status in LIVE else each.fits_done)
+        for each in studies
+    ]
+    return (study.study, study.created_at), states

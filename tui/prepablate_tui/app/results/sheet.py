@@ -50,23 +50,23 @@ def _columns(section: Section) -> list[Column[Row]]:
     if section.key == "curve":
         # The plot beside it names the metric.
         columns = [replace(each, title=each.title.split()[0]) for each in columns]
-    return [_column(each, place * each.detail) for place, each in enumerate(columns)]
+    return [_column(each, each.detail) for each in columns]
 
 
 def _ranking_columns(section: Section) -> list[Column[Row]]:
     """The plain name stands beside its code, and the spread of each rank is drawn."""
 
-    def spare(key: str, place: int) -> int:
-        return KEPT_LONGEST.index(key) + 1 if key in KEPT_LONGEST else len(KEPT_LONGEST) + place
+    def spare(key: str, detail: int) -> int:
+        if key in KEPT_LONGEST:
+            return KEPT_LONGEST.index(key) + 1
+        return detail and len(KEPT_LONGEST) + detail
 
-    ordered = sorted(section.columns, key=lambda c: c.key not in ("feature_set", "description"))
     columns: list[Column[Row]] = []
-    for place, each in enumerate(ordered):
-        can_go = each.detail > 0 or each.key in KEPT_LONGEST
-        columns.append(_column(each, spare(each.key, place) * can_go))
+    for each in sorted(section.columns, key=lambda c: c.key not in ("feature_set", "description")):
+        columns.append(_column(each, spare(each.key, each.detail)))
         if each.key == "rank":
-            last = max(row["rank"][1] for row in section.rows if row["rank"])
-            columns.append(_span_column(last, spare("span", place)))
+            last = max((row["rank"][1] for row in section.rows if row["rank"]), default=1)
+            columns.append(_span_column(last, spare("span", 1)))
     return columns
 
 
@@ -110,4 +110,4 @@ def _span_column(last: float, spare: int) -> Column[Row]:
             ("·" * (SPAN_WIDTH - 1 - high), FAINT),
         )
 
-    return Column("", cell, spare=spare)
+    return Column("", cell, order=lambda row: row["mean_rank"], spare=spare)

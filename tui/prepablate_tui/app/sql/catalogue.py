@@ -38,6 +38,9 @@ class Catalogue(Tree[Entry]):
             entry = Entry("An example. Enter runs it.", query)
             self.root.add_leaf(Text.assemble("  ", (title, "italic")), entry)
 
+    def on_mount(self) -> None:
+        self.cursor_line = 0
+
     def add_views(self, views: Sequence[View]) -> None:
         for view in views:
             node = self.root.add(Text(view.name), Entry(view.comment, view.query))

@@ -28,7 +28,7 @@ class Editor(TextArea):
             language="sql",
             id="editor",
             classes="pane",
-            placeholder="Write a query, or press Escape and choose an example.",
+            placeholder="Write a query here, or choose one from the list.",
             highlight_cursor_line=False,
         )
         self.border_title = "Query"

@@ -1,0 +1,133 @@
+"""The results screen, held against the store."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+from driving import in_loop, using
+
+from commands import rows, run_inline, write_study
+
+
+def ranked(store, grouping, order="mean_rank"):
+    query = f"SELECT feature_set FROM ranking WHERE grouping = ? ORDER BY {order}, mean_rank, 1"
+    return [row["feature_set"] for row in rows(store, query, grouping)]
+
+
+async def show_combo(user):
+    await user.sees("Ranking by")
+    await user.press("g", "g")
+    await user.sees("Ranking by combo")
+
+
+@in_loop
+async def test_the_ranking_sorts_and_filters_and_outlasts_resizing(store):
+    async with using(store, size=(160, 50), watched="senses") as user:
+        await show_combo(user)
+        await user.sees("heuristic complement, all hypernyms")
+        assert user.cells("#sheet") == ranked(store, "combo")
+        await user.press("s")
+        assert user.cells("#sheet") == sorted(ranked(store, "combo"))
+        await user.press("slash", *"lemma", "enter", "down")
+        await user.sees("3 of 9 rows", "hr:l by dataset")
+        assert user.cells("#sheet") == ["h:l", "hr:l", "wl:l"]
+        ranks = rows(store, "SELECT dataset, rank FROM removals WHERE feature_set = 'hr:l'")
+        shown = zip(user.cells("#standings"), user.cells("#standings", 1), strict=True)
+        assert dict(shown) == {row["dataset"]: f"{row['rank']:g}" for row in ranks}
+
+        before = user.screen
+        for size in (80, 24), (20, 6), (160, 50):
+            await user.pilot.resize_terminal(*size)
+        await user.until(lambda: user.screen == before)
+        await user.press("escape")
+        await user.until(lambda: len(user.cells("#sheet")) == 9)
+
+
+@in_loop
+async def test_the_heat_map_has_each_pair_in_its_place(store):
+    async with using(store, watched="senses") as user:
+        await user.sees("Heat map")
+        await user.press("v")
+        for title, key, form in ("Mean rank", "mean_rank", ".1f"), ("OO", "oo", ".4f"):
+            while f"{title} of each word finder" not in user.screen:
+                await user.press("m")
+            table = user.app.screen.query_one("#sheet")
+            shown = {
+                f"{column.title}:{row.name}": column.content(row).plain.strip()
+                for column in table.columns[2:]
+                for row in table.rows
+            }
+            stored = rows(store, "FROM ranking WHERE grouping = 'combo'")
+            assert shown == {row["feature_set"]: format(row[key], form) for row in stored}
+
+
+@in_loop
+async def test_exports_equal_the_reports_and_replace_nothing_unasked(store):
+    async with using(store, watched="senses") as user:
+        await show_combo(user)
+        await user.press("e", "enter")
+        await user.sees("Wrote")
+        written = Path("senses-ranking-combo.csv").read_text()
+        assert written == run_inline("report", "--by", "combo", "--format", "csv").stdout
+
+        Path("mine.md").write_text("mine")
+        await user.press("e", "ctrl+u")
+        await user.paste("mine.csv")
+        await user.press("tab", "enter")
+        await user.sees("mine.md exists")
+        assert Path("mine.md").read_text() == "mine"
+        await user.press("enter")
+        await user.no_longer_sees("tab format")
+        assert "## Ranking by combo" in Path("mine.md").read_text()
+
+        await user.press("e", "ctrl+u")
+        await user.paste("no/where.csv")
+        await user.press("enter")
+        await user.sees("cannot be written")
+
+
+@in_loop
+async def test_one_dataset_and_one_set_close_up(store):
+    async with using(store, size=(160, 50), watched="senses") as user:
+        await show_combo(user)
+        await user.press("d", *"ov", "enter")
+        await user.sees("over · Ranking by combo", "Costs")
+        query = "FROM removals WHERE dataset = 'over' AND grouping = 'combo' ORDER BY rank"
+        order = [row["feature_set"] for row in rows(store, query)]
+        assert user.cells("#sheet") == order
+        await user.press("enter")
+        await user.sees(f"The most telling values of {order[0]}", "rank 1 of 9")
+        await user.press("e", "enter")
+        await user.sees("Wrote")
+        [file] = Path().glob("senses-over-*.csv")
+        assert {row["label"] for row in csv.DictReader(file.open())} == {
+            f"sense{number}" for number in range(3)
+        }
+
+
+@pytest.mark.parametrize(
+    ("command", "live", "tables"),
+    [
+        (["run", "--strategy", "forward"], "Additions", ["Ranking by wfr", "The path by wfr"]),
+        (["run", "--strategy", "loo"], "ranks last", ["Ranking by wfr", "Settings and versions"]),
+        (["rfe"], "Elimination steps", ["Survivors by wfr", "The surviving features"]),
+        (["run", "--min-instances", "500"], "skipped", ["No run of this grouping has finished"]),
+    ],
+    ids=["forward", "loo", "rfe", "skipped"],
+)
+@in_loop
+async def test_every_kind_of_study_shows_all_its_tables(tmp_path, command, live, tables):
+    run_inline(*command, *write_study(tmp_path, datasets=["alpha"]), "--by", "wfr", "--jobs", 1)
+    async with using("prepablate.duckdb", size=(120, 36)) as user:
+        await user.press("2")
+        await user.sees(live)
+        await user.press("3")
+        page, screens = user.app.screen, []
+        await user.until(lambda: page.shown)
+        for key in page.query_one("#tables").titles:
+            await user.until(lambda key=key: page.shown.table == key)
+            await user.press("down", "right", "s")
+            screens.append(user.screen)
+            await user.press("v")
+        assert all(re.search(title, "".join(screens)) for title in tables)
