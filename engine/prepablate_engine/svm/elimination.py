@@ -24,6 +24,13 @@ class Elimination:
         self._train, self._test, self._targets, self._C = train, test, targets, C
         self._free = train.shape[1] - fixed
         self._last: EliminationStep | None = None
+        self._shared = None
+        if not isinstance(train, np.ndarray):
+            # Here, so that tables never wait for numba.
+            from prepablate_engine.svm.shrinking import ShrinkingGram
+
+            if ShrinkingGram.suits(train, test):
+                self._shared = ShrinkingGram(train, test, targets, C)
 
     def step(self, size: int) -> EliminationStep:
         """The fit on the `size` survivors. Going on to a smaller size repeats no fit."""
@@ -41,5 +48,8 @@ class Elimination:
 
     def _fit(self, columns: Indices, start: Floats | None) -> EliminationStep:
         used = np.r_[columns, self._free : self._train.shape[1]]
+        if self._shared and (fit := self._shared.fit(used, start)):
+            return EliminationStep(columns, fit)
+        self._shared = None
         train, test = self._train[:, used], self._test[:, used]
         return EliminationStep(columns, fit_weights(train, test, self._targets, self._C, start))
