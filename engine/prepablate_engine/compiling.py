@@ -12,12 +12,16 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused. NaN keeps its meaning, so a broken fit never passes a test.
-OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "nogil": True}
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "nogil": True,
+}
 
 
 def kernel(function: Function) -> Function:
     try:
-        compiled = numba.njit(function, cache=True, **OPTIONS)
+        compiled: Any = numba.njit(function, cache=True, **OPTIONS)
     except RuntimeError:
         # Neither the install nor the user's cache folder can be written to.
         return numba.njit(function, **OPTIONS)
@@ -34,7 +38,8 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For the few lines inside a kernel's innermost loop."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **OPTIONS)
+    options = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return numba.njit(function, **options)
 
 
 class _FirstCompilation(event.Listener):
