@@ -24,6 +24,8 @@ class Elimination:
         self._train, self._test, self._targets, self._C = train, test, targets, C
         self._free = train.shape[1] - fixed
         self._last: EliminationStep | None = None
+        self._passed: dict[int, tuple[Indices, Floats]] = {}
+        """The columns and the slack at each size so far, to return to the best one quickly."""
         self._shared = None
         if not isinstance(train, np.ndarray):
             # Here, so that tables never wait for numba.
@@ -36,7 +38,7 @@ class Elimination:
         """The fit on the `size` survivors. Going on to a smaller size repeats no fit."""
         last = self._last
         if last is None or len(last.columns) < min(size, self._free):
-            last = self._fit(np.arange(self._free), None)
+            last = self._fit(*self._passed.get(size, (np.arange(self._free), None)))
         while (count := len(last.columns)) > size:
             # In single precision, so that weights which are equal but for rounding tie.
             scores = (last.fit.weights[:, :count] ** 2).sum(axis=0).astype(np.float32)
@@ -48,8 +50,9 @@ class Elimination:
 
     def _fit(self, columns: Indices, start: Floats | None) -> EliminationStep:
         used = np.r_[columns, self._free : self._train.shape[1]]
-        if self._shared and (fit := self._shared.fit(used, start)):
-            return EliminationStep(columns, fit)
-        self._shared = None
-        train, test = self._train[:, used], self._test[:, used]
-        return EliminationStep(columns, fit_weights(train, test, self._targets, self._C, start))
+        fit = self._shared.fit(used, start) if self._shared else None
+        if fit is None:
+            train, test = self._train[:, used], self._test[:, used]
+            fit = fit_weights(train, test, self._targets, self._C, start)
+        self._passed[len(columns)] = columns, fit.slack
+        return EliminationStep(columns, fit)
