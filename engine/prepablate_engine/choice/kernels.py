@@ -8,9 +8,10 @@ mistakes, followed by the step at which it ended.
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from prepablate_engine.compiling import kernel
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -28,7 +29,7 @@ class Rows(NamedTuple):
         return cls(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
 
 
-@njit(cache=True)
+@kernel
 def train_linear(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Integers:
     """Degree 1: a weight for each feature."""
     starts, indices, values = rows
@@ -50,7 +51,7 @@ def train_linear(rows: Rows, features: int, signs: Floats, steps: int, most: int
     return mistakes[: made + 1]
 
 
-@njit(cache=True)
+@kernel
 def train_quadratic(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Integers:
     """Degree 2: (x·y + 1)² = 1 + 2 Σ xᵢyᵢ + Σ xᵢxⱼyᵢyⱼ, so a weight for each pair as well."""
     starts, indices, values = rows
@@ -80,7 +81,7 @@ def train_quadratic(rows: Rows, features: int, signs: Floats, steps: int, most: 
     return mistakes[: made + 1]
 
 
-@njit(cache=True)
+@kernel
 def train_dual(
     rows: Rows,
     columns: Rows,
@@ -104,19 +105,19 @@ def train_dual(
             if made == most:
                 break
             made += 1
-            kernel = cache[slots[row] if slots[row] >= 0 else cached]
+            products = cache[slots[row] if slots[row] >= 0 else cached]
             if slots[row] < 0:
-                _kernel_row(rows, row, columns, degree, kernel)
+                _kernel_row(rows, row, columns, degree, products)
                 if cached < len(cache) - 1:
                     slots[row] = cached
                     cached += 1
             sign = signs[row]
             for other in range(len(scores)):
-                scores[other] += sign * kernel[other]
+                scores[other] += sign * products[other]
     return mistakes[: made + 1]
 
 
-@njit(cache=True)
+@kernel
 def _kernel_row(rows: Rows, row: int, columns: Rows, degree: int, out: Floats) -> None:
     """The kernel between one of `rows` and every instance of the transposed matrix `columns`."""
     starts, instances, values = columns
@@ -132,7 +133,7 @@ def _kernel_row(rows: Rows, row: int, columns: Rows, degree: int, out: Floats) -
                 out[instance] *= base[instance]
 
 
-@njit(cache=True)
+@kernel
 def kernel_table(rows: Rows, columns: Rows, instances: int, degree: int) -> Floats:
     table = np.empty((len(rows.starts) - 1, instances))
     for row in range(len(table)):
@@ -140,14 +141,14 @@ def kernel_table(rows: Rows, columns: Rows, instances: int, degree: int) -> Floa
     return table
 
 
-@njit(cache=True)
+@kernel
 def vote(table: Floats, mistakes: NDArray[np.intp], signs: Floats, weights: Floats) -> Floats:
     """For each column of a `kernel_table`, the weighted sum of every perceptron's sign."""
     scores, votes = np.zeros(table.shape[1]), np.zeros(table.shape[1])
     for perceptron in range(len(mistakes)):
-        kernel, sign, weight = table[mistakes[perceptron]], signs[perceptron], weights[perceptron]
+        products, sign, weight = table[mistakes[perceptron]], signs[perceptron], weights[perceptron]
         for instance in range(len(scores)):
-            score = scores[instance] + sign * kernel[instance]
+            score = scores[instance] + sign * products[instance]
             scores[instance] = score
             votes[instance] += (weight if score > 0 else 0.0) - (weight if score < 0 else 0.0)
     return votes
