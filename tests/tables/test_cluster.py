@@ -13,9 +13,8 @@ import pytest
 from odd_learners import hanging
 from table_helpers import cued_study, patients, started, write
 
-from commands import assert_same_results, rows, run_here, wait_for
-from prepablate_engine.runner import cluster, launch
-from prepablate_engine.runner.inline import InlineExecutor
+from commands import assert_same_results, rows, run_here, run_inline, wait_for
+from prepablate_engine.runner import cluster
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -45,11 +44,6 @@ def test_losing_a_worker_or_the_scheduler_changes_no_result(tmp_path, dask_clust
     # The learner's code goes to the workers because it lies in the engine's working folder.
     monkeypatch.chdir(Path(__file__).parent)
 
-    def run_locally(*arguments):
-        with monkeypatch.context() as patch:
-            patch.setattr(launch, "open_executor", lambda *_: InlineExecutor())
-            run_here(*arguments)
-
     def run_with_mishap(store, mishap, workers, status):
         """The mishap comes once that many workers are in the middle of a fit."""
 
@@ -70,7 +64,7 @@ def test_losing_a_worker_or_the_scheduler_changes_no_result(tmp_path, dask_clust
         return done.stderr
 
     study, calm = cued_study(tmp_path, width=3), tmp_path / "calm.duckdb"
-    run_locally("run", *study, "--store", calm)
+    run_inline("run", *study, "--store", calm)
 
     store = tmp_path / "worker.duckdb"
     run_with_mishap(store, lambda: os.kill(hanging(tmp_path)[0], signal.SIGKILL), 2, status=0)
@@ -79,7 +73,7 @@ def test_losing_a_worker_or_the_scheduler_changes_no_result(tmp_path, dask_clust
     # The default learner keeps its sessions on the worker from round to round.
     svm = ["run", write(tmp_path / "svm.csv", patients()), "--label", "outcome", "--store"]
     run_here(*svm, tmp_path / "svm.duckdb", "--scheduler", file)
-    run_locally(*svm, tmp_path / "local.duckdb")
+    run_inline(*svm, tmp_path / "local.duckdb")
     assert_same_results(tmp_path / "svm.duckdb", tmp_path / "local.duckdb")
 
     store = tmp_path / "scheduler.duckdb"
@@ -87,7 +81,7 @@ def test_losing_a_worker_or_the_scheduler_changes_no_result(tmp_path, dask_clust
         store, scheduler.kill, 1, status=1
     )
     assert len(rows(store, "FROM fits")) == 11
-    run_locally("resume", "--store", store)
+    run_inline("resume", "--store", store)
     assert_same_results(store, calm)
 
 

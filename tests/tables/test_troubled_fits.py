@@ -5,14 +5,7 @@ import pytest
 from odd_learners import hanging
 from table_helpers import cued_study, patients, started, write
 
-from commands import PREPABLATE, assert_same_results, rows, run_here, wait_for
-from prepablate_engine.runner import launch
-from prepablate_engine.runner.inline import InlineExecutor
-
-
-@pytest.fixture(autouse=True)
-def fits_in_this_process(monkeypatch):
-    monkeypatch.setattr(launch, "open_executor", lambda *_: InlineExecutor())
+from commands import PREPABLATE, assert_same_results, rows, run_inline, wait_for
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -21,33 +14,33 @@ def test_a_bad_fit_fails_its_own_run_until_a_resume_goes_better(tmp_path):
     sets = write(tmp_path / "sets.toml", 'rest = ["age", "lab_*", "city"]')
     study = [*cued_study(tmp_path, width=3), "--sets", sets, "--by", "column,sets"]
     store, calm = tmp_path / "store.duckdb", tmp_path / "calm.duckdb"
-    run_here("run", *study, "--store", calm)
+    run_inline("run", *study, "--store", calm)
 
     for cue, cause, command in [
         ("raise", "ArithmeticError: no luck today", ["run", *study]),
         ("nan", "NaN", ["resume"]),
     ]:
         (tmp_path / cue).touch()
-        assert cause in run_here(*command, "--store", store, status=1).stderr
+        assert cause in run_inline(*command, "--store", store, status=1).stderr
         (tmp_path / cue).unlink()
         failed, finished = rows(store, "FROM runs ORDER BY grouping")
         assert (failed["status"], finished["status"]) == ("failed", "finished")
         assert cause in failed["reason"]
         assert rows(store, "SELECT round FROM removals WHERE grouping = 'column'") == [{"round": 1}]
 
-    run_here("resume", "--store", store)
+    run_inline("resume", "--store", store)
     assert_same_results(store, calm)
 
 
 def test_fits_that_do_not_converge_are_marked_and_reported(tmp_path):
     store, table = tmp_path / "store.duckdb", write(tmp_path / "t.csv", patients())
     study = [table, "--label", "outcome", "--cv", 2, "--strategy", "loo", "--store", store]
-    run_here("run", *study, "--learner", "logistic", "--name", "patient")
-    run_here("run", *study, "--learner", "logistic", "--param", "max_iter=1", "--name", "hasty")
+    run_inline("run", *study, "--learner", "logistic", "--name", "patient")
+    run_inline("run", *study, "--learner", "logistic", "--param", "max_iter=1", "--name", "hasty")
     marks = rows(store, "SELECT DISTINCT study, converged FROM fits ORDER BY study")
     assert [tuple(mark.values()) for mark in marks] == [("hasty", False), ("patient", True)]
-    assert "11 fits did not converge" in run_here("report", "hasty", "--store", store).stdout
-    assert "converge" not in run_here("report", "patient", "--store", store).stdout
+    assert "11 fits did not converge" in run_inline("report", "hasty", "--store", store).stdout
+    assert "converge" not in run_inline("report", "patient", "--store", store).stdout
 
 
 def test_stop_does_not_wait_for_a_long_fit(tmp_path):
@@ -57,13 +50,13 @@ def test_stop_does_not_wait_for_a_long_fit(tmp_path):
         [worker] = wait_for(lambda: hanging(tmp_path))
         # The reference, five only fits and round 1, all stored while a later fit goes on.
         wait_for(lambda: len(rows(store, "FROM fits")) == 11)
-        run_here("stop", "--store", store)
+        run_inline("stop", "--store", store)
         assert "interrupted, 11 of 20 fits" in engine.communicate(timeout=60)[1]
     assert not psutil.pid_exists(worker)
 
     (tmp_path / "hang").unlink()
-    run_here("resume", "--store", store)
-    run_here("run", *study, "--store", tmp_path / "calm.duckdb")
+    run_inline("resume", "--store", store)
+    run_inline("run", *study, "--store", tmp_path / "calm.duckdb")
     assert_same_results(store, tmp_path / "calm.duckdb")
 
 
@@ -80,6 +73,6 @@ def test_stop_does_not_wait_for_a_long_fit(tmp_path):
 )
 def test_a_wrong_learner_is_refused_before_there_is_a_store(tmp_path, options, message):
     store, table = tmp_path / "store.duckdb", write(tmp_path / "t.csv", patients())
-    done = run_here("run", table, "--label", "outcome", *options, "--store", store, status=1)
+    done = run_inline("run", table, "--label", "outcome", *options, "--store", store, status=1)
     assert message in done.stderr
     assert not store.exists()

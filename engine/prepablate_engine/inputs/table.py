@@ -60,7 +60,7 @@ def typed_table(
         raise InputError(path, f"two columns are named {repeated[0]!r}", line)
     # Files that were joined repeat their header.
     repeats = (columns[-1] == columns[-1].name) & (columns[-2] == columns[-2].name)
-    if not (rows := ~repeats.fill_null(False) & pl.Series(filled.any(axis=1))).all():
+    if not (rows := ~repeats.fill_null(False) & pl.Series(filled.sum(axis=1) > 0)).all():
         columns, lines = [column.filter(rows) for column in columns], lines.filter(rows)
     if columns[0].str.contains(TOTALS).arg_true().to_list() == [len(lines) - 1]:
         raise InputError(path, "this is a row of totals, and no instance; delete it", lines[-1])
