@@ -76,6 +76,10 @@ def rendered(chart: Chart, format_name: str) -> bytes:
     """As svg, pdf or png. The same figure gives the same bytes."""
     out = io.BytesIO()
     with _style():
+        # Laid out here, since savefig would draw the whole figure once more for that.
+        if engine := chart.figure.get_layout_engine():
+            engine.execute(chart.figure)
+            chart.figure.set_layout_engine(None)
         chart.figure.savefig(out, format=format_name, metadata=NO_DATE.get(format_name))
     return out.getvalue()
 
