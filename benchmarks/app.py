@@ -49,13 +49,14 @@ class App:
             start_new_session=True,
         )
         os.close(theirs)
+        self.exit_seconds = 0.0
 
     def read(self, seconds: float) -> str | None:
         if select.select([self.terminal], [], [], seconds)[0]:
             return ESCAPES.sub("", os.read(self.terminal, 1 << 20).decode(errors="ignore"))
         return None
 
-    def press(self, keys: str, until: str = "") -> Timing:
+    def press(self, keys: str, until: str = "", *, settle: bool = True) -> Timing:
         """Up to when the text `until` is drawn or, given none, until all drawing has ended."""
         used = self.cpu_seconds()
         start = drawn = time.perf_counter()
@@ -65,7 +66,7 @@ class App:
             if (text := self.read(60)) is None:
                 sys.exit(f"The app did not answer {keys!r} with {until!r}.")
             output, drawn = output + text, time.perf_counter()
-        while self.read(QUIET_SECONDS) is not None:
+        while settle and self.read(QUIET_SECONDS) is not None:
             drawn = drawn if until else time.perf_counter()
         return Timing(drawn - start, self.cpu_seconds() - used)
 
@@ -140,8 +141,7 @@ def watch(store: Path, engine: psutil.Process) -> tuple[list[tuple[float, int]],
     """When each count of fits was drawn, and the share of a core that the app took."""
     counts = []
     with opened(store) as app:
-        while "running" not in (app.read(1) or ""):
-            pass
+        app.press("", "running", settle=False)
         os.write(app.terminal, b"2")
         start, used = time.perf_counter(), app.cpu_seconds()
         while engine.is_running() and engine.status() != psutil.STATUS_ZOMBIE:
@@ -166,6 +166,14 @@ def delays(store: Path, inputs: list[str | Path]) -> list[Timing]:
         for fits, committed in commits.items()
         if drawn[0][1] < fits <= drawn[-1][1]
     ]
+
+
+def notice_of_death(store: Path, inputs: list[str | Path]) -> Timing:
+    engine = start_run(store, inputs)
+    with opened(store) as app:
+        app.press("", "running", settle=False)
+        engine.kill()
+        return app.press("", "interrupted")
 
 
 def run_seconds(store: Path, inputs: list[str | Path], *, watched: bool) -> tuple[float, float]:
@@ -194,6 +202,7 @@ def main() -> None:
         train = [file for each in names for file in options.features.glob(f"train/{each}.*")]
         inputs = [*train, "--eval", options.features / "test"]
         show("A committed fit is visible after", delays(scratch / "delays.duckdb", inputs))
+        show("A killed engine shows after", [notice_of_death(scratch / "killed.duckdb", inputs)])
         runs = [
             run_seconds(scratch / f"{number}.duckdb", inputs, watched=bool(number % 2))
             for number in range(2 * options.repeats)

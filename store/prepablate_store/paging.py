@@ -56,7 +56,7 @@ class PagedQuery(Sequence[Values]):
 
     def _materialise(self, connection: DuckDBPyConnection) -> None:
         check_query(self._store, connection, self._query)
-        # A COPY gives no relation.
+        # Not every statement gives rows.
         if (relation := connection.sql(self._query)) is not None:
             self.columns = relation.columns
             relation.limit(MAX_ROWS + 1).create("memory.main.result")
@@ -104,10 +104,14 @@ class PagedQuery(Sequence[Values]):
             cursor.execute(f"COPY ({rows}) TO {literal(target)} (FORMAT parquet)")
 
     def _read_page(self, page: int) -> list[Values]:
-        first = page * PAGE_ROWS
+        # Not by rowid, which a column of that name would hide.
+        rows = f"FROM memory.result LIMIT {PAGE_ROWS} OFFSET {page * PAGE_ROWS}"
         with query_errors(), self._cursor() as cursor:
-            # Not by rowid, which a column of that name would hide.
-            return cursor.execute(f"FROM memory.result LIMIT {PAGE_ROWS} OFFSET {first}").fetchall()
+            try:
+                return cursor.execute(rows).fetchall()
+            except OverflowError:
+                # An interval can be longer than Python's.
+                return cursor.execute(f"SELECT COLUMNS(*)::VARCHAR {rows}").fetchall()
 
     def _cursor(self) -> DuckDBPyConnection:
         if self._connection is None:

@@ -8,6 +8,7 @@ import pytest
 from driving import in_loop, using
 
 from commands import rows, run_inline, write_study
+from prepablate_store.store import Store
 
 
 def ranked(store, grouping, order="mean_rank"):
@@ -37,8 +38,11 @@ async def test_the_ranking_sorts_and_filters_and_outlasts_resizing(store):
         assert dict(shown) == {row["dataset"]: f"{row['rank']:g}" for row in ranks}
 
         before = user.screen
-        for size in (80, 24), (20, 6), (160, 50):
+        for size in (20, 6), (80, 24):
             await user.pilot.resize_terminal(*size)
+        await user.press("1")
+        await user.pilot.resize_terminal(160, 50)
+        await user.press("3")
         await user.until(lambda: user.screen == before)
         await user.press("escape")
         await user.until(lambda: len(user.cells("#sheet")) == 9)
@@ -104,6 +108,33 @@ async def test_one_dataset_and_one_set_close_up(store):
         assert {row["label"] for row in csv.DictReader(file.open())} == {
             f"sense{number}" for number in range(3)
         }
+
+
+@in_loop
+async def test_the_mouse_chooses_and_sorts(store):
+    async def click(text):
+        await user.sees(text)
+        y, line = next((y, line) for y, line in enumerate(user.screen.splitlines()) if text in line)
+        await user.pilot.click(offset=(line.index(text) + 1, y))
+
+    async with using(store) as user:
+        for text in "3 Results", "combo", "LOO change":
+            await click(text)
+        await user.sees("LOO change ▲")
+        assert user.cells("#sheet") == ranked(store, "combo", "loo_change")
+        await click("wl:pos")
+        await user.sees("─ wl:pos · word to the left")
+        await click("e Export")
+        await user.sees("tab format")
+
+
+@in_loop
+async def test_a_study_that_is_deleted_elsewhere_leaves_the_screen(store):
+    async with using(store, watched="senses") as user:
+        await user.sees("Ranking by")
+        Store(store).delete_study("senses")
+        await user.press("v", "v")
+        await user.sees("There is no study yet")
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,10 @@ def test_statements_about_the_store_give_rows(paged, sql):
     assert len(paged(sql))
 
 
+def test_a_value_that_python_cannot_hold_comes_as_text(paged):
+    assert paged("SELECT to_years(100000000)")[0] == ("100000000 years",)
+
+
 @in_loop
 async def test_query_page_export_cancel_and_recall(store):
     async with using(store) as user:

@@ -109,7 +109,10 @@ class Prepablate(App[None]):
         if self.page and self.page.is_attached:
             self.page.catch_up()
             if read.question and read.question is self.page.question:
-                self.page.show_answer(read.answer)
+                if isinstance(read.answer, UserError):
+                    self.tell(read.answer, "error")
+                else:
+                    self.page.show_answer(read.answer)
             if before != {study.study: study.status for study in self.studies}:
                 self.page.refresh_bindings()
         for study in self.studies:

@@ -7,7 +7,7 @@ from typing import Any
 
 from textual.message import Message
 
-from prepablate_store.errors import NoStoreError
+from prepablate_store.errors import NoStoreError, UserError
 from prepablate_store.reader import Reader
 from prepablate_store.reads.studies import Study, list_studies
 from prepablate_store.store import Store
@@ -26,6 +26,7 @@ class StoreRead(Message):
     studies: list[Study]
     question: Question | None = None
     answer: Any = None
+    """Or the `UserError` that the question raised."""
     failure: str | None = None
     """Why the last engine ended, if it ended badly."""
 
@@ -81,7 +82,12 @@ class Feed:
 
         def read(reader: Reader) -> StoreRead:
             studies = list_studies(reader) if known is None else known
-            return StoreRead(studies, question, question and question(reader), failure)
+            try:
+                answer = question and question(reader)
+            except UserError as error:
+                # The question may be about a study that another app has just deleted.
+                answer = error
+            return StoreRead(studies, question, answer, failure)
 
         try:
             return self._store.read(read)

@@ -11,6 +11,7 @@ from textual.widgets import Static
 
 from prepablate_tui.app.page import Page
 
+WIDTH, MARGINS, TERM_WIDTH = 96, 7, 14
 MOVING = [
     ("1-5  F1-F5", "Go to a screen; the F keys work while typing too"),
     ("tab", "Go to the next pane"),
@@ -27,11 +28,14 @@ class Help(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog", id="help") as dialog:
+            dialog.styles.width = WIDTH
             dialog.border_title = "Help"
             dialog.border_subtitle = "↑↓ scroll · esc back"
-            yield _key_list("On this screen", self._keys(self._page.BINDINGS))
+            yield self._list("On this screen", self._keys(self._page.BINDINGS))
             yield Static(self._page.HELP.strip())
-            yield _key_list("Everywhere", [*MOVING, *self._keys(self.app.BINDINGS)])
+            if self._page.TERMS:
+                yield self._list("Columns", self._page.TERMS.items())
+            yield self._list("Everywhere", [*MOVING, *self._keys(self.app.BINDINGS)])
 
     def _keys(self, bindings: Iterable[BindingType]) -> list[tuple[str, str]]:
         return [
@@ -43,7 +47,11 @@ class Help(ModalScreen[None]):
             if isinstance(each, Binding) and each.tooltip
         ]
 
-
-def _key_list(title: str, keys: list[tuple[str, str]]) -> Static:
-    lines = [Content.assemble((f"{key:<14}", "bold $primary"), what) for key, what in keys]
-    return Static(Content("\n").join([Content.styled(title, "bold"), *lines]))
+    def _list(self, title: str, entries: Iterable[tuple[str, str]]) -> Static:
+        room = max(min(self.app.size.width, WIDTH) - MARGINS - TERM_WIDTH, 10)
+        lines = [
+            Content.styled(("" if place else term).ljust(TERM_WIDTH), "bold $primary") + part
+            for term, meaning in entries
+            for place, part in enumerate(Content(meaning).wrap(room))
+        ]
+        return Static(Content("\n").join([Content.styled(title, "bold"), *lines]))

@@ -39,11 +39,10 @@ class Page(Screen[None]):
 
     HELP: ClassVar[str]
     """Markup that explains what is on the screen."""
+    TERMS: ClassVar[dict[str, str]] = {}
+    """What its columns mean."""
 
-    if TYPE_CHECKING:
-
-        @property
-        def app(self) -> Prepablate: ...
+    app: "Prepablate"
 
     question: Question | None = None
     """What to read whenever the store changes."""

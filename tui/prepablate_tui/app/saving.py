@@ -42,10 +42,7 @@ class Save(ModalScreen[None]):
         Binding("shift+tab,up", "format(-1)"),
     ]
 
-    if TYPE_CHECKING:
-
-        @property
-        def app(self) -> Prepablate: ...
+    app: "Prepablate"
 
     def __init__(
         self, name: Sequence[str | None], formats: Sequence[Format], write: Callable[[Path], None]
@@ -90,7 +87,7 @@ class Save(ModalScreen[None]):
             await in_thread(partial(_write_whole, path, self._write))
         except OSError as error:
             self._outcome.update(prose(f"It cannot be written: {error.strerror}.", "$error"))
-        except UserError as error:
+        except (UserError, OverflowError) as error:
             self._outcome.update(prose(error, "$error"))
         else:
             self.app.tell(f"Wrote {path}")

@@ -59,7 +59,8 @@ COLUMNS: list[Column[Study]] = [
 
 class StudiesPage(Page):
     HELP = """
-A [b]study[/] is the runs that were launched together; a [b]run[/] is one dataset under one grouping.
+A [b]study[/] is the runs that were launched together; a [b]run[/] is one dataset under one \
+grouping.
 
 One engine works on a store at a time. A study launched meanwhile is [b]queued[/], and stopping \
 ends the queue too. A study is [b]interrupted[/] if its engine was stopped or died; resuming \

@@ -29,12 +29,6 @@ class LivePage(Page):
 Each round fits the classifier once without each remaining set, and removes the set that is \
 missed least. The last one left has rank 1.
 
-[b]Without[/]   The run's metric without the set; [b]![/] marks a fit that did not converge
-[b]Change[/]    The same, less the [b]reference[/], which is the fit with all sets
-[b]Only[/]      The metric with this set alone
-[b]Size[/]      Its distinct features in training
-[b]▶[/]  [b]=[/]      The set that would go now, and those that tie with it
-
 The first rule that leaves one candidate decides: the best [b]accuracy[/] without it, the worst \
 [b]only accuracy[/], the lowest [b]mean score[/], the first [b]name[/].
 
@@ -42,6 +36,13 @@ The first rule that leaves one candidate decides: the best [b]accuracy[/] withou
 Only a holdout says how a reduced model will do. The study's bar and its time left weight each \
 fit by the size of its dataset.
 """
+    TERMS = {
+        "Without": "The run's metric without the set; ! marks a fit that did not converge",
+        "Change": "The same, less the reference, which is the fit with all sets",
+        "Only": "The metric with this set alone",
+        "Size": "Its distinct features in training",
+        "▶  =": "The set that would go now, and those that tie with it",
+    }
     AUTO_FOCUS = "#runs"
     BINDINGS = [
         Binding(

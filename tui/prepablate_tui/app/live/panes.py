@@ -1,6 +1,7 @@
 """The four panes of the live view. Each draws itself from a `Board`."""
 
 import math
+from typing import Any
 
 from textual.content import Content
 
@@ -23,7 +24,7 @@ def rule_name(rule: str, metric: str) -> str:
     )
 
 
-def _names(board: Board) -> list[Column[Contender | Removal]]:
+def _names(board: Board) -> list[Column[Any]]:
     """The column of plain names, if the sets have any."""
 
     def name(row: Contender | Removal) -> Content:

@@ -1,6 +1,6 @@
 """Sections laid out as grids, with each cell shaded by its value."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
@@ -90,7 +90,8 @@ def _grid(
     width = max((len(measure.text(entry)) for entry in entries), default=0)
 
     def shade(entry: Row) -> str:
-        return SHADES[bisect_left(SHADE_SHARES, bisect_left(scale, need(entry)) / len(scale))]
+        middle = (bisect_left(scale, need(entry)) + bisect_right(scale, need(entry))) / 2
+        return SHADES[bisect_left(SHADE_SHARES, middle / len(scale))]
 
     def column(key: str) -> Column[GridRow]:
         return Column(

@@ -30,6 +30,7 @@ TITLES = {"redundancy": "Stand-ins", "recommendation": "Recommended", "path": "R
 # The tables that are shown as grids, each with the column that runs along.
 GRIDS = {"ranks": "dataset", "costs": "round"}
 LEAST_ROWS = 13
+LINES_AROUND_ROWS = 9
 EVERY_DATASET = "All datasets"
 # The tables of a live study are computed by its engine, which has better things to do.
 REREAD_SECONDS = 5
@@ -39,20 +40,22 @@ class ResultsPage(Page):
     HELP = """
 These are the tables of [b]prepablate report[/]. The pane below a table has the values that did \
 not fit in it, and says how to read it.
-
-[b]Mean rank[/]   Over datasets; 1 is the set needed most. [b]─●─[/] draws its 95% interval
-[b]LOO[/]         The metric without this set alone; [b]LOO change[/] is that less the reference
-[b]OO[/]          The metric with only this set
-[b]p (Holm)[/]    Whether the LOO change could be chance, corrected for the number of sets
-[b]Stand-ins[/]   Sets that can replace this one, so that it may leave early though it is useful
 """
+    TERMS = {
+        "Mean rank": "Over datasets; 1 is the set needed most. ─●─ draws its 95% interval",
+        "LOO": "The metric with only this set left out",
+        "LOO change": "The same, less the metric with all sets",
+        "OO": "The metric with only this set",
+        "p (Holm)": "Whether the LOO change could be chance, corrected for the number of sets",
+        "Stand-ins": "Sets that can replace this one, so that it may leave early though useful",
+    }
     AUTO_FOCUS = "#sheet"
     BINDINGS = [
         Binding("v,right_square_bracket", "table(1)", "View", tooltip="Next table; V goes back"),
         Binding("V,left_square_bracket", "table(-1)", show=False),
         Binding("g", "grouping", "By", tooltip="Next grouping"),
         Binding("d", "dataset", "Dataset", tooltip="Show one dataset, or all together"),
-        Binding("m", "measure", "Measure", tooltip="Shade the heat map by another measure"),
+        Binding("m", "measure", "Shade", tooltip="Shade the heat map by another measure"),
         Binding("s", "sort", "Sort", tooltip="Sort by the cursor's column; or click its title"),
         Binding("slash", "filter", "Filter", tooltip="Keep the rows that hold some text"),
         Binding("escape", "back", "Back"),
@@ -201,9 +204,9 @@ not fit in it, and says how to read it.
             return
         subject, section = self._subject, self._section
         # The room that a short ranking leaves goes to its curve.
-        tallest = max(len(self._sheet.rows), len(shown.overview.datasets), LEAST_ROWS) + 4
+        left = self.size.height - max(len(self._sheet.rows), LEAST_ROWS) - LINES_AROUND_ROWS
         shares = self.has_class("-small-curve", "-wide", "-tall")
-        self.query_one("#body").styles.max_height = tallest if shares else None
+        self.query_one("#lower").styles.min_height = max(left, 0) if shares else None
         if self.has_class("-standings"):
             name = subject["feature_set"] if subject else ""
             self._standings.draw(name, shown.overview.standings.get((section.grouping, name), ()))

@@ -23,7 +23,7 @@ class Catalogue(Tree[Entry]):
     ICON_NODE = "▸ "
     ICON_NODE_EXPANDED = "▾ "
     BINDINGS = [
-        Binding("right,l", "fold(False)", "Columns"),
+        Binding("right,l", "fold(False)", "Columns", key_display="→"),
         Binding("left,h", "fold(True)", show=False),
         Binding("k", "cursor_up", show=False),
         Binding("j", "cursor_down", show=False),

@@ -111,11 +111,12 @@ class Plot(Widget, can_focus=True):
         super().__init__(id=id, classes="pane")
         self.chart: Chart | None = None
 
-    def show(self, chart: Chart | None) -> None:
+    def show(self, chart: Chart) -> None:
         self.chart = chart
-        self.border_subtitle = chart and dotted(
+        reference = "╌ reference" if self.size.width > 40 else "╌ ref"
+        self.border_subtitle = dotted(
             *(line(f"{'⠢⠡'[s.dashed]} {s.name}", s.style) for s in chart.series if s.points),
-            None if chart.reference is None else line("╌ reference", MUTED),
+            None if chart.reference is None else line(reference, MUTED),
         )
         self.refresh()
 
