@@ -1,4 +1,4 @@
-"""Every figure of docs/choice.md, and how long each command takes.
+"""The tables of docs/choice.md, and how long each command takes.
 
 python benchmarks/choice.py ../shared/data/gum
 python benchmarks/choice.py ../shared/data/gum --only model
