@@ -38,7 +38,7 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For the few lines inside a kernel's innermost loop."""
-    options = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **OPTIONS}
     return numba.njit(function, **options)
 
 

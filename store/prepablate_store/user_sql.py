@@ -41,8 +41,10 @@ QUERIES = (
 @contextmanager
 def stream_query(store: Store, query: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
     """Yield a query's column names and its rows, which are computed as they are taken."""
+    # Before any snapshot is made, so that a refusal costs a live engine nothing.
+    with new_connection() as parser:
+        check_query(store, parser, query)
     with user_connection(store) as connection, query_errors():
-        check_query(store, connection, query)
         result = interruptibly(connection, lambda: connection.execute(query))
         pages = iter(lambda: interruptibly(connection, lambda: result.fetchmany(2048)), [])
         yield [column[0] for column in result.description], chain.from_iterable(pages)

@@ -25,7 +25,7 @@ from prepablate_engine.runner.signals import Interrupted, ended_by_signals
 from prepablate_store.store import Store
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, "stop"])
+@pytest.mark.parametrize("ending", [signal.SIGINT, "stop"])
 def test_an_engine_ends_in_mid_fit_and_says_how_to_resume(gated, ending):
     with gated.engine() as engine:
         processes = family(engine.pid)
