@@ -73,13 +73,14 @@ async def tour(pilot: Pilot) -> None:
         picture(app).quantize(dither=Image.Dither.NONE).save(IMAGES / f"{name}.png", optimize=True)
 
     def well_under_way() -> bool:
+        if app.page_name == "results":
+            raise SystemExit("The run ended before a picture of it could be taken. Try again.")
         board = getattr(app.screen, "board", None)
         return (
-            bool(board)
-            and board.run.grouping == "combo"
-            and 0.7 < board.detail.round / board.rounds < 0.93
-            and board.run.status == "running"
-            and app.study.runs_ended > 4
+            board is not None
+            and (board.run.grouping, board.run.status) == ("combo", "running")
+            and board.detail.round > 0.6 * board.rounds
+            and len(board.contenders) > 10
         )
 
     await pilot.press("n", *"senses", "down", "down", *"0.2", "enter")

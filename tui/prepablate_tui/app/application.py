@@ -123,12 +123,14 @@ class Prepablate(App[None]):
     def _announce_finish(self, study: Study) -> None:
         self._awaited = None if study.study == self._awaited else self._awaited
         series = [each for each in self.studies if each.status in LIVE and _in_series(each)]
-        if not (study == self.study and self.page_name == "live" and self.screen is self.page):
-            self.tell(f"{study.study} has finished.")
-        elif series and _in_series(study):
-            self.choose(min(series, key=lambda each: each.status != "running").study)
-        else:
+        watched = study == self.study and self.page_name == "live" and self.screen is self.page
+        if series and _in_series(study):
+            if watched:
+                self.choose(min(series, key=lambda each: each.status != "running").study)
+        elif watched:
             self.action_go("results")
+        else:
+            self.tell(f"{study.study} has finished.")
 
     def on_store_unreadable(self, message: StoreUnreadable) -> None:
         if message.cause != self._unreadable:

@@ -2,6 +2,7 @@
 
 from textual.content import Content
 
+from prepablate_engine.wording import counted
 from prepablate_store.reads.studies import Run, Study
 from prepablate_tui.app import text
 from prepablate_tui.app.live.board import Board
@@ -51,21 +52,19 @@ def run_headline(board: Board, width: int) -> Content:
         return dotted(name, f"skipped: {run.reason}")
     roomy = width >= ROOMY
     reference = line("reference " if roomy else "ref ", MUTED) + text.score(board.reference)
-    return dotted(
+    unconverged = run.fits_not_converged
+    headline = dotted(
         name,
+        line(f"{unconverged:,} not converged", "$warning") if unconverged else None,
         *(_stage(board, roomy) if board.ranks_sets else []),
         f"{run.fits_done:,}/{run.fits_total:,} {'fits in this run' if roomy else 'in all'}",
         None if board.reference is None else reference,
-        line(text.metric_name(run.metric), MUTED) if roomy else None,
-        line(
-            f"{run.instances:,} instances" + (f" in {run.folds} folds" if run.folds else ""), MUTED
-        )
-        if roomy
-        else None,
-        line(f"{run.fits_not_converged:,} not converged", "$warning")
-        if run.fits_not_converged
-        else None,
     )
+    instances = counted(run.instances, "instance") + f" in {run.folds} folds" * bool(run.folds)
+    for extra in text.metric_name(run.metric), instances:
+        if (longer := dotted(headline, line(extra, MUTED))).cell_length <= width - 2:
+            headline = longer
+    return headline
 
 
 def _stage(board: Board, roomy: bool) -> list[str]:

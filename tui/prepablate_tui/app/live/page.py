@@ -9,6 +9,7 @@ from textual.containers import Horizontal
 from textual.geometry import clamp
 from textual.widgets import Static
 
+from prepablate_engine.settings import RANKING_STRATEGIES
 from prepablate_tui.app.live.board import Board, Watch, run_key
 from prepablate_tui.app.live.headlines import run_headline, study_headline
 from prepablate_tui.app.live.pace import Pace
@@ -80,6 +81,7 @@ fit by the size of its dataset.
         if study and (self._watch is None or self._watch.study != study.study):
             self._pace, self.board = Pace(), None
             self._look(Watch(study.study))
+            self.refresh_bindings()
 
     def _look(self, watch: Watch) -> None:
         was_following = self._watch and self._watch.following
@@ -140,7 +142,11 @@ fit by the size of its dataset.
             self._look(Watch(run.study, run_key(run), following=False, round=number))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "follow" or (self._watch is not None and not self._watch.following)
+        allowed = {
+            "follow": self._watch is not None and not self._watch.following,
+            "turn": self.app.study is not None and self.app.study.strategy in RANKING_STRATEGIES,
+        }
+        return allowed.get(action, True)
 
     def action_turn(self, step: int) -> None:
         if self.board and self.board.ranks_sets and self._watch:
