@@ -16,10 +16,14 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
     "nogil": True,
+    "no_cfunc_wrapper": True,
 }
+INNER_OPTIONS: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}
+INLINE_OPTIONS: dict[str, Any] = INNER_OPTIONS | {"forceinline": True}
 
 
 def kernel(function: Function) -> Function:
+    """For what Python calls."""
     try:
         compiled: Any = numba.njit(function, cache=True, **OPTIONS)
     except RuntimeError:
@@ -36,10 +40,14 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
+def routine(function: Function) -> Function:
+    """For what only kernels call. It is cached as a part of them."""
+    return numba.njit(function, **INNER_OPTIONS)
+
+
 def inlined(function: Function) -> Function:
     """For the few lines inside a kernel's innermost loop."""
-    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **OPTIONS}
-    return numba.njit(function, **options)
+    return numba.njit(function, **INLINE_OPTIONS)
 
 
 class _FirstCompilation(event.Listener):

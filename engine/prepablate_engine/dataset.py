@@ -14,13 +14,13 @@ ROLES: tuple[Role, ...] = ("train", "evaluation", "holdout")
 
 INSTANCE_SCHEMA = pl.Schema(
     {
-        "identifier": pl.String,
+        "identifier": pl.String(),
         # The first label is trained on, and any of them counts as correct.
         "labels": pl.List(pl.String),
-        "role": pl.String,
+        "role": pl.String(),
         # Instances that share a group stay within one fold. Null where rows are not grouped.
-        "group": pl.String,
-        "sentence": pl.String,
+        "group": pl.String(),
+        "sentence": pl.String(),
     }
 )
 

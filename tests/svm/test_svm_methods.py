@@ -1,5 +1,6 @@
 """Each method on its own, whatever the estimates would choose."""
 
+import numba
 import numpy as np
 import pytest
 from svm_cases import KINDS, assert_exact, candidates, dense, make_case
@@ -56,6 +57,11 @@ def assert_solved(case, batch):
     assert_exact(batch.values, case.expected(batch.subsets))
 
 
+@numba.njit
+def call_sweep(panels, pivots):
+    sweep(panels, pivots)
+
+
 def from_panels(panels):
     return panels.transpose(1, 0, 2).reshape(panels.shape[1], -1)
 
@@ -74,7 +80,7 @@ def test_descent_on_the_gram_matrix(kind, seed, n_labels, C):
     batch, gram = mixed_batch(case, seed), Gram(merged(case))
     gram.move_to(batch.subsets[0])
     for fit in range(len(batch.subsets)):
-        solve_on_gram(gram, objective(case), batch, fit, EPOCHS)
+        solve_on_gram(gram.visit(batch.subsets[fit]), objective(case), batch, fit, EPOCHS)
     assert_solved(case, batch)
 
 
@@ -131,6 +137,6 @@ def test_sweep_equals_the_block_formula(pivots, size):
     inverse, b = np.linalg.inv(whole[:pivots, :pivots]), whole[:pivots, pivots:]
     schur = whole[pivots:, pivots:] - b.T @ inverse @ b
     panels = whole.reshape(size, -1, LANES).transpose(1, 0, 2).astype(np.float32, order="C")
-    sweep(panels, pivots)
+    call_sweep(panels, pivots)
     expected = np.block([[-inverse, inverse @ b], [b.T @ inverse, schur]])
     np.testing.assert_allclose(from_panels(panels), expected, rtol=1e-3, atol=2e-4)

@@ -101,7 +101,9 @@ class Batch:
         """Take one fold's results for some fits, and commit the rows that they complete."""
         fold, labels = self._plan.splits.fold(fold_index), self._plan.data.labels
         predicted = fold.labels.astype(np.int16)[scored.predicted]
-        self._predicted[np.ix_(fits, np.searchsorted(self._scored, fold.test))] = predicted
+        self._predicted[np.ix_(np.array(fits), np.searchsorted(self._scored, fold.test))] = (
+            predicted
+        )
         guesses = Guesses(
             predicted, labels.gold[fold.test], len(labels.names), scored.values, fold.labels
         )

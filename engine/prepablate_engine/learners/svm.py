@@ -17,8 +17,7 @@ from prepablate_engine.learners.base import (
     Shape,
     Subsets,
 )
-
-Matrix = sparse.csr_array | NDArray[np.float64]
+from prepablate_engine.svm.batch import Matrix
 
 
 @dataclass(frozen=True)

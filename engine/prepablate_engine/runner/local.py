@@ -13,6 +13,7 @@ from itertools import count
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import TYPE_CHECKING
 
+from prepablate_engine.limits import MIB
 from prepablate_engine.runner.executor import Lost
 from prepablate_engine.runner.resources import THREAD_LIMITS, usable_memory
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 READY = "ready"
 COMPILING = "compiling"
+# Each round frees and takes the same large arrays. Unless glibc keeps them, faulting their pages
+# in again takes a twentieth of a run.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(256 * MIB)}
 
 
 class Worker:
@@ -45,7 +49,8 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 # The engine's own path, so that workers find a user's estimator as it does.
-                env=os.environ
+                env=KEEP_FREED_MEMORY
+                | os.environ
                 | dict.fromkeys(THREAD_LIMITS, "1")
                 | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
                 # Out of the terminal's reach: on Ctrl-C, the engine ends its workers itself.

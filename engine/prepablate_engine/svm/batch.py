@@ -1,7 +1,7 @@
 """What the solver's methods share: the objective, and the fits that they fill in."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Masks = NDArray[np.bool_]
-Matrix = csr_array | Floats
+Matrix: TypeAlias = csr_array | Floats
 
 LANES = 16
 """The floats that kernels work on at a time."""

@@ -1,6 +1,7 @@
 """Sparse data with its repeats taken out: equal columns, and equal rows within a set."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from prepablate_engine.svm.batch import Floats, Indices, Masks, Matrix
@@ -50,7 +51,7 @@ class MergedColumns:
         )
         """Each set's mean squared norm of a row."""
 
-    def design(self, subset: Masks) -> tuple[sparse.csr_array, Indices]:
+    def design(self, subset: Masks) -> tuple[sparse.csr_array, NDArray[np.uint32]]:
         """Rows with the same inner products as the subset's own, and their columns' sets."""
         used = np.flatnonzero(subset[self.set_of_column])
         rows = self._columns[:, used].tocsr()

@@ -1,14 +1,16 @@
 """Estimates of time and memory. They choose among exact methods, so an error only costs time."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from prepablate_engine.svm.batch import Floats
 
 MAX_GRAM_BYTES = 400 << 20
 MAX_BATCH_BYTES = 80 << 20
+CACHE_BYTES = 512 << 10
 CYCLES_A_BATCH = 1e9
 """Fits that are made one after another are handed over about this often."""
 
@@ -43,6 +45,15 @@ def newton_cycles(rows: int, columns: Floats, entries: Floats) -> Floats:
     return 5 * (3e5 + 6 * entries + unknowns**3 / 12) + entries**2 / np.maximum(columns, rows)
 
 
+def factorising(supports: NDArray[Any], working: NDArray[Any]) -> float:
+    return float((working**2 * (supports / 25 + 8)).sum())
+
+
+def certifying(working: NDArray[Any], instances: int) -> Floats:
+    """For one candidate and each label, with the two residuals that come before."""
+    return working * (instances + 2 * working) / 6 + 10 * instances
+
+
 @dataclass(frozen=True)
 class Workload:
     """Some subsets of sparse data. Costs are in CPU cycles, for all the labels of each subset."""
@@ -51,6 +62,8 @@ class Workload:
     instances: int
     supports: Floats
     """Of each label, in a recent fit."""
+    usual_stiffness: float
+    """Of that fit."""
     entries: Floats
     columns: Floats
     stiffness: Floats
@@ -58,19 +71,21 @@ class Workload:
 
     @property
     def epochs(self) -> Floats:
-        return 20 * np.sqrt(1 + self.stiffness)
+        return 45 * (1 + self.stiffness) ** 0.35
 
-    @property
-    def on_rows(self) -> Floats:
-        epoch = 6 * self.entries * self.training / self.instances + 120 * self.training
-        return (self.epochs + 15) * epoch * len(self.supports) / 16
+    def on_rows(self, epochs: Floats, passes: float) -> Floats:
+        """`passes` is how many groups of 16 lanes a subset takes up."""
+        an_entry = np.where(self.columns * 64 < CACHE_BYTES, 8, 14)
+        epoch = self.training * (an_entry * self.entries / self.instances + 120)
+        return (epochs + 15) * epoch * passes
 
-    def on_gram(self, building: Floats) -> Floats:
+    def on_gram(self, epochs: Floats, building: Floats) -> Floats:
         # A subset that explains little leaves most rows on the support.
-        growth = 1 + 1 / np.maximum(self.stiffness, 1e-3)
+        growth = ((1 + self.usual_stiffness) / (0.01 + self.stiffness)) ** 0.25
         supports = np.minimum(self.training, growth[:, None] * self.supports)
-        epoch = (supports * (supports / 6 + 40)).sum(axis=1)
-        return building + (self.epochs + 40) * epoch + supports.sum(axis=1) * self.instances
+        epoch = (supports * (supports / 3 + 40)).sum(axis=1)
+        checks = (supports * self.instances * 1.5 + 3e5).sum(axis=1)
+        return building + (0.7 * epochs + 20) * epoch + checks
 
     @property
     def by_newton(self) -> Floats:
@@ -79,6 +94,5 @@ class Workload:
     def as_neighbours(self, count: int) -> float:
         """For `count` subsets together."""
         working = 1.3 * self.supports + 16
-        factorising = self.supports * working**2 / 20 + 5 * working**2
-        each = working * (1.5 * working + self.instances / 6 + 150) + 10 * self.instances
-        return float(factorising.sum() + count * each.sum())
+        each = 10 * working * (self.supports / 12 + 30) + certifying(working, self.instances)
+        return factorising(self.supports, working) + count * float(each.sum())

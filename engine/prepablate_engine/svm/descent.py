@@ -1,49 +1,83 @@
 """Coordinate descent, for subsets that have no close neighbour to lean on."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from prepablate_engine.svm.batch import Batch, Indices, Objective
+from prepablate_engine.svm.batch import LANES, Batch, Floats, Indices, Objective
 from prepablate_engine.svm.columns import MergedColumns, as_rows
-from prepablate_engine.svm.gram import Gram
-from prepablate_engine.svm.kernels.descent import descend_on_gram, descend_on_rows
-from prepablate_engine.svm.kernels.lanes import LANES
+from prepablate_engine.svm.kernels import descent as kernels
+from prepablate_engine.svm.kernels.lanes import aligned, padded
+
+NEAR_MARGIN = -0.1
+"""Rows with less slack than this sit out until the next exact residual."""
 
 
-def solve_on_gram(gram: Gram, objective: Objective, batch: Batch, fit: int, epochs: int) -> None:
-    panels = gram.visit(batch.subsets[fit])
+def solve_on_gram(
+    panels: NDArray[np.floating], objective: Objective, batch: Batch, fit: int, epochs: int
+) -> int:
+    """Solve one subset, given its Gram matrix. Return the most epochs that a label took."""
+    least_left = epochs
     for label in np.flatnonzero(~batch.solved[fit]):
-        batch.solved[fit, label] = descend_on_gram(
-            panels,
-            objective.targets[label],
-            objective.ridge,
-            objective.tolerance,
-            epochs,
-            batch.table[fit, label],
-        )
+        slack, row = batch.slack[fit, label], batch.table[fit, label]
+        problem = _start(objective.targets[label], slack, objective)
+        gathered, left = np.zeros(len(slack), dtype=bool), epochs
+        while True:
+            squares = kernels.check_on_gram(panels, problem, objective.tolerance, row)
+            if not (squares > objective.tolerance**2 and left > 0):
+                break
+            near = slack > (NEAR_MARGIN if squares > 1 else NEAR_MARGIN / 4)
+            if (slack[~gathered] > 0).any() or near.sum() < 0.8 * gathered.sum():
+                gathered, working = near, np.flatnonzero(near)
+                size = padded(len(working))
+                block = aligned(size * size, np.float32).reshape(size, size)
+                kernels.gather_block(panels, working, block)
+            goal = float(_goals(squares, objective, left == epochs))
+            left = kernels.relax_on_block(block, working, problem, goal, left)
+        batch.solved[fit, label] = squares <= objective.tolerance**2
+        least_left = min(least_left, left)
+    return epochs - least_left
 
 
 def solve_on_rows(
     columns: MergedColumns, objective: Objective, batch: Batch, fits: Indices, epochs: int
-) -> None:
-    pairs = np.argwhere(~batch.solved[fits])
+) -> int:
+    """Solve 16 pairs of subset and label at a time. Return the most epochs that any took."""
+    least_left, pairs = epochs, np.argwhere(~batch.solved[fits])
     loaded = None
     for first in range(0, len(pairs), LANES):
         # A short group repeats its problems.
         group, labels = np.resize(pairs[first : first + LANES], (LANES, 2)).T
         subsets = batch.subsets[fits[group]]
-        union = subsets.any(axis=0)
+        union = np.logical_or.reduce(subsets)
         if loaded is None or (union != loaded).any():
-            design, set_of_column = columns.design(union)
-            rows, loaded = as_rows(design), union
+            loaded = union
+            design, set_of_column = columns.design(loaded)
+            rows = as_rows(design)
+            rough_rows = rows._replace(values=rows.values.astype(np.float32))
+        data = kernels.LaneRows(rows, set_of_column, subsets.T.astype(np.float32, order="C"))
         table = batch.table[fits[group], labels].T.copy()
-        batch.solved[fits[group], labels] = descend_on_rows(
-            rows,
-            set_of_column,
-            subsets.T.astype(np.float32, order="C"),
-            objective.targets[labels].T.copy(),
-            objective.ridge,
-            objective.tolerance,
-            epochs,
-            table,
-        )
+        slack, left = table[: batch.training], epochs
+        problem = _start(objective.targets[labels].T.copy(), slack, objective)
+        while True:
+            squares = kernels.check_on_rows(data, problem, table)
+            if not ((squares > objective.tolerance**2).any() and left > 0):
+                break
+            working = np.flatnonzero((slack > NEAR_MARGIN).any(axis=1))
+            goals = _goals(squares, objective, False)
+            rough = data._replace(rows=rough_rows)
+            left = kernels.relax_on_rows(rough, working, problem, goals, left)
+        batch.solved[fits[group], labels] = squares <= objective.tolerance**2
         batch.table[fits[group], labels] = table.T
+        least_left = min(least_left, left)
+    return epochs - least_left
+
+
+def _start(y: Floats, slack: Floats, objective: Objective) -> kernels.Descent:
+    alpha = np.maximum(slack, 0) / objective.ridge
+    return kernels.Descent(y, alpha, np.empty_like(alpha), objective.ridge)
+
+
+def _goals(squares: Floats | float, objective: Objective, is_first: bool) -> Floats:
+    """While the support still moves, it pays to look at all the rows again soon."""
+    gain = np.where((squares > 1) | is_first, 1e-3, 1e-9)
+    return np.maximum(squares * gain, objective.tolerance**2 / 4)

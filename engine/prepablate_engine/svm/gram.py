@@ -16,7 +16,12 @@ class Gram:
     """Inner products of the training rows with all rows, in panels."""
 
     def __init__(self, columns: MergedColumns) -> None:
-        self.patterns = columns.patterns()
+        self.patterns = patterns = columns.patterns()
+        rows = patterns.rows._replace(values=np.asarray(patterns.rows.values, np.float32))
+        self.rough_patterns = patterns._replace(
+            rows=rows, copies=patterns.copies.astype(np.float32)
+        )
+        """In single precision."""
         self._columns = columns
         self.subset = np.zeros(len(columns.entries), dtype=bool)
         self._peak = 0.0
@@ -28,7 +33,7 @@ class Gram:
 
     def move_to(self, subset: Masks) -> NDArray[np.floating]:
         if (subset != self.subset).any():
-            norm = self._columns.norms @ subset
+            norm = float(self._columns.norms @ subset)
             self._peak = max(self._peak, norm) if self._write(subset, self._panels) else norm
             self.subset = subset.copy()
         return self._panels
@@ -52,7 +57,12 @@ class Gram:
         builds_on = is_accurate and self._effort @ changed < self._effort @ subset
         sets = np.flatnonzero(changed if builds_on else subset)
         signs = np.where(subset[sets], 1.0, -1.0)
-        add_sets_to_gram(self.patterns, sets, signs, self._panels if builds_on else None, out)
+        if len(sets):
+            add_sets_to_gram(
+                self.patterns, sets, signs, self._panels if builds_on else out[:0], out
+            )
+        else:
+            out[:] = 0
         return bool(builds_on)
 
     def _allocate(self) -> NDArray[np.floating]:

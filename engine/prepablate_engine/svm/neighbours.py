@@ -1,16 +1,30 @@
 """A round's candidates, solved together with the base's system as their preconditioner."""
 
+from typing import Any
+
 import numpy as np
 
-from prepablate_engine.svm.batch import Batch, Floats, Indices, Masks, Objective
+from prepablate_engine.svm import costs
+from prepablate_engine.svm.batch import LANES, Batch, Floats, Indices, Masks, Objective
 from prepablate_engine.svm.gram import Gram
-from prepablate_engine.svm.kernels import neighbours as kernels
-from prepablate_engine.svm.kernels.lanes import LANES, aligned, padded
+from prepablate_engine.svm.kernels.conjugate import Iterates, improve, keep_iterates, start_iterates
+from prepablate_engine.svm.kernels.lanes import aligned, padded
+from prepablate_engine.svm.kernels.systems import (
+    Changes,
+    Systems,
+    certify,
+    factorise,
+    find_residuals,
+    start_duals,
+)
 
 MAX_PASSES = 3
-MAX_REFINEMENTS = 6
+MAX_CERTIFICATIONS = 2
+MAX_REFINEMENTS = 4
 SINGLE_PRECISION_GAIN = 1e-5
 """The share of a residual that is left when single precision has done what it can."""
+OFF_SHARE = 0.25
+"""A candidate whose support differs from the others' by more than this is better off alone."""
 
 
 class Neighbours:
@@ -18,7 +32,10 @@ class Neighbours:
         self._objective, self._batch = objective, batch
         self._panels = gram.move_to(base)
         sets = (batch.subsets != base).argmax(axis=1)
-        self._changes = kernels.Changes(gram.patterns, sets, np.where(base[sets], -1.0, 1.0))
+        self._changes = Changes(gram.patterns, sets, np.where(base[sets], -1.0, 1.0))
+        self._rough_changes = self._changes._replace(patterns=gram.rough_patterns)
+        self.cycles = 0.0
+        """An estimate of the work done."""
 
     def solve(self, fits: Masks, doubt: Floats) -> None:
         """Solve what it can of `fits`, whose guessed slack may be off by each label's `doubt`."""
@@ -29,58 +46,86 @@ class Neighbours:
                 group = labels[first : first + LANES]
                 pending[:, group] = self._solve_labels(group, pending[:, group].copy(), doubt)
 
-    def _solve_labels(self, labels: Indices, pending: Masks, doubt: Floats) -> Masks:
-        """Return the fits that were solved on their working rows but need others too."""
+    def _solve_labels(self, labels: Indices, active: Masks, doubt: Floats) -> Masks:
+        """Return the fits that are solved on their working rows, but turn out to need others."""
         objective, batch, changes = self._objective, self._batch, self._changes
-        systems, duals = self._lay_out(labels, pending, doubt)
-        kernels.factorise(self._panels, systems)
+        systems, duals = self._lay_out(labels, active, doubt)
+        sizes, passing = np.diff(systems.bounds), objective.tolerance**2
+        blocks = aligned(len(systems.swept), self._panels.dtype)
+        factorise(self._panels, systems, blocks)
+        self.cycles += costs.factorising(systems.pivots, sizes)
+        incomplete = np.zeros_like(active)
+        for _ in range(MAX_CERTIFICATIONS):
+            settled = self._refine(systems, blocks, active, duals)
+            squares = certify(
+                self._panels,
+                systems,
+                changes,
+                settled,
+                duals,
+                objective.targets,
+                labels,
+                batch.table,
+            )
+            self.cycles += settled.sum(axis=0) @ costs.certifying(sizes, batch.table.shape[2])
+            batch.solved[:, labels] |= settled & (squares <= passing)
+            # A near miss is rounding in single precision, and not a row left out.
+            incomplete |= settled & (squares > 1e4 * passing)
+            if not (active := settled & ~incomplete & (squares > passing)).any():
+                break
+        return incomplete
+
+    def _refine(self, systems: Systems, blocks: Floats, active: Masks, duals: Floats) -> Masks:
+        """Improve the active duals, and return those that look optimal on their working rows."""
         residuals = aligned(duals.size, np.float64).reshape(duals.shape)
-        fields = len(kernels.Iterates._fields)
-        state = kernels.Iterates(
-            *aligned(fields * duals.size, np.float32).reshape(fields, *duals.shape)
-        )
-        most_off = 48 + systems.pivots // 3
-        enough = objective.tolerance**2 / 2
-        settled, active = np.zeros_like(pending), pending
+        vectors = aligned(len(Iterates._fields) * duals.size, np.float32)
+        state = Iterates(*vectors.reshape(len(Iterates._fields), *duals.shape))
+        enough, most_off = self._objective.tolerance**2 / 4, _most_off(1.5 * systems.pivots)
+        settled = np.zeros_like(active)
         for _ in range(MAX_REFINEMENTS):
-            kernels.find_residuals(systems, changes, active, duals, residuals)
-            squares = kernels.start_iterates(systems, active, duals, residuals, state)
+            find_residuals(systems, blocks, self._changes, active, duals, residuals)
+            squares = start_iterates(systems, active, duals, residuals, state)
             goals = np.maximum(squares * SINGLE_PRECISION_GAIN**2, enough)
-            reached = kernels.improve(systems, changes, active, state, goals, most_off)
-            kernels.keep_iterates(systems, reached, state, duals)
+            reached, cycles = improve(systems, self._rough_changes, active, state, goals, most_off)
+            keep_iterates(systems, reached, state, duals)
+            self.cycles += cycles
             settled |= reached & (goals == enough)
             if not (active := reached & ~settled).any():
                 break
-        squares = kernels.certify(
-            self._panels, systems, changes, settled, duals, objective.targets, labels, batch.table
-        )
-        solved = squares <= objective.tolerance**2
-        batch.solved[:, labels] |= solved
-        return settled & ~solved
+        return settled
 
-    def _lay_out(
-        self, labels: Indices, pending: Masks, doubt: Floats
-    ) -> tuple[kernels.Systems, Floats]:
+    def _lay_out(self, labels: Indices, active: Masks, doubt: Floats) -> tuple[Systems, Floats]:
         """Choose the working rows, and start the duals from the guessed slack."""
         objective, slack = self._objective, self._batch.slack
-        working, pivots = [], []
-        for label, fits in zip(labels, pending.T, strict=True):
-            guesses = slack[:, label] if fits.all() else slack[fits, label]
-            near = np.flatnonzero(guesses.max(axis=0) > -doubt[label])
-            expected = 2 * (guesses[:, near] > 0).sum(axis=0) > len(guesses)
-            working.append(np.concatenate([near[expected], near[~expected]]))
-            pivots.append(expected.sum())
-        sizes = padded(np.array([len(rows) for rows in working]))
+        chosen = [
+            _working_rows(slack[:, label], fits, doubt[label])
+            for label, fits in zip(labels, active.T, strict=True)
+        ]
+        sizes = np.array([padded(len(rows)) for rows, _ in chosen])
         bounds, starts = np.cumsum([0, *sizes]), np.cumsum([0, *sizes**2])
-        instances, signs = np.zeros(bounds[-1], np.uint32), np.zeros(bounds[-1], np.float32)
-        duals = aligned(len(slack) * bounds[-1], np.float64).reshape(len(slack), bounds[-1])
-        duals[:] = 0
-        for label, rows, first in zip(labels, working, bounds, strict=False):
+        instances, signs = np.zeros(bounds[-1], np.int64), np.zeros(bounds[-1], np.float32)
+        for label, (rows, _), first in zip(labels, chosen, bounds, strict=False):
             places = slice(first, first + len(rows))
             instances[places], signs[places] = rows, objective.targets[label, rows]
-            np.maximum(slack[:, label, rows], 0, out=duals[:, places])
-        duals *= signs / np.float64(objective.ridge)
-        gram, swept = aligned(starts[-1], self._panels.dtype), aligned(starts[-1], np.float32)
-        return kernels.Systems(
-            bounds, np.array(pivots), instances, signs, starts, gram, swept, objective.ridge
-        ), duals
+        pivots, swept = np.array([count for _, count in chosen]), aligned(starts[-1], np.float32)
+        systems = Systems(bounds, pivots, instances, signs, starts, swept, objective.ridge)
+        duals = aligned(len(slack) * bounds[-1], np.float64).reshape(len(slack), bounds[-1])
+        start_duals(systems, labels, self._batch.table, duals)
+        return systems, duals
+
+
+def _working_rows(slack: Floats, fits: Masks, doubt: float) -> tuple[Indices, int]:
+    """The rows near any fit's support, with those on most first, and how many those are.
+
+    Fits that are far from the rest are struck from `fits`.
+    """
+    on = slack > 0
+    expected = 2 * on[fits].sum(axis=0, dtype=np.uint16) > fits.sum()
+    pivots = int(expected.sum())
+    fits &= (on != expected).sum(axis=1, dtype=np.uint16) <= _most_off(pivots)
+    near = (slack > -doubt)[fits].any(axis=0)
+    return np.concatenate([np.flatnonzero(expected), np.flatnonzero(near & ~expected)]), pivots
+
+
+def _most_off(supports: Any) -> Any:
+    return 48 + OFF_SHARE * supports

@@ -20,7 +20,7 @@ def solve_by_newton(
 ) -> None:
     """The fits share one Hessian for each label, so they should use most of the columns."""
     for label in np.flatnonzero(~batch.solved[fits].all(axis=0)):
-        newton = Newton(train, objective, label)
+        newton = Newton(train, objective, int(label))
         for fit in fits[~batch.solved[fits, label]]:
             used = batch.subsets[fit, set_of_column]
             weights, batch.solved[fit, label] = newton.solve(used, batch.slack[fit, label])
@@ -49,7 +49,8 @@ class Newton:
                     return weights, True
                 step = self._solve_system(used, slack > 0, descent)
                 fall = y * (rows @ step)
-                length = _step_length(slack, fall, ridge * weights @ step, ridge * step @ step)
+                slope, curvature = float(ridge * weights @ step), float(ridge * step @ step)
+                length = _step_length(slack, fall, slope, curvature)
                 if not np.isfinite(length):
                     break
                 weights += length * step
@@ -93,7 +94,7 @@ class Newton:
 
 def _solve_ridged(matrix: Floats, ridge: float, right: Floats) -> Floats:
     matrix.flat[:: len(matrix) + 1] += ridge
-    return np.linalg.solve(matrix, right)
+    return np.asarray(np.linalg.solve(matrix, right), dtype=float)
 
 
 def _solve_iteratively(rows: Matrix, ridge: float, right: Floats) -> Floats:
@@ -110,7 +111,7 @@ def _step_length(slack: Floats, fall: Floats, slope: float, curvature: float) ->
     low, high, length = 0.0, np.inf, 1.0
     for _ in range(30):
         falling = fall * (slack > length * fall)
-        best = (falling @ slack - slope) / (falling @ fall + curvature)
+        best = float((falling @ slack - slope) / (falling @ fall + curvature))
         if not abs(best - length) > 1e-3 * length:
             return best
         low, high = (length, high) if best > length else (low, length)

@@ -6,8 +6,8 @@ from scipy import sparse
 from prepablate_engine.svm.batch import VALUE_ERROR, Batch, Floats, Indices, Matrix, Objective
 from prepablate_engine.svm.columns import as_rows
 from prepablate_engine.svm.costs import MAX_GRAM_BYTES
+from prepablate_engine.svm.descent import solve_on_gram
 from prepablate_engine.svm.kernels.counts import add_shared_counts
-from prepablate_engine.svm.kernels.descent import descend_on_gram
 from prepablate_engine.svm.kernels.lanes import LANES, aligned, padded
 from prepablate_engine.svm.weights import Fit
 
@@ -40,11 +40,9 @@ class ShrinkingGram:
         targets, ridge = self._objective.targets, self._objective.ridge
         batch = Batch.empty(np.ones((1, 1), dtype=bool), len(targets), train.shape[0], 0)
         batch.slack[0] = 1 if start is None else start
-        for y, table in zip(targets, batch.table[0], strict=True):
-            if not descend_on_gram(
-                self._panels, y, ridge, self._objective.tolerance, MAX_EPOCHS, table
-            ):
-                return None
+        solve_on_gram(self._panels, self._objective, batch, 0, MAX_EPOCHS)
+        if not batch.converged.all():
+            return None
         weights = targets * np.maximum(batch.slack[0], 0) / ridge @ train
         return Fit(weights, weights @ self._test[:, columns].T, batch.slack[0], converged=True)
 

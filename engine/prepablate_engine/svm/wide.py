@@ -14,8 +14,9 @@ from prepablate_engine.svm.newton import solve_by_newton
 
 CLOSE_SHARE = 0.2
 """A set that holds more of the base's K + λI than this takes its candidate too far from it."""
-PATIENCE = 20
+PATIENCE = 30
 """Descent gives way to Newton's method after this many times the epochs that it should need."""
+ON_ROWS, ON_GRAM, BY_NEWTON = range(3)
 
 
 class WideData:
@@ -26,6 +27,8 @@ class WideData:
         self._objective = objective
         gram_bytes = columns.training * columns.instances * np.dtype(columns.dtype).itemsize
         self._affords_gram = gram_bytes + 12 * sets * columns.instances <= costs.MAX_GRAM_BYTES
+        # How the last work compared with its estimate, which corrects the next.
+        self._neighbours_overrun = self._epochs_overrun = 1.0
 
     @cached_property
     def _gram(self) -> Gram:
@@ -33,28 +36,40 @@ class WideData:
 
     def solve(self, batch: Batch, base: Masks | None, doubt: Floats) -> int:
         """Work on a prefix of the batch, and return its length."""
-        columns, objective = self._columns, self._objective
-        work = self._workload(batch)
-        alone = np.array([work.on_rows, self._cycles_on_gram(work, batch, base), work.by_newton])
-        close = self._close_to(base, batch.subsets)
-        if base is not None and work.as_neighbours(close.sum()) < alone.min(axis=0) @ close:
-            Neighbours(self._gram, objective, batch, base).solve(close, doubt)
-            count = len(close)
+        work = self._workload(batch, base)
+        alone = self._cycles_alone(work, batch, base)
+        cheapest, close = alone.min(axis=0), self._close_to(base, batch.subsets)
+        together = work.as_neighbours(close.sum())
+        if base is not None and self._neighbours_overrun * together < cheapest @ close:
+            neighbours = Neighbours(self._gram, self._objective, batch, base)
+            neighbours.solve(close, doubt)
+            left_over = cheapest @ (close * (~batch.solved).mean(axis=1))
+            self._neighbours_overrun = (neighbours.cycles + left_over) / together
         else:
-            full_lanes = max(1, LANES // len(objective.targets))
-            count = costs.fits_in_a_batch(alone.min(axis=0), full_lanes)
-        fits = np.flatnonzero(~batch.converged[:count])
-        on_rows, on_gram, _ = alone[:, fits].argmin(axis=0) == np.arange(3)[:, None]
-        epochs = int(min(PATIENCE * work.epochs.max(), 1e6))
-        solve_on_rows(columns, objective, batch, fits[on_rows], epochs)
-        for fit in fits[on_gram]:
+            full_lanes = max(1, LANES // len(self._objective.targets))
+            batch = batch.head(costs.fits_in_a_batch(cheapest, full_lanes))
+        fits = np.flatnonzero(~batch.converged)
+        self._solve_alone(batch, base, fits, alone[:, fits].argmin(axis=0), work.epochs[fits])
+        return len(batch.subsets)
+
+    def _solve_alone(
+        self, batch: Batch, base: Masks | None, fits: Indices, methods: Indices, epochs: Floats
+    ) -> None:
+        columns, objective = self._columns, self._objective
+        limit = int(min(PATIENCE * epochs.max(initial=0), 1e6))
+        taken = solve_on_rows(columns, objective, batch, fits[methods == ON_ROWS], limit)
+        for fit in fits[methods == ON_GRAM]:
             self._gram.move_to(self._anchor(batch, base, fit))
-            solve_on_gram(self._gram, objective, batch, fit, epochs)
+            panels = self._gram.visit(batch.subsets[fit])
+            taken = max(taken, solve_on_gram(panels, objective, batch, fit, limit))
+        if taken:
+            self._epochs_overrun = taken / epochs[methods != BY_NEWTON].max()
         for fit in fits[~batch.converged[fits]]:
             design, set_of_column = columns.design(batch.subsets[fit])
             train, test = design[: columns.training], design[columns.training :]
-            solve_by_newton(train, test, set_of_column, objective, batch, np.array([fit]))
-        return min(count, len(close))
+            solve_by_newton(
+                train, test, set_of_column.astype(np.intp), objective, batch, np.array([fit])
+            )
 
     def _anchor(self, batch: Batch, base: Masks | None, fit: int) -> Masks:
         """Where to keep the Gram matrix: at the base, or else at the last subset that was large."""
@@ -63,7 +78,7 @@ class WideData:
         subset, current = batch.subsets[fit], self._gram.subset
         return subset if 2 * subset.sum() > current.sum() else current
 
-    def _workload(self, batch: Batch) -> costs.Workload:
+    def _workload(self, batch: Batch, base: Masks | None) -> costs.Workload:
         columns, targets = self._columns, self._objective.targets
         supports = (batch.slack[0] > 0).sum(axis=1).astype(float)
         if (supports == columns.training).all():
@@ -73,18 +88,24 @@ class WideData:
             columns.training,
             columns.instances,
             supports,
+            columns.norms.sum(where=True if base is None else base) / self._objective.ridge,
             subsets @ columns.entries,
             subsets @ np.diff(columns.first_column),
             subsets @ columns.norms / self._objective.ridge,
         )
 
-    def _cycles_on_gram(self, work: costs.Workload, batch: Batch, base: Masks | None) -> Floats:
-        if not self._affords_gram:
-            return np.full(len(batch.subsets), np.inf)
-        columns = self._columns
-        effort = (columns.entries + 4 * columns.instances) * columns.instances / LANES
+    def _cycles_alone(self, work: costs.Workload, batch: Batch, base: Masks | None) -> Floats:
+        """(methods, subsets)."""
+        columns, labels = self._columns, len(self._objective.targets)
+        epochs = work.epochs * self._epochs_overrun
+        # Lanes share a pass over the rows only as far as their subsets overlap.
+        passes = (labels + LANES / (1 if base is None else len(batch.subsets))) / LANES
+        effort = (2 * columns.entries + 6 * columns.instances) * columns.instances / LANES
         changed = batch.subsets if base is None else batch.subsets != base
-        return work.on_gram(changed @ effort + columns.training * columns.instances / 2)
+        building = changed @ effort if self._affords_gram else np.full(len(changed), np.inf)
+        return np.array(
+            [work.on_rows(epochs, passes), work.on_gram(epochs, building), work.by_newton]
+        )
 
     def _close_to(self, base: Masks | None, subsets: Masks) -> Masks:
         if base is None or not self._affords_gram:

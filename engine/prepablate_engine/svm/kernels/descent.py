@@ -1,240 +1,225 @@
-"""Dual coordinate descent, on a Gram matrix and on sparse rows.
+"""Dual coordinate descent with momentum, on a Gram matrix and on sparse rows.
 
-Both repeat two steps: find the residual r = y - Kβ - λβ in double precision, which also decides
-whether the fit is done, and reduce it in single precision on the rows near the margin.
+Each kernel makes one refinement: it finds the residual in double precision, which
+decides whether the fit is done, or reduces it in single precision on the rows near the margin.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from prepablate_engine.compiling import Array, inlined, kernel
+from prepablate_engine.compiling import Array, inlined, kernel, routine
 from prepablate_engine.svm.kernels.lanes import (
     LANES,
+    AnyLanes,
     aligned,
+    fill,
     like,
     load,
     padded,
+    prefetch,
     store,
     total,
     where,
 )
 from prepablate_engine.svm.kernels.panels import add_rows, select
-from prepablate_engine.svm.kernels.sparse import Rows
-
-NEAR_MARGIN = -0.1
-"""Rows with less slack than this sit out until the next exact residual."""
-MAX_REFINEMENTS = 40
+from prepablate_engine.svm.kernels.sparse import Rows, dot
 
 
-@inlined
-def _goal(squares: float, tolerance: float) -> float:
-    """Far from the optimum the support still moves, so it pays to look at all rows again soon."""
-    return max(squares * (1e-3 if squares > 1 else 1e-9), tolerance**2 / 2)
+class Descent(NamedTuple):
+    """The problem of one label or, with lanes as the last axis of each array, of 16."""
+
+    y: Array
+    alpha: Array
+    residual: Array
+    ridge: float
+
+
+class LaneRows(NamedTuple):
+    rows: Rows
+    set_of_column: Array
+    uses: Array
+    """(sets, lanes): 1 where a lane's subset has a set."""
 
 
 @inlined
 def _step_size(norm: float, ridge: float) -> float:
     """Over-relaxed, the more so the less the ridge dominates the diagonal."""
-    return (1 + 0.6 * (norm / (norm + ridge)) ** 2) / (norm + ridge)
+    return (1 + 0.2 * (norm / (norm + ridge)) ** 2) / (norm + ridge)
 
 
 @inlined
-def _shuffle(order: Array, state: np.uint64) -> np.uint64:
+def _momentum(norms: float, squared_norms: float, ridge: float) -> float:
+    """Nesterov's, with the long rows' norm over λ as the condition number."""
+    root = np.sqrt(1 + 1.5 * squared_norms / (norms + ridge) / ridge)
+    return min((root - 1) / (root + 1), 0.95)
+
+
+@inlined
+def _damp(momentum: float, squares: float, least: float) -> tuple[float, float]:
+    """Lower the momentum if the residual has grown. Also return the least residual since."""
+    return (0.95 * momentum, squares) if squares > 4 * least else (momentum, min(least, squares))
+
+
+@routine
+def _extrapolate(current: Array, previous: Array, momentum: float) -> None:
+    for at in range(current.size // LANES):
+        now = load(current, at)
+        store(current, at, now + (now - load(previous, at)) * momentum)
+        store(previous, at, now)
+
+
+@routine
+def _shuffle(order: Array, seed: int) -> None:
     """With a generator of its own, so that a fit never depends on what ran before it."""
+    state = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)
     for i in range(len(order) - 1, 0, -1):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
         j = (state >> np.uint64(32)) * np.uint64(i + 1) >> np.uint64(32)
         order[i], order[j] = order[j], order[i]
-    return state
 
 
 @kernel
-def descend_on_gram(
-    gram: Array, y: Array, ridge: float, tolerance: float, epochs: int, fit: Array
-) -> bool:
-    """Solve one label. `fit` starts with the guessed slack and ends as a row of `Batch.table`."""
-    n = len(y)
-    alpha = np.maximum(fit[:n], 0) / ridge
-    working, is_working = np.empty(0, np.int64), np.zeros(n, np.bool_)
-    block = np.empty((0, 0), np.float32)
-    training_panels = padded(n) // LANES
-    for refinement in range(MAX_REFINEMENTS):
-        support = np.flatnonzero(alpha)
-        duals = y[support] * alpha[support]
-        fit[:] = 0
-        add_rows(gram[:training_panels], support, duals, fit, 0)
-        residual = 1 - y * fit[:n] - ridge * alpha
-        squares, missing = 0.0, False
-        for i in range(n):
-            if alpha[i] > 0 or not residual[i] <= 0:
-                squares += residual[i] ** 2
-                missing |= not is_working[i]
-            fit[i] = ridge * alpha[i] if alpha[i] > 0 else residual[i]
-        if squares <= tolerance**2:
-            add_rows(gram[training_panels:], support, duals, fit, training_panels)
-            return True
-        if epochs <= 0:
-            break
-        near = fit[:n] > (NEAR_MARGIN if squares > 1 else NEAR_MARGIN / 4)
-        if missing or near.sum() < 0.8 * len(working):
-            working, is_working = np.flatnonzero(near), near
-            size = padded(len(working))
-            block = aligned(size * size, np.float32).reshape(size, size)
-            select(gram, working, block.reshape(size, -1, LANES).transpose(1, 0, 2))
-        goal = _goal(squares, tolerance) if refinement else squares * 1e-3
-        epochs = _relax_block(block, working, y, ridge, residual, goal, epochs, alpha)
-    return False
+def check_on_gram(gram: Array, problem: Descent, tolerance: float, fit: Array) -> float:
+    """Fill in a row of `Batch.table`, and return the squared residual."""
+    y, alpha, residual, ridge = problem
+    support, duals, count = np.empty(len(y), np.int64), np.empty(len(y)), 0
+    for i in range(len(y)):
+        support[count], duals[count] = i, y[i] * alpha[i]
+        count += alpha[i] > 0
+    fill(fit, 0.0)
+    training_panels = padded(len(y)) // LANES
+    add_rows(gram[:training_panels], support[:count], duals, fit)
+    squares = 0.0
+    for i in range(len(y)):
+        residual[i] = 1 - y[i] * fit[i] - ridge * alpha[i]
+        squares += 0 if alpha[i] == 0 and residual[i] <= 0 else residual[i] ** 2
+        fit[i] = ridge * alpha[i] if alpha[i] > 0 else residual[i]
+    if squares <= tolerance**2:
+        add_rows(gram[training_panels:], support[:count], duals, fit[training_panels * LANES :])
+    return squares
 
 
 @kernel
-def _relax_block(
-    block: Array,
-    working: Array,
-    y: Array,
-    ridge: float,
-    exact: Array,
-    goal: float,
-    epochs: int,
-    alpha: Array,
-) -> int:
+def gather_block(gram: Array, working: Array, block: Array) -> None:
+    select(gram, working, block, 1, len(block) // LANES)
+
+
+@kernel
+def relax_on_block(block: Array, working: Array, problem: Descent, goal: float, epochs: int) -> int:
     """Improve `alpha` on the working rows, and return the epochs that are left."""
-    count, width = len(working), len(block) // LANES
-    residual = aligned(len(block), np.float32)
-    residual[count:] = 0
-    signs, steps = np.empty(count, np.float32), np.empty(count, np.float32)
-    start, change = np.empty(count, np.float32), np.zeros(count, np.float32)
+    y, alpha, exact, ridge = problem
+    size, width = len(block), len(block) // LANES
+    vectors = aligned(7 * size, np.float32).reshape(7, size)
+    fill(vectors, 0.0)
+    residual, change, signs, start, steps = (
+        vectors[0],
+        vectors[1],
+        vectors[4],
+        vectors[5],
+        vectors[6],
+    )
+    order, norms, squared_norms = np.empty(len(working), np.uint32), 0.0, 0.0
     for a, i in enumerate(working):
-        signs[a], start[a], residual[a] = y[i], alpha[i], y[i] * exact[i]
-        steps[a] = _step_size(block[a, a], ridge)
-    order, state, squares = np.arange(count).astype(np.uint32), np.uint64(epochs), np.inf
-    while squares > goal and epochs > 0:
-        epochs, squares, state = epochs - 1, 0.0, _shuffle(order, state)
-        for a in order:
+        order[a], signs[a], start[a], steps[a] = a, y[i], alpha[i], _step_size(block[a, a], ridge)
+        residual[a] = vectors[2, a] = y[i] * exact[i]
+        norms, squared_norms = norms + block[a, a], squared_norms + block[a, a] ** 2
+    momentum, least = _momentum(norms, squared_norms, ridge), np.inf
+    while True:
+        epochs, squares = epochs - 1, 0.0
+        _shuffle(order, epochs)
+        for turn in range(len(order)):
+            a = order[turn]
             own = signs[a] * residual[a] - np.float32(ridge) * change[a]
             moved = max(change[a] + steps[a] * own, -start[a])
             if moved != change[a]:
-                squares += own * own
                 step, change[a] = (moved - change[a]) * signs[a], moved
+                squares += (step / steps[a]) ** 2
+                upcoming = order[min(turn + 1, len(order) - 1)]
                 for j in range(width):
+                    prefetch(block, upcoming * width + j)
                     store(residual, j, load(residual, j) - load(block, a * width + j) * step)
+        if not (squares > goal and epochs > 0):
+            break
+        momentum, least = _damp(momentum, squares, least)
+        _extrapolate(vectors[:2], vectors[2:4], momentum)
     for a, i in enumerate(working):
         alpha[i] = 0 if change[a] <= -start[a] else max(alpha[i] + change[a], 0)
     return epochs
 
 
 @kernel
-def descend_on_rows(
-    rows: Rows,
-    set_of_column: Array,
-    uses: Array,
-    y: Array,
-    ridge: float,
-    tolerance: float,
-    epochs: int,
-    fits: Array,
-) -> Array:
-    """Solve 16 problems at once, each in a lane, and say which converged.
-
-    `uses` is 1 where a lane has a set. `y` and `fits` are as above, with the lanes as last axis.
-    """
-    n = len(y)
-    alpha, residual = np.empty_like(y), np.empty_like(y)
-    weights = aligned(len(set_of_column) * LANES, np.float64)
-    steps = aligned(n * LANES, np.float32).reshape(n, LANES)
-    for i in range(n):
-        store(alpha, i, where(load(fits, i), load(fits, i) / ridge, 0))
-        norm = like(steps, 0)
-        for entry in range(rows.starts[i], rows.starts[i + 1]):
-            norm += load(uses, set_of_column[rows.columns[entry]]) * rows.values[entry] ** 2
-        store(steps, i, norm)
-        for lane in range(LANES):
-            steps[i, lane] = _step_size(steps[i, lane], ridge)
-    near, squares = np.empty(n, np.bool_), np.empty(LANES)
-    for _ in range(MAX_REFINEMENTS):
-        weights[:] = 0
-        for i in range(n):
-            _add_row(rows, i, set_of_column, uses, load(alpha, i) * load(y, i), weights)
-        sums = like(squares, 0)
-        for i in range(n):
-            dual = load(alpha, i) * ridge
-            own = 1 - load(y, i) * _dot(rows, i, weights) - dual
-            counted = where(dual, own, where(0 - own, 0, own))
-            sums += counted * counted
-            store(residual, i, own)
-            store(fits, i, where(dual, dual, own))
-            near[i] = total(where(load(fits, i) - NEAR_MARGIN, 1, 0)) > 0
-        store(squares, 0, sums)
-        if epochs <= 0 or not (squares > tolerance**2).any():
-            break
-        goals = np.array([_goal(each, tolerance) for each in squares], np.float32)
-        epochs = _relax_rows(
-            rows,
-            set_of_column,
-            uses,
-            np.flatnonzero(near),
-            y,
-            ridge,
-            steps,
-            residual,
-            goals,
-            epochs,
-            alpha,
-        )
-    for i in range(n, len(rows.starts) - 1):
-        store(fits, i, _dot(rows, i, weights))
-    return squares <= tolerance**2
+def check_on_rows(data: LaneRows, problem: Descent, fits: Array) -> Array:
+    """Fill in 16 rows of `Batch.table`, as lanes, and return their squared residuals."""
+    y, alpha, residual, ridge = problem
+    weights = aligned(len(data.set_of_column) * LANES, np.float64)
+    fill(weights, 0.0)
+    for i in range(len(y)):
+        _add_row(data, i, load(alpha, i) * load(y, i), weights)
+    sums = like(weights, 0)
+    for i in range(len(y)):
+        dual = load(alpha, i) * ridge
+        own = 1 - load(y, i) * dot(data.rows, i, weights) - dual
+        counted = where(dual, own, where(0 - own, 0, own))
+        sums += counted * counted
+        store(residual, i, own)
+        store(fits, i, where(dual, dual, own))
+    for i in range(len(y), len(data.rows.starts) - 1):
+        store(fits, i, dot(data.rows, i, weights))
+    squares = np.empty(LANES)
+    store(squares, 0, sums)
+    return squares
 
 
 @kernel
-def _relax_rows(
-    rows: Rows,
-    set_of_column: Array,
-    uses: Array,
-    working: Array,
-    y: Array,
-    ridge: float,
-    steps: Array,
-    exact: Array,
-    goals: Array,
-    epochs: int,
-    alpha: Array,
+def relax_on_rows(
+    data: LaneRows, working: Array, problem: Descent, goals: Array, epochs: int
 ) -> int:
     """Improve `alpha` on the working rows, and return the epochs that are left."""
-    weights = aligned(len(set_of_column) * LANES, np.float32)
-    change = aligned(alpha.size, np.float32)
-    weights[:], change[:] = 0, 0
-    state, unfinished = np.uint64(epochs), True
-    while unfinished and epochs > 0:
-        epochs, squares, state = epochs - 1, like(goals, 0), _shuffle(working, state)
+    y, alpha, exact, ridge = problem
+    rows, size = data.rows, y.size + len(data.set_of_column) * LANES
+    current, previous = aligned(size, np.float32), aligned(size, np.float32)
+    change, weights, steps = current[: y.size], current[y.size :], aligned(y.size, np.float32)
+    fill(current, 0.0)
+    fill(previous, 0.0)
+    norms = squared_norms = 0.0
+    for i in working:
+        norm = like(steps, 0)
+        for entry in range(rows.starts[i], rows.starts[i + 1]):
+            value = rows.values[entry]
+            norm += load(data.uses, data.set_of_column[rows.columns[entry]]) * (value * value)
+        norms, squared_norms = norms + total(norm), squared_norms + total(norm * norm)
+        store(steps, i, norm)
+        for at in range(i * LANES, (i + 1) * LANES):
+            steps[at] = _step_size(steps[at], ridge)
+    momentum, least = _momentum(norms, squared_norms, ridge), np.inf
+    while True:
+        epochs, squares = epochs - 1, like(steps, 0)
+        _shuffle(working, epochs)
         for i in working:
             sign, old = like(change, load(y, i)), load(change, i)
-            own = like(change, load(exact, i)) - sign * _dot(rows, i, weights) - old * ridge
-            moved, least = old + load(steps, i) * own, 0 - like(change, load(alpha, i))
-            moved = where(moved - least, moved, least)
-            step = moved - old
-            squares += where(step * step, own * own, 0)
+            own = like(change, load(exact, i)) - sign * dot(rows, i, weights) - old * ridge
+            moved, lowest = old + load(steps, i) * own, 0 - like(change, load(alpha, i))
+            moved = where(moved - lowest, moved, lowest)
+            gap = (moved - old) / load(steps, i)
+            squares += gap * gap
             store(change, i, moved)
-            _add_row(rows, i, set_of_column, uses, step * sign, weights)
-        unfinished = total(where(squares - load(goals, 0), 1, 0)) > 0
+            _add_row(data, i, (moved - old) * sign, weights)
+        if not (total(where(squares - load(goals, 0), 1, 0)) > 0 and epochs > 0):
+            break
+        momentum, least = _damp(momentum, np.float64(total(squares)), least)
+        _extrapolate(current, previous, momentum)
     for i in working:
-        above = load(change, i) + load(alpha, i)
-        store(alpha, i, where(like(alpha, above), load(alpha, i) + load(change, i), 0))
+        above = like(alpha, load(change, i) + load(alpha, i))
+        store(alpha, i, where(above, load(alpha, i) + load(change, i), 0))
     return epochs
 
 
 @inlined
-def _dot(rows: Rows, i: int, weights: Array):  # type: ignore[no-untyped-def]
-    even = odd = like(weights, 0)
-    entry, end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
-    while entry < end:
-        even, odd = odd, even + load(weights, rows.columns[entry]) * rows.values[entry]
-        entry += np.uint64(1)
-    return even + odd
-
-
-@inlined
-def _add_row(rows: Rows, i: int, set_of_column: Array, uses: Array, factor, weights: Array) -> None:  # type: ignore[no-untyped-def]
+def _add_row(data: LaneRows, i: int, factor: AnyLanes, weights: Array) -> None:
+    rows = data.rows
     if total(factor * factor) != 0:
         for entry in range(rows.starts[i], rows.starts[i + 1]):
             column = rows.columns[entry]
-            used = factor * load(uses, set_of_column[column])
+            used = factor * load(data.uses, data.set_of_column[column])
             store(weights, column, load(weights, column) + used * rows.values[entry])

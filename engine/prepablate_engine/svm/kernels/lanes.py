@@ -10,14 +10,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import models, overload, register_jitable, register_model
 
-from prepablate_engine.compiling import Array
+from prepablate_engine.compiling import Array, routine
 from prepablate_engine.svm.batch import LANES as LANES
 
+AnyLanes = Any
 CACHE_LINE = 64
+# Untyped, since callers do not pass the first argument that its functions take.
+intrinsic: Any = extending.intrinsic
 FLAGS = ("reassoc", "contract", "nsz")
 
 
@@ -63,6 +66,12 @@ def _convert(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) 
     return (builder.fpext if given.dtype < wanted.dtype else builder.fptrunc)(value, vector)
 
 
+def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, arguments, **options)
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     assert array_type.layout == "C"
     data = context.make_array(array_type)(context, builder, array).data
@@ -85,6 +94,34 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
         builder.store(lanes, _address(context, builder, array, data, at), align=4)
 
     return _operation(types.none, (array, types.intp, value), emit)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching lanes into the outer caches. The index may lie outside the array."""
+
+    def emit(context: Any, builder: Any, data: Any, at: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, data, at), cgutils.voidptr_t)
+        reading, outer_caches, not_code = map(cgutils.int32_t, (0, 2, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, reading, outer_caches, not_code)
+
+    return _operation(types.none, (array, types.intp), emit)
+
+
+@intrinsic
+def gather(_: Any, array: Any, start: Any, offsets: Any) -> Any:
+    """The entries at `start` plus each of 16 `offsets`, counted as in the flattened array."""
+
+    def emit(context: Any, builder: Any, data: Any, first: Any, steps: Any) -> Any:
+        origin = builder.gep(context.make_array(array)(context, builder, data).data, [first])
+        steps = context.make_array(offsets)(context, builder, steps).data
+        lanes = context.get_value_type(Lanes(array.dtype))(None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            entry = builder.gep(origin, [builder.load(builder.gep(steps, [lane]))])
+            lanes = builder.insert_element(lanes, builder.load(entry), lane)
+        return lanes
+
+    return _operation(Lanes(array.dtype), (array, types.intp, offsets), emit)
 
 
 @intrinsic
@@ -117,9 +154,7 @@ def total(_: Any, value: Any) -> Any:
     def emit(_: Any, builder: Any, lanes: Any) -> Any:
         element = lanes.type.element
         name = f"llvm.vector.reduce.fadd.v{LANES}f{value.dtype.bitwidth}"
-        kind = ir.FunctionType(element, [element, lanes.type])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(reduce, [element(0), lanes], fastmath=FLAGS)
+        return _call(builder, name, element, element(0), lanes, fastmath=FLAGS)
 
     return _operation(value.dtype, (value,), emit)
 
@@ -149,3 +184,9 @@ _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub, operator.isub], "fsub")
 _define([operator.mul, operator.imul], "fmul")
 _define([operator.truediv], "fdiv")
+
+
+@routine
+def fill(array: Array, value: float) -> None:
+    for at in range(array.size // LANES):
+        store(array, at, value)

@@ -6,11 +6,22 @@ product with a few dozen vectors, on any choice of rows, runs at the CPU's full 
 
 import numpy as np
 
-from prepablate_engine.compiling import Array, inlined, kernel
-from prepablate_engine.svm.kernels.lanes import LANES, aligned, like, load, padded, store
+from prepablate_engine.compiling import Array, inlined, routine
+from prepablate_engine.svm.kernels.lanes import (
+    LANES,
+    aligned,
+    fill,
+    gather,
+    like,
+    load,
+    padded,
+    prefetch,
+    store,
+)
 
 TILE = 4
 """Vectors that are multiplied at a time. Their sums stay in registers."""
+_DOWN_A_COLUMN = LANES * np.arange(LANES, dtype=np.uint64)
 
 
 @inlined
@@ -19,40 +30,54 @@ def as_panels(flat: Array, start: int, size: int) -> Array:
     return flat[start : start + size * size].reshape(size // LANES, size, LANES)
 
 
-@kernel
-def select(matrix: Array, index: Array, out: Array) -> None:
-    """Copy the rows and columns `index` into `out`, and zero its padding."""
-    flat, height = matrix.reshape(-1), matrix.shape[1]
-    columns = np.empty(LANES, np.uint64)
-    for panel in range(len(out)):
-        count = min(LANES, len(index) - panel * LANES)
-        for j in range(count):
-            column = index[panel * LANES + j]
-            columns[j] = column // LANES * height * LANES + column % LANES
-        if count < LANES:
-            out[panel] = 0
-        for i in range(len(index)):
-            row = np.uint64(index[i] * LANES)
-            for j in range(count):
-                out[panel, i, j] = flat[row + columns[j]]
-        out[panel, len(index) :] = 0
+@routine
+def select(matrix: Array, index: Array, out: Array, panel_stride: int, row_stride: int) -> None:
+    """Copy the rows and columns `index` to the square `out`, and pad them with zeros.
+
+    The strides count lanes, so `out` may be in panels or in plain rows.
+    """
+    size = padded(len(index))
+    columns, is_real = np.empty(LANES, np.uint64), np.empty(LANES, out.dtype)
+    for panel in range(size // LANES):
+        for j in range(LANES):
+            column = index[min(panel * LANES + j, len(index) - 1)]
+            columns[j] = column // LANES * matrix.shape[1] * LANES + column % LANES
+            is_real[j] = panel * LANES + j < len(index)
+        for i in range(panel * LANES, len(index)):
+            entries = gather(matrix, index[i] * LANES, columns) * load(is_real, 0)
+            store(out, panel * panel_stride + i * row_stride, entries)
+        for i in range(len(index), size):
+            store(out, panel * panel_stride + i * row_stride, 0)
+    _mirror(out, size // LANES, panel_stride, row_stride)
 
 
-@kernel
-def add_rows(matrix: Array, rows: Array, factors: Array, out: Array, at: int) -> None:
-    """Add Σₖ factors[k] · matrix[rows[k]] to `out`, from its `at`-th lanes on."""
+@routine
+def _mirror(matrix: Array, panels: int, panel_stride: int, row_stride: int) -> None:
+    """Copy the lower triangle to the upper."""
+    down_a_column = np.empty(LANES, np.uint64)
+    for i in range(LANES):
+        down_a_column[i] = i * row_stride * LANES
+    for panel in range(panels):
+        for other in range(panel):
+            source = (other * panel_stride + panel * LANES * row_stride) * LANES
+            for i in range(LANES):
+                at = panel * panel_stride + (other * LANES + i) * row_stride
+                store(matrix, at, gather(matrix, source + i, down_a_column))
+
+
+@routine
+def add_rows(matrix: Array, rows: Array, factors: Array, out: Array) -> None:
+    """Add Σₖ factors[k] · matrix[rows[k]] to `out`."""
     for panel in range(len(matrix)):
         top = panel * matrix.shape[1]
-        even, odd = load(out, at + panel), like(out, 0)
-        for k in range(len(rows) // 2):
-            even += like(out, load(matrix, top + rows[2 * k])) * factors[2 * k]
-            odd += like(out, load(matrix, top + rows[2 * k + 1])) * factors[2 * k + 1]
-        if len(rows) % 2:
-            even += like(out, load(matrix, top + rows[-1])) * factors[len(rows) - 1]
-        store(out, at + panel, even + odd)
+        even, odd = load(out, panel), like(out, 0)
+        for k in range(len(rows)):
+            prefetch(matrix, top + matrix.shape[1] + rows[k])
+            even, odd = odd, even + like(out, load(matrix, top + rows[k])) * factors[k]
+        store(out, panel, even + odd)
 
 
-@kernel
+@routine
 def multiply(
     matrix: Array, rows: Array, vectors: Array, chosen: Array, first: int, out: Array, at: int
 ) -> None:
@@ -60,7 +85,7 @@ def multiply(
 
     The result starts at the `at`-th lanes of `out[c]`.
     """
-    stride, last = out[0].size // LANES, len(chosen) - 1
+    stride, last = out.shape[1] // LANES, len(chosen) - 1
     for panel in range(len(matrix)):
         top = panel * matrix.shape[1]
         for tile in range(0, len(chosen), TILE):
@@ -70,6 +95,7 @@ def multiply(
             sum0 = sum1 = sum2 = sum3 = like(out, 0)
             for k in range(len(rows)):
                 row, column = like(out, load(matrix, top + rows[k])), np.uint64(first + k)
+                prefetch(matrix, top + matrix.shape[1] + rows[k])
                 sum0 += row * vectors[c0, column]
                 sum1 += row * vectors[c1, column]
                 sum2 += row * vectors[c2, column]
@@ -80,7 +106,7 @@ def multiply(
             store(out, np.int64(c3) * stride + at + panel, sum3)
 
 
-@kernel
+@routine
 def sweep(matrix: Array, pivots: int) -> None:
     """Turn the symmetric [[A, B], [Bᵀ, D]] into [[-A⁻¹, A⁻¹B], [BᵀA⁻¹, D - BᵀA⁻¹B]], in place.
 
@@ -97,16 +123,14 @@ def sweep(matrix: Array, pivots: int) -> None:
         count = min(LANES, pivots - pivot_panel * LANES)
         _take_out_pivots(matrix, pivot_panel, count, block, tall, wide)
         _sweep_block(block, count)
-        scaled[:] = 0
+        fill(scaled, 0.0)
         _add_product(tall, 0, block, 0, count, scaled, 0)
         for panel in range(len(matrix)):
             _add_product(scaled, panel * LANES, wide, panel * LANES, count, matrix, panel * size)
-    for panel in range(len(matrix)):
-        for other in range(panel):
-            _transpose(matrix, other * size + panel * LANES, matrix, panel * size + other * LANES)
+    _mirror(matrix, len(matrix), size, 1)
 
 
-@inlined
+@routine
 def _take_out_pivots(
     matrix: Array, pivot_panel: int, count: int, block: Array, tall: Array, wide: Array
 ) -> None:
@@ -135,7 +159,7 @@ def _take_out_pivots(
         _transpose(tall, panel * LANES, wide, panel * LANES)
 
 
-@kernel
+@routine
 def _sweep_block(block: Array, pivots: int) -> None:
     for k in range(pivots):
         reciprocal = 1 / block[k, k]
@@ -175,8 +199,5 @@ def _add_product(
 @inlined
 def _transpose(source: Array, source_at: int, target: Array, target_at: int) -> None:
     """Of the 16 by 16 entries that start at those lanes."""
-    given = source.reshape(-1)[source_at * LANES :]
-    result = target.reshape(-1)[target_at * LANES :]
     for i in range(LANES):
-        for j in range(LANES):
-            result[i * LANES + j] = given[j * LANES + i]
+        store(target, target_at + i, gather(source, source_at * LANES + i, _DOWN_A_COLUMN))

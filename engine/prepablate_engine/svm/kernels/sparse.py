@@ -4,8 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prepablate_engine.compiling import Array, inlined, kernel
-from prepablate_engine.svm.kernels.lanes import LANES, aligned, like, load, store, total
+from prepablate_engine.compiling import Array, inlined, kernel, routine
+from prepablate_engine.svm.kernels.lanes import (
+    LANES,
+    AnyLanes,
+    aligned,
+    fill,
+    like,
+    load,
+    store,
+    total,
+)
 
 
 class Rows(NamedTuple):
@@ -66,6 +75,23 @@ def add_row_hashes(rows: Rows, set_of_column: Array, hashes: Array) -> None:
 
 
 @inlined
+def dot(rows: Rows, row: int, weights: Array) -> AnyLanes:
+    """Four entries at a time, so that no addition waits for the one before."""
+    columns, values = rows.columns, rows.values
+    entry, end = np.int64(rows.starts[row]), np.int64(rows.starts[row + 1])
+    first = second = third = fourth = like(weights, 0)
+    while entry + 4 <= end:
+        first += load(weights, columns[np.uint64(entry)]) * values[np.uint64(entry)]
+        second += load(weights, columns[np.uint64(entry + 1)]) * values[np.uint64(entry + 1)]
+        third += load(weights, columns[np.uint64(entry + 2)]) * values[np.uint64(entry + 2)]
+        fourth += load(weights, columns[np.uint64(entry + 3)]) * values[np.uint64(entry + 3)]
+        entry += 4
+    for rest in range(np.uint64(entry), np.uint64(end)):
+        first += load(weights, columns[rest]) * values[rest]
+    return (first + second) + (third + fourth)
+
+
+@routine
 def scratch_for(patterns: Patterns, dtype: np.dtype) -> Scratch:
     most_patterns = most_columns = 0
     for g in range(len(patterns.of_instance)):
@@ -87,7 +113,7 @@ def clear(patterns: Patterns, g: int, scratch: Scratch, wanted: bool) -> None:
         scratch.wanted[pattern] = wanted
 
 
-@kernel
+@routine
 def multiply_set(patterns: Patterns, g: int, sign: float, scratch: Scratch) -> None:
     """Replace the wanted sums by those of ±XXᵀ · sums, where X holds the patterns of set `g`."""
     sums, wanted, weights = scratch
@@ -107,29 +133,29 @@ def multiply_set(patterns: Patterns, g: int, sign: float, scratch: Scratch) -> N
         store(weights, column, load(weights, column) * copies[column])
     for pattern in range(len(starts) - 1):
         if wanted[pattern]:
-            found = like(sums, 0)
-            for entry in range(starts[pattern], starts[pattern + 1]):
-                found += load(weights, columns[entry]) * values[entry]
-            store(sums, pattern, found * sign)
+            row = patterns.first_pattern[g] + pattern
+            store(sums, pattern, dot(patterns.rows, row, weights) * sign)
 
 
 @kernel
 def add_sets_to_gram(
-    patterns: Patterns, sets: Array, signs: Array, source: Array | None, out: Array
+    patterns: Patterns, sets: Array, signs: Array, source: Array, out: Array
 ) -> None:
-    """Write `source`, or zeros, plus or minus each set's Gram matrix to `out`."""
+    """Write `source` plus or minus each set's Gram matrix to `out`. An empty source is zero."""
     scratch = scratch_for(patterns, out.dtype)
     height, instances = out.shape[1], patterns.of_instance.shape[1]
-    for panel in range(len(out)):
-        for i in range(panel * height, (panel + 1) * height):
-            store(out, i, like(out, 0) if source is None else load(source, i))
     for index, g in enumerate(sets):
         pattern_of = patterns.of_instance[g]
+        clear(patterns, g, scratch, False)
+        for i in range(height):
+            scratch.wanted[pattern_of[i]] = True
         for panel in range(len(out)):
-            clear(patterns, g, scratch, True)
+            fill(scratch.sums[: patterns.first_pattern[g + 1] - patterns.first_pattern[g]], 0.0)
             for lane in range(min(LANES, instances - panel * LANES)):
                 scratch.sums[pattern_of[panel * LANES + lane], lane] = 1
             multiply_set(patterns, g, signs[index], scratch)
             for i in range(height):
                 at = panel * height + i
-                store(out, at, load(out, at) + load(scratch.sums, pattern_of[i]))
+                before = load(source, at) if len(source) else like(out, 0)
+                store(out, at, before + load(scratch.sums, pattern_of[i]))
+        source = out

@@ -1,14 +1,10 @@
-"""Conjugate gradients for many subsets that each differ from one base by one set.
-
-Vectors are (candidates, places): the working rows of up to 16 labels lie side by side. So a
-label's dense product serves all candidates at once, and a set's sparse product all labels.
-"""
+"""Conjugate gradients on `Systems`, in single precision, with supports that move on the way."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from prepablate_engine.compiling import Array, inlined, kernel
+from prepablate_engine.compiling import Array, inlined, kernel, routine
 from prepablate_engine.svm.kernels.lanes import (
     LANES,
     aligned,
@@ -20,37 +16,10 @@ from prepablate_engine.svm.kernels.lanes import (
     where,
 )
 from prepablate_engine.svm.kernels.panels import add_rows, as_panels, multiply, select, sweep
-from prepablate_engine.svm.kernels.sparse import Patterns, Scratch, clear, multiply_set, scratch_for
+from prepablate_engine.svm.kernels.sparse import scratch_for
+from prepablate_engine.svm.kernels.systems import Changes, Systems, active_for, add_change, up_to
 
 MAX_ITERATIONS = 60
-
-
-class Systems(NamedTuple):
-    """Each label's working rows, its expected support first, and the base's matrices on them."""
-
-    bounds: Array
-    """Where each label's places start. Multiples of 16."""
-    pivots: Array
-    """The size of each label's expected support."""
-    instances: Array
-    """At each place."""
-    signs: Array
-    """The target at each place, and 0 in padding."""
-    starts: Array
-    """Where each label's matrix starts in `gram` and in `swept`."""
-    gram: Array
-    swept: Array
-    """K + λI, swept on the expected support."""
-    ridge: float
-
-
-class Changes(NamedTuple):
-    """How the candidates differ from the base."""
-
-    patterns: Patterns
-    sets: Array
-    signs: Array
-    """1 if the set is added, and -1 if it is left out."""
 
 
 class Iterates(NamedTuple):
@@ -69,90 +38,33 @@ class Iterates(NamedTuple):
 
 
 @kernel
-def factorise(gram: Array, systems: Systems) -> None:
-    for label, pivots in enumerate(systems.pivots):
-        instances = systems.instances[systems.bounds[label] : systems.bounds[label + 1]]
-        block = as_panels(systems.gram, systems.starts[label], len(instances))
-        swept = as_panels(systems.swept, systems.starts[label], len(instances))
-        select(gram, instances, block)
-        for i in range(block.size // LANES):
-            store(swept, i, load(block, i))
-        for i in range(len(instances)):
-            swept[i // LANES, i, i % LANES] += systems.ridge
-        sweep(swept, pivots)
+def start_iterates(
+    systems: Systems, active: Array, duals: Array, residuals: Array, state: Iterates
+) -> Array:
+    """Return the squared norms of the residuals on the supports."""
+    squares = np.zeros(active.shape)
+    for label in range(active.shape[1]):
+        for c in active_for(active, label):
+            sums = like(squares, 0)
+            for at in _lanes(systems, c, label):
+                dual, residual = load(duals, at), load(residuals, at)
+                on = where(dual * dual, 1, 0)
+                sums += on * residual * residual
+                store(state.start, at, dual)
+                store(state.change, at, 0)
+                store(state.residual, at, residual)
+                store(state.on, at, on)
+            squares[c, label] = total(sums)
+    return squares
 
 
 @kernel
-def find_residuals(
-    systems: Systems, changes: Changes, active: Array, duals: Array, residuals: Array
-) -> None:
-    """y - Kβ - λβ on the working rows, in double precision."""
-    for label in range(len(systems.pivots)):
-        first, size = systems.bounds[label], systems.bounds[label + 1] - systems.bounds[label]
-        block = as_panels(systems.gram, systems.starts[label], size)
-        chosen = np.flatnonzero(active[:, label])
-        multiply(block, np.arange(size), duals, chosen, first, residuals, first // LANES)
-    scratch = scratch_for(changes.patterns, duals.dtype)
-    for c in range(len(duals)):
-        _add_change(systems, changes, c, active[c], duals[c], residuals[c], scratch)
-        for place in range(duals.shape[1]):
-            residuals[c, place] = (
-                systems.signs[place] - residuals[c, place] - systems.ridge * duals[c, place]
-            )
-
-
-@kernel
-def _add_change(
-    systems: Systems,
-    changes: Changes,
-    c: int,
-    active: Array,
-    given: Array,
-    out: Array,
-    scratch: Scratch,
-) -> None:
-    """Add to `out` what candidate `c`'s set adds to the product of K and `given`."""
-    if _multiply_change(systems, changes, c, active, given, scratch, False):
-        pattern_of = changes.patterns.of_instance[changes.sets[c]]
-        for label in range(len(active)):
-            if active[label]:
-                for place in _places(systems, label):
-                    out[place] += scratch.sums[pattern_of[systems.instances[place]], label]
-
-
-@inlined
-def _multiply_change(
-    systems: Systems,
-    changes: Changes,
-    c: int,
-    active: Array,
-    given: Array,
-    scratch: Scratch,
-    everywhere: bool,
-) -> bool:
-    if not active.any():
-        return False
-    pattern_of = changes.patterns.of_instance[changes.sets[c]]
-    clear(changes.patterns, changes.sets[c], scratch, everywhere)
-    for label in range(len(active)):
-        if active[label]:
-            for place in _places(systems, label):
-                pattern = pattern_of[systems.instances[place]]
-                scratch.sums[pattern, label] += given[place]
-                scratch.wanted[pattern] = True
-    multiply_set(changes.patterns, changes.sets[c], changes.signs[c], scratch)
-    return True
-
-
-@inlined
-def _places(systems: Systems, label: int) -> range:
-    return range(np.uint64(systems.bounds[label]), np.uint64(systems.bounds[label + 1]))
-
-
-@inlined
-def _lanes(systems: Systems, c: int, label: int) -> range:
-    row = c * systems.bounds[-1]
-    return range((row + systems.bounds[label]) // LANES, (row + systems.bounds[label + 1]) // LANES)
+def keep_iterates(systems: Systems, reached: Array, state: Iterates, duals: Array) -> None:
+    for label in range(reached.shape[1]):
+        for c in active_for(reached, label):
+            for at in _lanes(systems, c, label):
+                moved = load(duals, at) + load(state.change, at)
+                store(duals, at, where(like(duals, load(state.on, at)), moved, 0))
 
 
 @kernel
@@ -163,22 +75,24 @@ def improve(
     state: Iterates,
     goals: Array,
     most_off: Array,
-) -> Array:
-    """Reduce each active squared residual to its goal, and say where that succeeded.
+) -> tuple[Array, float]:
+    """Reduce each active squared residual to its goal. Return where it did, and the cycles.
 
     A candidate is given up if its support is off the expected one in over `most_off` rows.
+    `active` is used up.
     """
     candidates, labels = active.shape
-    active, reached = active.copy(), np.zeros_like(active)
-    dropping, energies = np.zeros_like(active), np.zeros(active.shape)
+    reached, dropping = np.zeros(active.shape, np.bool_), np.zeros(active.shape, np.bool_)
+    energies, cycles = np.zeros(active.shape), 0.0
     off_rows = [np.empty(0, np.int64)] * active.size
     off_inverses = [np.empty((0, 0, LANES), np.float32)] * active.size
     scratch = scratch_for(changes.patterns, state.start.dtype)
     for iteration in range(MAX_ITERATIONS):
+        unfinished = 0
         for label in range(labels):
             first, size = systems.bounds[label], systems.bounds[label + 1] - systems.bounds[label]
             swept = as_panels(systems.swept, systems.starts[label], size)
-            for c in np.flatnonzero(active[:, label]):
+            for c in active_for(active, label):
                 done, moved, dropping[c, label] = _review(systems, state, c, label, goals[c, label])
                 if done:
                     active[c, label], reached[c, label] = False, True
@@ -189,8 +103,10 @@ def improve(
                         active[c, label] = False
                     elif len(off):
                         off_inverses[c * labels + label] = _minus_inverse(swept, off)
-            chosen = np.flatnonzero(active[:, label])
-            support = np.arange(systems.pivots[label])
+                        cycles += len(off) ** 3 / 20 + 4 * len(off) ** 2
+            chosen = active_for(active, label)
+            unfinished += len(chosen)
+            support = up_to(systems.pivots[label])
             multiply(
                 swept,
                 support,
@@ -202,6 +118,7 @@ def improve(
             )
             for c in chosen:
                 pair = c * labels + label
+                cycles += size * (len(support) / 12 + len(off_rows[pair]) / 2 + 20)
                 _precondition(
                     systems,
                     state,
@@ -212,10 +129,10 @@ def improve(
                     off_inverses[pair],
                     dropping[c, label],
                 )
-        if not active.any():
+        if not unfinished:
             break
         for c in range(candidates):
-            _add_change(
+            add_change(
                 systems,
                 changes,
                 c,
@@ -229,7 +146,7 @@ def improve(
                     _take_whole_step(systems, state, c, label)
                 elif active[c, label]:
                     energies[c, label] = _take_step(systems, state, c, label, energies[c, label])
-    return reached
+    return reached, cycles
 
 
 @inlined
@@ -278,19 +195,19 @@ def _off_rows(systems: Systems, state: Iterates, c: int, label: int) -> Array:
         if (on[row] > 0) != (row < pivots):
             rows[count] = row
             count += 1
-    return rows[:count].copy()
+    return rows[:count]
 
 
 @inlined
 def _minus_inverse(swept: Array, rows: Array) -> Array:
     size = padded(len(rows))
     block = as_panels(aligned(size * size, np.float32), 0, size)
-    select(swept, rows, block)
+    select(swept, rows, block, size, 1)
     sweep(block, len(rows))
     return block
 
 
-@kernel
+@routine
 def _precondition(
     systems: Systems,
     state: Iterates,
@@ -310,18 +227,16 @@ def _precondition(
     given, found = state.correction_image[c][first:last], state.correction[c][first:last]
     on, residual = state.on[c][first:last], state.residual[c][first:last]
     start, change = state.start[c][first:last], state.change[c][first:last]
-    given[pivots:] = 0
-    if dropping:
-        for row in range(pivots, len(on)):
-            given[row] = 0 if on[row] else -(start[row] + change[row])
-        dropped = np.flatnonzero(given[pivots:]) + pivots
-        add_rows(swept, dropped, given[dropped], found, 0)
+    for row in range(pivots, len(on)):
+        given[row] = -(start[row] + change[row]) if dropping and not on[row] else 0
+        if given[row]:
+            add_rows(swept, np.full(1, row), given[row:], found)
     if len(off):
         gaps, inputs = np.empty(len(off), np.float32), np.zeros(padded(len(off)), np.float32)
         for k, row in enumerate(off):
             gaps[k] = found[row] - (start[row] + change[row] if row < pivots else residual[row])
-        add_rows(minus_inverse, np.arange(len(off)), gaps, inputs, 0)
-        add_rows(swept, off, inputs, found, 0)
+        add_rows(minus_inverse, up_to(len(off)), gaps, inputs)
+        add_rows(swept, off, inputs, found)
         for k, row in enumerate(off):
             given[row] = inputs[k]
     for row in range(pivots):
@@ -363,74 +278,7 @@ def _take_step(systems: Systems, state: Iterates, c: int, label: int, last_energ
     return energy
 
 
-@kernel
-def start_iterates(
-    systems: Systems, active: Array, duals: Array, residuals: Array, state: Iterates
-) -> Array:
-    """Return the squared norms of the residuals on the supports."""
-    squares = np.zeros(active.shape)
-    for c, label in np.ndindex(active.shape):
-        if active[c, label]:
-            sums = like(squares, 0)
-            for at in _lanes(systems, c, label):
-                dual, residual = load(duals, at), load(residuals, at)
-                on = where(dual * dual, 1, 0)
-                sums += on * residual * residual
-                store(state.start, at, dual)
-                store(state.change, at, 0)
-                store(state.residual, at, residual)
-                store(state.on, at, on)
-            squares[c, label] = total(sums)
-    return squares
-
-
-@kernel
-def keep_iterates(systems: Systems, reached: Array, state: Iterates, duals: Array) -> None:
-    for c, label in np.ndindex(reached.shape):
-        if reached[c, label]:
-            for at in _lanes(systems, c, label):
-                moved = load(duals, at) + load(state.change, at)
-                store(duals, at, where(like(duals, load(state.on, at)), moved, 0))
-
-
-@kernel
-def certify(
-    gram: Array,
-    systems: Systems,
-    changes: Changes,
-    active: Array,
-    duals: Array,
-    targets: Array,
-    labels: Array,
-    table: Array,
-) -> Array:
-    """Fill in the active rows of `Batch.table`, and return their squared residuals on all rows."""
-    for label in range(len(labels)):
-        first, last = systems.bounds[label], systems.bounds[label + 1]
-        chosen, at = np.flatnonzero(active[:, label]), labels[label] * table.shape[2] // LANES
-        multiply(
-            gram, systems.instances[first:last].astype(np.int64), duals, chosen, first, table, at
-        )
-    squares = np.full(active.shape, np.inf)
-    scratch = scratch_for(changes.patterns, duals.dtype)
-    scaled = np.empty(targets.shape[1])
-    for c in range(len(duals)):
-        _multiply_change(systems, changes, c, active[c], duals[c], scratch, True)
-        pattern_of = changes.patterns.of_instance[changes.sets[c]]
-        for label in range(len(labels)):
-            if active[c, label]:
-                fit, y = table[c, labels[label]], targets[labels[label]]
-                for i in range(len(pattern_of)):
-                    fit[i] += scratch.sums[pattern_of[i], label]
-                scaled[:] = 0
-                for place in _places(systems, label):
-                    scaled[systems.instances[place]] += (
-                        systems.ridge * systems.signs[place] * duals[c, place]
-                    )
-                sums = 0.0
-                for i in range(len(y)):
-                    slack = 1 - y[i] * fit[i]
-                    sums += 0 if scaled[i] == 0 and slack <= 0 else (slack - scaled[i]) ** 2
-                    fit[i] = scaled[i] if scaled[i] > 0 else slack
-                squares[c, label] = sums
-    return squares
+@inlined
+def _lanes(systems: Systems, c: int, label: int) -> range:
+    row = c * systems.bounds[-1]
+    return range((row + systems.bounds[label]) // LANES, (row + systems.bounds[label + 1]) // LANES)
