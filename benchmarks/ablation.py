@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
+
 from baseline import backward_subsets, baseline_seconds
 from measuring import measure
-
 from prepablate_engine.planning.study import plan_request
 from prepablate_tui.commands.options import request_from
 from prepablate_tui.commands.run import run

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from ablation import compare
 
+from ablation import compare
 from prepablate_engine.features.writer import SEPARATOR
 
 
