@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from driving import in_loop, using
 
 from commands import rows, run_inline, write_study
 from prepablate_store.store import Store
+from prepablate_tui.app.results.explaining import explanation
 
 
 def ranked(store, grouping, order="mean_rank"):
@@ -108,6 +110,18 @@ async def test_one_dataset_and_one_set_close_up(store):
         assert {row["label"] for row in csv.DictReader(file.open())} == {
             f"sense{number}" for number in range(3)
         }
+
+
+def test_a_close_up_runs_no_code_that_came_with_a_store(tmp_path, monkeypatch):
+    Path("own_learner.py").write_text("from sklearn.naive_bayes import BernoulliNB as Own")
+    monkeypatch.syspath_prepend(tmp_path)
+    learner = ["--learner", "own_learner.Own"]
+    run_inline("run", *write_study(tmp_path, datasets=["alpha"]), "--by", "wfr", *learner)
+    own, received = Store("prepablate.duckdb"), Store(shutil.copy("prepablate.duckdb", "sent"))
+    assert explanation(own, "alpha", "f0", None, "wfr").tables("values")
+    report = explanation(received, "alpha", "f0", None, "wfr")
+    assert not report.tables("values")
+    assert "the learner own_learner.Own" in report.notes[-1]
 
 
 @in_loop

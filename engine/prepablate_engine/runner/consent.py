@@ -23,8 +23,12 @@ def give_consent(store: Path, request: Request) -> None:
             mark.touch()
 
 
+def unasked_code(store: Path, request: Request) -> list[str]:
+    return [code for code in _own_code(request) if not _mark(store, code).is_file()]
+
+
 def require_consent(store: Path, study: str, request: Request) -> None:
-    if unknown := [code for code in _own_code(request) if not _mark(store, code).is_file()]:
+    if unknown := unasked_code(store, request):
         raise UserError(
             f"Resuming {study!r} would run Python code that the store names: "
             f"{', '.join(unknown)}. If you trust that code, give `prepablate resume` the option "

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, replace
 
 from prepablate_engine.analysis.values import TellingValues, telling_values
 from prepablate_engine.planning.resumption import replan
+from prepablate_engine.runner.consent import unasked_code
+from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader
@@ -57,8 +59,13 @@ def explain(
     """It reads the dataset's files again and makes one fit, so it can take seconds."""
     stored = store.read(lambda reader: _read(reader, dataset, feature_set, study, by))
     notes, values = stored.notes, {}
-    if stored.members[0].request is None:
+    if (request := stored.members[0].request) is None:
         notes.append("Its data came from Python and not from files, so no values can be shown.")
+    elif code := unasked_code(store.path, Request.from_json(request)):
+        notes.append(
+            f"Showing values would run Python code that the store names: {', '.join(code)}. "
+            "If you trust it, give the study's `prepablate run` again with this store."
+        )
     else:
         try:
             values = telling_values(replan(stored.study, stored.members), feature_set, top)
