@@ -2,7 +2,8 @@
 
 python benchmarks/app.py whole.duckdb ../shared/data/features
 
-The store should hold the whole shared study. It is copied, and the features give a run to watch.
+Times are medians, up to the last frame that a key causes. The store should hold the whole
+shared study. It is copied, and the features give a run to watch.
 """
 
 import argparse
@@ -36,6 +37,7 @@ IDLE_SECONDS = 10
 class Timing(NamedTuple):
     seconds: float
     cpu_seconds: float = 0
+    first_frame: float = 0
 
 
 class App:
@@ -61,14 +63,15 @@ class App:
         used = self.cpu_seconds()
         start = drawn = time.perf_counter()
         os.write(self.terminal, keys.encode())
-        output = ""
+        select.select([self.terminal], [], [], 60)
+        output, first_frame = "", (time.perf_counter() - start) * bool(keys)
         while until not in output or not output:
             if (text := self.read(60)) is None:
                 sys.exit(f"The app did not answer {keys!r} with {until!r}.")
             output, drawn = output + text, time.perf_counter()
         while settle and self.read(QUIET_SECONDS) is not None:
             drawn = drawn if until else time.perf_counter()
-        return Timing(drawn - start, self.cpu_seconds() - used)
+        return Timing(drawn - start, self.cpu_seconds() - used, first_frame)
 
     def cpu_seconds(self) -> float:
         return sum(self.process.cpu_times()[:2])
@@ -87,10 +90,11 @@ def opened(store: Path) -> Iterator[App]:
 
 
 def show(title: str, timings: list[Timing]) -> None:
-    seconds, cpu = zip(*timings, strict=True)
+    seconds, cpu, first = zip(*timings, strict=True)
     most = f", at most {max(seconds) * 1000:,.0f} ms" * (len(seconds) > 1)
     work = f" ({statistics.median(cpu) * 1000:,.0f} ms of CPU)" * any(cpu)
-    print(f"{title}: {statistics.median(seconds) * 1000:,.0f} ms{work}{most}", flush=True)
+    begun = f"; first frame after {statistics.median(first) * 1000:,.0f} ms" * any(first)
+    print(f"{title}: {statistics.median(seconds) * 1000:,.0f} ms{work}{most}{begun}", flush=True)
 
 
 def browse(store: Path) -> None:
