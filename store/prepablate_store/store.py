@@ -11,7 +11,7 @@ import duckdb
 
 from prepablate_store.channel import Channel, OwnerGoneError
 from prepablate_store.errors import DamagedLogError, NoStoreError, StoreBusyError, StoreError
-from prepablate_store.lock import Owner, failure_path, recorded_owner, shows_life
+from prepablate_store.lock import Owner, failure_path, lock_path, recorded_owner, shows_life
 from prepablate_store.ownership import PATIENCE_SECONDS, RETRY_SECONDS, Ownership
 from prepablate_store.reader import ChannelReader, ConnectionReader, Reader
 from prepablate_store.schema import cause_of, open_store
@@ -48,13 +48,14 @@ class Store:
         try:
             return open_store(self.path, read_only=True)
         except DamagedLogError as error:
-            if not self._tidy_up():
+            if not self.tidy_up():
                 raise OwnerGoneError from error
             return open_store(self.path, read_only=True)
 
-    def _tidy_up(self) -> bool:
-        """Own the store for a moment, if nobody does, which mends what a crash has left."""
-        if ownership := Ownership.acquire(self.path):
+    def tidy_up(self) -> bool:
+        """If an owner crashed, take its place for a moment, which makes the file whole again."""
+        leftovers = [Path(f"{self.path}.wal"), lock_path(self.path), failure_path(self.path)]
+        if any(map(Path.exists, leftovers)) and (ownership := Ownership.acquire(self.path)):
             with ownership:
                 return True
         return False
@@ -84,7 +85,7 @@ class Store:
                 channel.ask("stop")
         deadline = time.monotonic() + PATIENCE_SECONDS
         while recorded_owner(self.path) == engine and time.monotonic() < deadline:
-            self._tidy_up()
+            self.tidy_up()
             time.sleep(RETRY_SECONDS)
         if recorded_owner(self.path) == engine:
             raise StoreError(

@@ -158,4 +158,4 @@ def test_a_killed_study_resumes_to_the_same_results(
     assert_nothing_twice(store)
     assert_same_results(store, uninterrupted)
     assert rows(store, STANDING) == rows(uninterrupted, STANDING)
-    assert not list(tmp_path.glob(".*draft*"))
+    assert list(tmp_path.iterdir()) == [store]

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from commands import rows, run_here
+from commands import rows, run_here, run_inline
 from prepablate_store.ownership import Ownership
 from prepablate_store.records import SurvivorsRecord
 
@@ -72,3 +72,10 @@ def test_a_backup_put_beside_a_later_log_is_not_mixed_with_it(store_copy, finish
     commit_and_crash(store_copy, [2], tmp_path / "crashed")
     shutil.copy(finished_store, tmp_path / "crashed")
     assert ".wal away" in run_here("status", "--store", tmp_path / "crashed", status=1).stderr
+
+
+def test_resuming_a_finished_study_moves_the_log_into_the_file(store_copy, tmp_path):
+    log = commit_and_crash(store_copy, [1], tmp_path / "crashed")
+    assert "already finished" in run_inline("resume", "--store", tmp_path / "crashed").stderr
+    assert not log.exists()
+    assert sizes(tmp_path / "crashed") == [1]

@@ -42,6 +42,8 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
         store = Store(path)
         intake = prepare(store, order)
         if not (intake.new or intake.resumed):
+            # The last engine may have died between its last commit and its checkpoint.
+            store.tidy_up()
             _announce({"notes": intake.notes, "studies": intake.watched}, listener)
             return
         answer = store.own_or_ask("submit", order=order_to_json(order))
