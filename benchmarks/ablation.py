@@ -28,7 +28,7 @@ def compare(arguments: Sequence[object], jobs: Sequence[int] = (1,), samples: in
     plan = plan_request(request_from(run.make_context("run", list(arguments)).params))
     runs = [each for each in plan.runs if not each.skip_reason]
     with TemporaryDirectory() as scratch:
-        stores = [Path(scratch, f"{count}.duckdb") for count in jobs]
+        stores = [Path(scratch, f"{number}.duckdb") for number in range(len(jobs))]
         measured = [
             measure("run", *arguments, "--jobs", count, "--store", store)
             for count, store in zip(jobs, stores, strict=True)

@@ -22,9 +22,13 @@ if TYPE_CHECKING:
 
 READY = "ready"
 COMPILING = "compiling"
-# Each round frees and takes the same large arrays. Unless glibc keeps them, faulting their pages
-# in again takes a twentieth of a run.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(256 * MIB)}
+# For glibc. Each round frees and takes the same large arrays, and faulting their pages in again
+# would take a twentieth of a run. Huge pages gain a tenth on large sparse data.
+MALLOC_SETTINGS = {
+    "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0"
+    f":glibc.malloc.trim_threshold={256 * MIB}"
+    ":glibc.malloc.hugetlb=1"
+}
 
 
 class Worker:
@@ -49,7 +53,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 # The engine's own path, so that workers find a user's estimator as it does.
-                env=KEEP_FREED_MEMORY
+                env=MALLOC_SETTINGS
                 | os.environ
                 | dict.fromkeys(THREAD_LIMITS, "1")
                 | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},

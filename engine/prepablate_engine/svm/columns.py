@@ -1,7 +1,6 @@
 """Sparse data with its repeats taken out: equal columns, and equal rows within a set."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from prepablate_engine.svm.batch import Floats, Indices, Masks, Matrix
@@ -39,7 +38,7 @@ class MergedColumns:
         order = np.lexsort((first, set_of_column[candidates[first]]))
         kept = candidates[first[order]]
         self.copies = copies[order].astype(self.dtype)
-        self.set_of_column = set_of_column[kept].astype(np.uint32)
+        self.set_of_column = set_of_column[kept].astype(np.intp)
         self.first_column = np.searchsorted(self.set_of_column, np.arange(sets + 1))
         self._rows = rows[:, kept]
         self._columns = self._rows.tocsc()
@@ -50,10 +49,21 @@ class MergedColumns:
             np.bincount(self.set_of_column, squares * self.copies, sets) / self.instances
         )
         """Each set's mean squared norm of a row."""
+        self.is_shared = np.diff(self._columns.indptr) > 1
+        """A column with one entry adds only to the Gram matrix's diagonal."""
+        lone = np.flatnonzero(~self.is_shared)
+        places = self._columns.indices[self._columns.indptr[lone]], self.set_of_column[lone]
+        self.diagonals = sparse.csr_array(
+            ((squares * self.copies)[lone], places), shape=(self.training, sets)
+        )
+        """(training rows, sets): what such columns add."""
+        self.lone_norms: Floats = self.diagonals.sum(axis=0) / self.training
 
-    def design(self, subset: Masks) -> tuple[sparse.csr_array, NDArray[np.uint32]]:
+    def design(
+        self, subset: Masks, *, shared_only: bool = False
+    ) -> tuple[sparse.csr_array, Indices]:
         """Rows with the same inner products as the subset's own, and their columns' sets."""
-        used = np.flatnonzero(subset[self.set_of_column])
+        used = np.flatnonzero(subset[self.set_of_column] & (self.is_shared | (not shared_only)))
         rows = self._columns[:, used].tocsr()
         rows.data = rows.data * np.sqrt(self.copies[used], dtype=float)[rows.indices]
         return rows, self.set_of_column[used]

@@ -46,12 +46,12 @@ def newton_cycles(rows: int, columns: Floats, entries: Floats) -> Floats:
 
 
 def factorising(supports: NDArray[Any], working: NDArray[Any]) -> float:
-    return float((working**2 * (supports / 25 + 8)).sum())
+    return float((working**2 * (supports / 20 + 10)).sum())
 
 
 def certifying(working: NDArray[Any], instances: int) -> Floats:
     """For one candidate and each label, with the two residuals that come before."""
-    return working * (instances + 2 * working) / 6 + 10 * instances
+    return working * (instances + 2 * working) / 4.5 + 20 * instances
 
 
 @dataclass(frozen=True)
@@ -62,37 +62,41 @@ class Workload:
     instances: int
     supports: Floats
     """Of each label, in a recent fit."""
+    near: Floats
+    """The rows that may be on each label's support."""
     usual_stiffness: float
-    """Of that fit."""
+    """Of the recent fit."""
     entries: Floats
     columns: Floats
+    shared_columns: Floats
     stiffness: Floats
-    """A row's mean squared norm over λ."""
+    """The mean squared norm of a row, over the part of K + λI that it shares with no other."""
 
     @property
     def epochs(self) -> Floats:
-        return 45 * (1 + self.stiffness) ** 0.35
+        return 45 * (1 + self.stiffness) ** 0.3
 
     def on_rows(self, epochs: Floats, passes: float) -> Floats:
         """`passes` is how many groups of 16 lanes a subset takes up."""
-        an_entry = np.where(self.columns * 64 < CACHE_BYTES, 8, 14)
-        epoch = self.training * (an_entry * self.entries / self.instances + 120)
-        return (epochs + 15) * epoch * passes
+        an_entry = np.where(self.shared_columns * 64 < CACHE_BYTES, 6, 7)
+        epoch = self.training * (an_entry * self.entries / self.instances + 80)
+        return (epochs + 5) * epoch * passes
 
     def on_gram(self, epochs: Floats, building: Floats) -> Floats:
         # A subset that explains little leaves most rows on the support.
-        growth = ((1 + self.usual_stiffness) / (0.01 + self.stiffness)) ** 0.25
+        growth = ((1 + self.usual_stiffness) / (0.01 + self.stiffness)) ** 0.3
         supports = np.minimum(self.training, growth[:, None] * self.supports)
-        epoch = (supports * (supports / 3 + 40)).sum(axis=1)
+        epoch = (supports * (supports * (0.25 + supports / 5000) + 40)).sum(axis=1)
         checks = (supports * self.instances * 1.5 + 3e5).sum(axis=1)
-        return building + (0.7 * epochs + 20) * epoch + checks
+        first_epochs = 3 * (self.near**2).sum()
+        return building + first_epochs + (0.7 * epochs + 10) * epoch + checks
 
     @property
     def by_newton(self) -> Floats:
-        return len(self.supports) * 2 * newton_cycles(self.training, self.columns, self.entries)
+        return len(self.supports) * 6 * newton_cycles(self.training, self.columns, self.entries)
 
     def as_neighbours(self, count: int) -> float:
         """For `count` subsets together."""
-        working = 1.3 * self.supports + 16
-        each = 10 * working * (self.supports / 12 + 30) + certifying(working, self.instances)
+        working = 1.1 * self.near + 16
+        each = 10 * working * (self.supports / 10 + 50) + certifying(working, self.instances)
         return factorising(self.supports, working) + count * float(each.sum())

@@ -124,6 +124,8 @@ def _working_rows(slack: Floats, fits: Masks, doubt: float) -> tuple[Indices, in
     pivots = int(expected.sum())
     fits &= (on != expected).sum(axis=1, dtype=np.uint16) <= _most_off(pivots)
     near = (slack > -doubt)[fits].any(axis=0)
+    # A missing row costs a second factorisation, which leaving out a few would not repay.
+    near |= near.mean() > 0.85
     return np.concatenate([np.flatnonzero(expected), np.flatnonzero(near & ~expected)]), pivots
 
 

@@ -36,7 +36,7 @@ class WideData:
 
     def solve(self, batch: Batch, base: Masks | None, doubt: Floats) -> int:
         """Work on a prefix of the batch, and return its length."""
-        work = self._workload(batch, base)
+        work = self._workload(batch, base, doubt)
         alone = self._cycles_alone(work, batch, base)
         cheapest, close = alone.min(axis=0), self._close_to(base, batch.subsets)
         together = work.as_neighbours(close.sum())
@@ -46,8 +46,8 @@ class WideData:
             left_over = cheapest @ (close * (~batch.solved).mean(axis=1))
             self._neighbours_overrun = (neighbours.cycles + left_over) / together
         else:
-            full_lanes = max(1, LANES // len(self._objective.targets))
-            batch = batch.head(costs.fits_in_a_batch(cheapest, full_lanes))
+            full_lanes = LANES // (len(self._objective.targets) if base is None else 1)
+            batch = batch.head(costs.fits_in_a_batch(cheapest, max(full_lanes, 1)))
         fits = np.flatnonzero(~batch.converged)
         self._solve_alone(batch, base, fits, alone[:, fits].argmin(axis=0), work.epochs[fits])
         return len(batch.subsets)
@@ -62,14 +62,12 @@ class WideData:
             self._gram.move_to(self._anchor(batch, base, fit))
             panels = self._gram.visit(batch.subsets[fit])
             taken = max(taken, solve_on_gram(panels, objective, batch, fit, limit))
-        if taken:
+        if taken and (base is not None or len(batch.subsets) == 1):
             self._epochs_overrun = taken / epochs[methods != BY_NEWTON].max()
         for fit in fits[~batch.converged[fits]]:
             design, set_of_column = columns.design(batch.subsets[fit])
             train, test = design[: columns.training], design[columns.training :]
-            solve_by_newton(
-                train, test, set_of_column.astype(np.intp), objective, batch, np.array([fit])
-            )
+            solve_by_newton(train, test, set_of_column, objective, batch, np.array([fit]))
 
     def _anchor(self, batch: Batch, base: Masks | None, fit: int) -> Masks:
         """Where to keep the Gram matrix: at the base, or else at the last subset that was large."""
@@ -78,7 +76,7 @@ class WideData:
         subset, current = batch.subsets[fit], self._gram.subset
         return subset if 2 * subset.sum() > current.sum() else current
 
-    def _workload(self, batch: Batch, base: Masks | None) -> costs.Workload:
+    def _workload(self, batch: Batch, base: Masks | None, doubt: Floats) -> costs.Workload:
         columns, targets = self._columns, self._objective.targets
         supports = (batch.slack[0] > 0).sum(axis=1).astype(float)
         if (supports == columns.training).all():
@@ -88,11 +86,18 @@ class WideData:
             columns.training,
             columns.instances,
             supports,
-            columns.norms.sum(where=True if base is None else base) / self._objective.ridge,
+            (batch.slack[0] > -doubt[:, None]).sum(axis=1),
+            float(self._stiffness(np.ones(subsets.shape[1]) if base is None else base)),
             subsets @ columns.entries,
             subsets @ np.diff(columns.first_column),
-            subsets @ columns.norms / self._objective.ridge,
+            subsets @ np.bincount(columns.set_of_column, columns.is_shared, subsets.shape[1]),
+            self._stiffness(subsets),
         )
+
+    def _stiffness(self, subsets: Floats | Masks) -> Floats:
+        # Some rows have far fewer columns of their own than the average.
+        own = self._objective.ridge + subsets @ self._columns.lone_norms / 4
+        return subsets @ self._columns.norms / own
 
     def _cycles_alone(self, work: costs.Workload, batch: Batch, base: Masks | None) -> Floats:
         """(methods, subsets)."""
@@ -100,7 +105,7 @@ class WideData:
         epochs = work.epochs * self._epochs_overrun
         # Lanes share a pass over the rows only as far as their subsets overlap.
         passes = (labels + LANES / (1 if base is None else len(batch.subsets))) / LANES
-        effort = (2 * columns.entries + 6 * columns.instances) * columns.instances / LANES
+        effort = (3 * columns.entries + 12 * columns.instances) * columns.instances / LANES
         changed = batch.subsets if base is None else batch.subsets != base
         building = changed @ effort if self._affords_gram else np.full(len(changed), np.inf)
         return np.array(

@@ -118,7 +118,7 @@ def improve(
             )
             for c in chosen:
                 pair = c * labels + label
-                cycles += size * (len(support) / 12 + len(off_rows[pair]) / 2 + 20)
+                cycles += size * (len(support) / 10 + len(off_rows[pair]) / 2 + 40)
                 _precondition(
                     systems,
                     state,

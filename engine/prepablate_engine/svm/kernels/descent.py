@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prepablate_engine.compiling import Array, inlined, kernel, routine
+from prepablate_engine.svm.costs import CACHE_BYTES
 from prepablate_engine.svm.kernels.lanes import (
     LANES,
     AnyLanes,
@@ -25,6 +26,8 @@ from prepablate_engine.svm.kernels.lanes import (
 from prepablate_engine.svm.kernels.panels import add_rows, select
 from prepablate_engine.svm.kernels.sparse import Rows, dot
 
+CEILING, LEAST, LAST_LOOK = range(3)
+
 
 class Descent(NamedTuple):
     """The problem of one label or, with lanes as the last axis of each array, of 16."""
@@ -33,6 +36,8 @@ class Descent(NamedTuple):
     alpha: Array
     residual: Array
     ridge: float
+    momentum: Array
+    """One number, which a refinement leaves for the next."""
 
 
 class LaneRows(NamedTuple):
@@ -40,25 +45,41 @@ class LaneRows(NamedTuple):
     set_of_column: Array
     uses: Array
     """(sets, lanes): 1 where a lane's subset has a set."""
+    diagonal: Array
+    """(rows, lanes): what the columns with one entry, which `rows` lacks, add to K."""
 
 
 @inlined
-def _step_size(norm: float, ridge: float) -> float:
+def _step_size(norm: AnyLanes, ridge: AnyLanes) -> AnyLanes:
     """Over-relaxed, the more so the less the ridge dominates the diagonal."""
-    return (1 + 0.2 * (norm / (norm + ridge)) ** 2) / (norm + ridge)
+    share = norm / (norm + ridge)
+    return (1 + 0.15 * share * share) / (norm + ridge)
 
 
-@inlined
-def _momentum(norms: float, squared_norms: float, ridge: float) -> float:
-    """Nesterov's, with the long rows' norm over λ as the condition number."""
-    root = np.sqrt(1 + 1.5 * squared_norms / (norms + ridge) / ridge)
-    return min((root - 1) / (root + 1), 0.95)
+@routine
+def _start_pace(problem: Descent, norms: float, squared_norms: float) -> Array:
+    """Nesterov's momentum for the worst case is the ceiling: λ alone against the long rows."""
+    root = np.sqrt(1 + 2 * squared_norms / (norms + problem.ridge) / problem.ridge)
+    pace = np.full(3, np.inf)
+    pace[CEILING] = min((root - 1) / (root + 1), 0.95)
+    problem.momentum[0] = min(problem.momentum[0], pace[CEILING])
+    return pace
 
 
-@inlined
-def _damp(momentum: float, squares: float, least: float) -> tuple[float, float]:
-    """Lower the momentum if the residual has grown. Also return the least residual since."""
-    return (0.95 * momentum, squares) if squares > 4 * least else (momentum, min(least, squares))
+@routine
+def _momentum(problem: Descent, pace: Array, squares: float, epoch: int) -> float:
+    """Raised while progress is slower than it allows, and lowered if the residual grows."""
+    momentum = problem.momentum[0]
+    if epoch % 4 == 0:
+        progress = 1 - (squares / pace[LAST_LOOK]) ** (1 / 8)
+        if progress < 0.35 * (1 - momentum):
+            momentum = min(pace[CEILING], 1 - 0.75 * (1 - momentum))
+        pace[LAST_LOOK] = squares
+    if squares > 4 * pace[LEAST]:
+        momentum, pace[LEAST] = 0.95 * momentum, squares
+        pace[CEILING] *= 0.98
+    problem.momentum[0], pace[LEAST] = momentum, min(pace[LEAST], squares)
+    return momentum
 
 
 @routine
@@ -82,7 +103,7 @@ def _shuffle(order: Array, seed: int) -> None:
 @kernel
 def check_on_gram(gram: Array, problem: Descent, tolerance: float, fit: Array) -> float:
     """Fill in a row of `Batch.table`, and return the squared residual."""
-    y, alpha, residual, ridge = problem
+    y, alpha, residual, ridge, _ = problem
     support, duals, count = np.empty(len(y), np.int64), np.empty(len(y)), 0
     for i in range(len(y)):
         support[count], duals[count] = i, y[i] * alpha[i]
@@ -108,7 +129,7 @@ def gather_block(gram: Array, working: Array, block: Array) -> None:
 @kernel
 def relax_on_block(block: Array, working: Array, problem: Descent, goal: float, epochs: int) -> int:
     """Improve `alpha` on the working rows, and return the epochs that are left."""
-    y, alpha, exact, ridge = problem
+    y, alpha, exact, ridge, _ = problem
     size, width = len(block), len(block) // LANES
     vectors = aligned(7 * size, np.float32).reshape(7, size)
     fill(vectors, 0.0)
@@ -124,7 +145,7 @@ def relax_on_block(block: Array, working: Array, problem: Descent, goal: float, 
         order[a], signs[a], start[a], steps[a] = a, y[i], alpha[i], _step_size(block[a, a], ridge)
         residual[a] = vectors[2, a] = y[i] * exact[i]
         norms, squared_norms = norms + block[a, a], squared_norms + block[a, a] ** 2
-    momentum, least = _momentum(norms, squared_norms, ridge), np.inf
+    pace = _start_pace(problem, norms, squared_norms)
     while True:
         epochs, squares = epochs - 1, 0.0
         _shuffle(order, epochs)
@@ -141,17 +162,16 @@ def relax_on_block(block: Array, working: Array, problem: Descent, goal: float, 
                     store(residual, j, load(residual, j) - load(block, a * width + j) * step)
         if not (squares > goal and epochs > 0):
             break
-        momentum, least = _damp(momentum, squares, least)
-        _extrapolate(vectors[:2], vectors[2:4], momentum)
+        _extrapolate(vectors[:2], vectors[2:4], _momentum(problem, pace, squares, epochs))
     for a, i in enumerate(working):
         alpha[i] = 0 if change[a] <= -start[a] else max(alpha[i] + change[a], 0)
     return epochs
 
 
 @kernel
-def check_on_rows(data: LaneRows, problem: Descent, fits: Array) -> Array:
+def check_on_rows(data: LaneRows, problem: Descent, tolerance: float, fits: Array) -> Array:
     """Fill in 16 rows of `Batch.table`, as lanes, and return their squared residuals."""
-    y, alpha, residual, ridge = problem
+    y, alpha, residual, ridge, _ = problem
     weights = aligned(len(data.set_of_column) * LANES, np.float64)
     fill(weights, 0.0)
     for i in range(len(y)):
@@ -160,12 +180,14 @@ def check_on_rows(data: LaneRows, problem: Descent, fits: Array) -> Array:
     for i in range(len(y)):
         dual = load(alpha, i) * ridge
         own = 1 - load(y, i) * dot(data.rows, i, weights) - dual
+        own -= load(alpha, i) * load(data.diagonal, i)
         counted = where(dual, own, where(0 - own, 0, own))
         sums += counted * counted
         store(residual, i, own)
         store(fits, i, where(dual, dual, own))
-    for i in range(len(y), len(data.rows.starts) - 1):
-        store(fits, i, dot(data.rows, i, weights))
+    if total(where(sums - tolerance**2, 0, 1)) > 0:
+        for i in range(len(y), len(data.rows.starts) - 1):
+            store(fits, i, dot(data.rows, i, weights))
     squares = np.empty(LANES)
     store(squares, 0, sums)
     return squares
@@ -176,47 +198,81 @@ def relax_on_rows(
     data: LaneRows, working: Array, problem: Descent, goals: Array, epochs: int
 ) -> int:
     """Improve `alpha` on the working rows, and return the epochs that are left."""
-    y, alpha, exact, ridge = problem
-    rows, size = data.rows, y.size + len(data.set_of_column) * LANES
+    y, alpha, exact, ridge, _ = problem
+    size = y.size + len(data.set_of_column) * LANES
     current, previous = aligned(size, np.float32), aligned(size, np.float32)
-    change, weights, steps = current[: y.size], current[y.size :], aligned(y.size, np.float32)
+    change, weights = current[: y.size], current[y.size :]
     fill(current, 0.0)
     fill(previous, 0.0)
+    # What a step needs of its row lies together: sign, residual, lowest change, step size, ridge.
+    constants = aligned(5 * y.size, np.float32)
     norms = squared_norms = 0.0
     for i in working:
-        norm = like(steps, 0)
-        for entry in range(rows.starts[i], rows.starts[i + 1]):
-            value = rows.values[entry]
-            norm += load(data.uses, data.set_of_column[rows.columns[entry]]) * (value * value)
+        norm = _squared_norm(data, i)
         norms, squared_norms = norms + total(norm), squared_norms + total(norm * norm)
-        store(steps, i, norm)
-        for at in range(i * LANES, (i + 1) * LANES):
-            steps[at] = _step_size(steps[at], ridge)
-    momentum, least = _momentum(norms, squared_norms, ridge), np.inf
+        store(constants, 5 * i, load(y, i))
+        store(constants, 5 * i + 1, load(exact, i))
+        store(constants, 5 * i + 2, 0 - load(alpha, i))
+        own_ridge = like(change, load(data.diagonal, i)) + ridge
+        store(constants, 5 * i + 3, _step_size(norm, own_ridge))
+        store(constants, 5 * i + 4, own_ridge)
+    pace, is_large = _start_pace(problem, norms, squared_norms), weights.nbytes > 2 * CACHE_BYTES
     while True:
-        epochs, squares = epochs - 1, like(steps, 0)
+        epochs, squares = epochs - 1, like(change, 0)
         _shuffle(working, epochs)
-        for i in working:
-            sign, old = like(change, load(y, i)), load(change, i)
-            own = like(change, load(exact, i)) - sign * dot(rows, i, weights) - old * ridge
-            moved, lowest = old + load(steps, i) * own, 0 - like(change, load(alpha, i))
-            moved = where(moved - lowest, moved, lowest)
-            gap = (moved - old) / load(steps, i)
+        for turn, i in enumerate(working):
+            _prefetch_row(data.rows, working[min(turn + 3, len(working) - 1)], constants, change)
+            if is_large:
+                _prefetch_weights(data.rows, working[min(turn + 1, len(working) - 1)], weights)
+            sign, old = load(constants, 5 * i), load(change, i)
+            lowest, step_size = load(constants, 5 * i + 2), load(constants, 5 * i + 3)
+            own = load(constants, 5 * i + 1) - sign * dot(data.rows, i, weights)
+            own -= old * load(constants, 5 * i + 4)
+            moved = where(old + step_size * own - lowest, old + step_size * own, lowest)
+            gap = (moved - old) / step_size
             squares += gap * gap
             store(change, i, moved)
             _add_row(data, i, (moved - old) * sign, weights)
         if not (total(where(squares - load(goals, 0), 1, 0)) > 0 and epochs > 0):
             break
-        momentum, least = _damp(momentum, np.float64(total(squares)), least)
-        _extrapolate(current, previous, momentum)
+        _extrapolate(
+            current, previous, _momentum(problem, pace, np.float64(total(squares)), epochs)
+        )
     for i in working:
-        above = like(alpha, load(change, i) + load(alpha, i))
-        store(alpha, i, where(above, load(alpha, i) + load(change, i), 0))
+        above = like(alpha, load(change, i) - load(constants, 5 * i + 2))
+        moved = load(alpha, i) + load(change, i)
+        store(alpha, i, where(above, where(moved, moved, 0), 0))
     return epochs
 
 
 @inlined
+def _prefetch_row(rows: Rows, i: int, constants: Array, change: Array) -> None:
+    prefetch(change, i)
+    for at in range(5 * i, 5 * i + 5):
+        prefetch(constants, at)
+    for at in range(np.int64(rows.starts[i]) // LANES, np.int64(rows.starts[i + 1]) // LANES + 1):
+        prefetch(rows.columns, at)
+        prefetch(rows.values, at)
+
+
+@inlined
+def _prefetch_weights(rows: Rows, i: int, weights: Array) -> None:
+    for entry in range(rows.starts[i], rows.starts[i + 1]):
+        prefetch(weights, rows.columns[entry])
+
+
+@inlined
+def _squared_norm(data: LaneRows, i: int) -> AnyLanes:
+    rows, norm = data.rows, like(data.uses, 0)
+    for entry in range(rows.starts[i], rows.starts[i + 1]):
+        value = rows.values[entry]
+        norm += load(data.uses, data.set_of_column[rows.columns[entry]]) * (value * value)
+    return norm
+
+
+@inlined
 def _add_row(data: LaneRows, i: int, factor: AnyLanes, weights: Array) -> None:
+    """A lane's weights stay zero outside its subset."""
     rows = data.rows
     if total(factor * factor) != 0:
         for entry in range(rows.starts[i], rows.starts[i + 1]):
