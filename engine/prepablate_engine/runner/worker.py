@@ -1,6 +1,7 @@
 """A local worker process: `python -m prepablate_engine.runner.worker CHANNEL LIFELINE LEARNER`."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -43,6 +44,8 @@ def serve(channel: Connection, learner: str) -> None:
 
 
 if __name__ == "__main__":
+    # Loading numba makes many objects and no garbage.
+    gc.set_threshold(50_000)
     die_with_engine(int(sys.argv[2]))
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])), sys.argv[3])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from prepablate_engine.svm.batch import Floats, Indices, Masks, Matrix
-from prepablate_engine.svm.kernels.sparse import Patterns, Rows, add_column_hashes, add_row_hashes
+from prepablate_engine.svm.kernels.sparse import Patterns, Rows, add_column_hashes
 
 # Single precision holds every whole number up to here.
 EXACT_IN_SINGLE = 1 << 24
@@ -30,7 +30,7 @@ class MergedColumns:
         rows.data = rows.data.astype(self.dtype, copy=False)
 
         hashes = set_of_column.astype(np.uint64)
-        add_column_hashes(as_rows(rows), 0, hashes)
+        add_column_hashes(as_rows(rows), hashes)
         trained = np.zeros(len(hashes), dtype=bool)
         trained[rows.indices[: rows.indptr[self.training]]] = True
         candidates = np.flatnonzero(trained)
@@ -40,8 +40,7 @@ class MergedColumns:
         self.copies = copies[order].astype(self.dtype)
         self.set_of_column = set_of_column[kept].astype(np.intp)
         self.first_column = np.searchsorted(self.set_of_column, np.arange(sets + 1))
-        self._rows = rows[:, kept]
-        self._columns = self._rows.tocsc()
+        self._columns = rows[:, kept].tocsc()
         self.entries = np.diff(self._columns.indptr[self.first_column])
         """In each set."""
         squares = np.add.reduceat(self._columns.data**2, self._columns.indptr[:-1], dtype=float)
@@ -70,17 +69,14 @@ class MergedColumns:
 
     def patterns(self) -> Patterns:
         sets = len(self.entries)
-        hashes = np.zeros((self.instances, sets), np.uint64)
-        add_row_hashes(as_rows(self._rows), self.set_of_column, hashes)
         of_instance = np.empty((sets, self.instances), np.uint32)
         parts = []
         for g in range(sets):
-            _, examples, of_instance[g] = np.unique(
-                hashes[:, g], return_index=True, return_inverse=True
-            )
-            parts.append(
-                self._columns[:, self.first_column[g] : self.first_column[g + 1]].tocsr()[examples]
-            )
+            columns = self._columns[:, self.first_column[g] : self.first_column[g + 1]]
+            hashes = np.zeros(self.instances, np.uint64)
+            add_column_hashes(as_rows(columns.T), hashes)
+            _, examples, of_instance[g] = np.unique(hashes, return_index=True, return_inverse=True)
+            parts.append(columns.tocsr()[examples])
         lengths = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)])
         rows = Rows(
             np.cumsum(lengths).astype(np.uint64),

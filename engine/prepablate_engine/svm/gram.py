@@ -27,7 +27,6 @@ class Gram:
         self._peak = 0.0
         self._panels = self._allocate()
         self._panels[:] = 0
-        self._spare: NDArray[np.floating] | None = None
         entries = np.diff(self.patterns.rows.starts[self.patterns.first_pattern])
         self._effort = entries + 2 * columns.instances
 
@@ -39,13 +38,12 @@ class Gram:
         return self._panels
 
     def visit(self, subset: Masks) -> NDArray[np.floating]:
-        """The matrix of `subset`, valid until the next visit, without moving there."""
+        """The matrix of `subset`, without moving there."""
         if (subset == self.subset).all():
             return self._panels
-        if self._spare is None:
-            self._spare = self._allocate()
-        self._write(subset, self._spare)
-        return self._spare
+        panels = self._allocate()
+        self._write(subset, panels)
+        return panels
 
     def _write(self, subset: Masks, out: NDArray[np.floating]) -> bool:
         """Say whether the result was built on the current matrix."""

@@ -60,8 +60,10 @@ class WideData:
         taken = solve_on_rows(columns, objective, batch, fits[methods == ON_ROWS], limit)
         for fit in fits[methods == ON_GRAM]:
             self._gram.move_to(self._anchor(batch, base, fit))
-            panels = self._gram.visit(batch.subsets[fit])
-            taken = max(taken, solve_on_gram(panels, objective, batch, fit, limit))
+            its_epochs = solve_on_gram(
+                self._gram.visit(batch.subsets[fit]), objective, batch, fit, limit
+            )
+            taken = max(taken, its_epochs)
         if taken and (base is not None or len(batch.subsets) == 1):
             self._epochs_overrun = taken / epochs[methods != BY_NEWTON].max()
         for fit in fits[~batch.converged[fits]]:

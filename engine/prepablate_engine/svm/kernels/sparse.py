@@ -59,19 +59,10 @@ def _mix(index: int, value: float) -> np.uint64:
 
 
 @kernel
-def add_column_hashes(rows: Rows, first_row: int, hashes: Array) -> None:
+def add_column_hashes(rows: Rows, hashes: Array) -> None:
     for row in range(len(rows.starts) - 1):
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            hashes[rows.columns[entry]] += _mix(first_row + row, rows.values[entry])
-
-
-@kernel
-def add_row_hashes(rows: Rows, set_of_column: Array, hashes: Array) -> None:
-    """`hashes` is (rows, sets): one for each set's part of each row."""
-    for row in range(len(rows.starts) - 1):
-        for entry in range(rows.starts[row], rows.starts[row + 1]):
-            column = rows.columns[entry]
-            hashes[row, set_of_column[column]] += _mix(column, rows.values[entry])
+            hashes[rows.columns[entry]] += _mix(row, rows.values[entry])
 
 
 @inlined
