@@ -50,19 +50,20 @@ def inlined(function: Function) -> Function:
     return numba.njit(function, **INLINE_OPTIONS)
 
 
-class _FirstCompilation(event.Listener):
+class _Compilations(event.Listener):
     def __init__(self, callback: Callable[[], object]) -> None:
-        self._callback: Callable[[], object] | None = callback
+        self._callback = callback
+        self._depth = 0
 
     def on_start(self, _: event.Event) -> None:
-        callback, self._callback = self._callback, None
-        if callback is not None:
-            callback()
+        self._depth += 1
+        if self._depth == 1:
+            self._callback()
 
     def on_end(self, _: event.Event) -> None:
-        pass
+        self._depth -= 1
 
 
 def on_compile(callback: Callable[[], object]) -> None:
-    """Call `callback` once, just before this process first compiles a kernel that is not cached."""
-    event.register("numba:compile", _FirstCompilation(callback))
+    """Call `callback` whenever this process is about to compile a kernel that is not cached."""
+    event.register("numba:compile", _Compilations(callback))

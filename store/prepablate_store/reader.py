@@ -22,6 +22,8 @@ class Activity:
 
     live_studies: list[str] = field(default_factory=list)
     running_runs: list[str] = field(default_factory=list)
+    delays: list[str] = field(default_factory=list)
+    """Why fits are not coming in, for those who watch."""
 
     def show_in(self, connection: DuckDBPyConnection) -> None:
         """Let the views' `status` columns say `running` and `queued` on this connection."""

@@ -33,6 +33,7 @@ Reply = Result | Failure | Lost
 
 class ClusterExecutor:
     memory: int | None = None
+    compiling = False
 
     def __init__(self, address: str, tell: Callable[[str], None]) -> None:
         self._distributed = import_extra("distributed", "cluster", "--scheduler")

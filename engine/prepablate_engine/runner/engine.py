@@ -41,6 +41,7 @@ class Engine:
         self._writer = ownership.writer
         self._committer = Committer(self._writer)
         self._scheduler = Scheduler(executor, self._progress, self._committer.add)
+        self._executor = executor
         self._begun: set[str] = set()
         self._stopping = False
         self._first_order_settled = threading.Event()
@@ -137,7 +138,8 @@ class Engine:
             return progress.run_progress(reader, run_id)
 
     def _activity(self) -> Activity:
-        return Activity(list(self._live), self._scheduler.started)
+        delays = ["compiling the solver, once only"] if self._executor.compiling else []
+        return Activity(list(self._live), self._scheduler.started, delays)
 
     def _submit(self, order: str) -> dict[str, Any]:
         self._first_order_settled.wait()

@@ -20,6 +20,8 @@ class Executor(Protocol):
 
     memory: int | None
     """The bytes that all workers may use together, if they share one machine."""
+    compiling: bool
+    """Whether a worker is known to be compiling the solver, and so not fitting."""
 
     def workers(self) -> Sequence[str]:
         """The names of the workers now alive. A dead worker's name is never used again."""

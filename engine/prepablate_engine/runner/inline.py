@@ -10,6 +10,7 @@ NAME = "this process"
 
 class InlineExecutor:
     memory: int | None = None
+    compiling = False
 
     def __init__(self) -> None:
         self._workbench = Workbench()

@@ -36,6 +36,7 @@ class Worker:
         self.channel, theirs = Pipe()
         self.ready = False
         self.busy = False
+        self.compiling = False
         self.waiting: Task | None = None
         """A task held back until the worker is ready, since sending it would block."""
         descriptors = [theirs.fileno(), lifeline]
@@ -85,6 +86,7 @@ class Worker:
 class LocalExecutor:
     def __init__(self, jobs: int, learner: str, tell: Callable[[str], None]) -> None:
         self.memory: int | None = usable_memory()
+        self.compiling = False
         self._learner = learner
         self._tell = tell
         self._told_compiling = False
@@ -109,6 +111,7 @@ class LocalExecutor:
         names: dict[Connection, str] = {w.channel: name for name, w in self._workers.items()}
         readable = wait(list(names), seconds)
         replies = [(name, self._receive(name)) for ours, name in names.items() if ours in readable]
+        self.compiling = any(worker.compiling for worker in self._workers.values())
         return [(name, reply) for name, reply in replies if reply is not None]
 
     def _receive(self, name: str) -> "Result | Failure | Lost | None":
@@ -117,6 +120,7 @@ class LocalExecutor:
             message = worker.channel.recv()
         except (EOFError, OSError):
             return self._replace(name)
+        worker.compiling = isinstance(message, str) and message == COMPILING
         if not isinstance(message, str):
             worker.busy = False
             return message

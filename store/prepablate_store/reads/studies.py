@@ -77,3 +77,7 @@ def list_runs(reader: Reader, study: str) -> list[Run]:
 def live_studies(reader: Reader) -> list[str]:
     """Those that an engine is running or has queued."""
     return Activity.seen_by(reader).live_studies
+
+
+def delays(reader: Reader) -> list[str]:
+    return Activity.seen_by(reader).delays

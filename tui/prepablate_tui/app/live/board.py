@@ -7,7 +7,7 @@ from prepablate_engine.ablation.rules import Candidate, Decision, choose
 from prepablate_engine.settings import RANKING_STRATEGIES
 from prepablate_store.reader import Reader
 from prepablate_store.reads.live import FeatureSet, Fit, RunDetail, Step, run_detail
-from prepablate_store.reads.studies import Run, list_runs
+from prepablate_store.reads.studies import Run, delays, list_runs
 
 RunKey = tuple[str, str, int]
 
@@ -38,6 +38,7 @@ class Board:
     runs: list[Run]
     run: Run
     detail: RunDetail
+    delays: list[str]
 
     @property
     def ranks_sets(self) -> bool:
@@ -127,7 +128,7 @@ class Watch:
             running = [each for each in runs if each.status == "running"]
             run = max(running, key=_interest) if running else run or max(runs, key=_interest)
         self.run = run_key(run)
-        return Board(runs, run, run_detail(reader, run, self.round))
+        return Board(runs, run, run_detail(reader, run, self.round), delays(reader))
 
 
 def _interest(run: Run) -> tuple[bool, bool, bool, float]:

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from prepablate_engine.wording import counted
-from prepablate_store.reads.studies import Run, Study
+from prepablate_store.reads.studies import Study
 from prepablate_tui.app import text
 from prepablate_tui.app.live.board import Board
 from prepablate_tui.app.live.pace import Pace, work_done, work_left
@@ -20,11 +20,12 @@ STANDSTILLS = {
 }
 
 
-def study_headline(study: Study, runs: list[Run], pace: Pace, width: int) -> Content:
+def study_headline(study: Study, board: Board, pace: Pace, width: int) -> Content:
+    runs = board.runs
     done, left = work_done(runs), work_left(runs)
     share = done / (done + left) if done else 0
     fits = f"{sum(run.fits_done for run in runs):,}/{study.fits_total:,} fits"
-    facts = [STANDSTILLS[study.status]] if study.status in STANDSTILLS else _speed(runs, pace)
+    facts = [STANDSTILLS[study.status]] if study.status in STANDSTILLS else _speed(board, pace)
     return Content.assemble(
         text.progress_bar(share, max(width // 2 - 30, 10), study.status),
         " ",
@@ -32,7 +33,10 @@ def study_headline(study: Study, runs: list[Run], pace: Pace, width: int) -> Con
     )
 
 
-def _speed(runs: list[Run], pace: Pace) -> list[Content]:
+def _speed(board: Board, pace: Pace) -> list[Content]:
+    runs = board.runs
+    if board.delays:
+        return [line(delay, "$warning") for delay in board.delays]
     if not any(run.status in ("running", "queued") for run in runs):
         return [line("computing the statistics", MUTED)]
     speed, seconds = pace.fits_per_second(), pace.seconds_left(runs)

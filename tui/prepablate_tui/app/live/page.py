@@ -97,6 +97,8 @@ fit by the size of its dataset.
             for table in self._candidates, self._removals, self._steps:
                 table.reset()
         self.board = answer
+        if answer.delays:
+            self._pace = Pace()
         self._pace.note(answer.runs, time.monotonic())
         self._draw()
 
@@ -107,7 +109,7 @@ fit by the size of its dataset.
         board, study, watch = self.board, self.app.study, self._watch
         if not (board and study and watch):
             return
-        self.write("#study-line", study_headline(study, board.runs, self._pace, self.size.width))
+        self.write("#study-line", study_headline(study, board, self._pace, self.size.width))
         self.write("#run-line", run_headline(board, self.size.width))
         self.set_class(not board.ranks_sets, "-unranked")
         self.set_class(board.run.strategy == "subsets", "-subsets")
