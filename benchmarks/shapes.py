@@ -57,7 +57,8 @@ def main() -> None:
     for name in parser.parse_args().shapes or SHAPES:
         print(name, flush=True)
         with TemporaryDirectory() as scratch:
-            compare(SHAPES[name](Path(scratch)), samples=6)
+            # One baseline fit of the tall table takes most of a minute.
+            compare(SHAPES[name](Path(scratch)), samples=3 if name == "tall-table" else 16)
 
 
 if __name__ == "__main__":
