@@ -25,9 +25,9 @@ from typing import NamedTuple
 
 import psutil
 
+from measuring import PREPABLATE
 from prepablate_store.store import Store
 
-PREPABLATE = Path(sys.executable).with_name("prepablate")
 DOWN, RIGHT, LEFT, PAGE_DOWN, END, RUN = "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[6~", "\x1b[F", "\x12"
 ESCAPES = re.compile(r"\x1b\[[\d;?<>$]*[a-zA-Z]")
 QUIET_SECONDS = 0.35

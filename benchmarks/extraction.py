@@ -4,30 +4,16 @@ python benchmarks/extraction.py ../shared/data/semeval
 """
 
 import argparse
-import os
 import re
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-MAXRSS_PER_MIB = 1 << (20 if sys.platform == "darwin" else 10)
+from measuring import measure
 
 
-def measure(title: str, corpora: list[Path], out: Path) -> None:
-    command = [Path(sys.executable).with_name("prepablate"), "extract", *corpora]
-    start = time.perf_counter()
-    process = subprocess.Popen([*command, "--out", out, "--jobs", "1"])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{title}: extraction failed")
-    print(
-        f"{title}: {time.perf_counter() - start:.1f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
-        f"{usage.ru_maxrss / MAXRSS_PER_MIB:.0f} MiB at peak",
-        flush=True,
-    )
+def extract(title: str, corpora: list[Path], out: Path) -> None:
+    taken = measure("extract", *corpora, "--out", out, "--jobs", 1)
+    print(f"{title}: {taken.seconds:.1f} s, {taken.peak_mib:.0f} MiB at peak", flush=True)
 
 
 def concatenate(semeval: Path, copies: int, corpus: Path) -> None:
@@ -47,9 +33,9 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory() as name:
         scratch = Path(name)
-        measure("SemEval", [options.semeval / "train", options.semeval / "test"], scratch / "a")
+        extract("SemEval", [options.semeval / "train", options.semeval / "test"], scratch / "a")
         concatenate(options.semeval, options.copies, scratch / "large.xml")
-        measure(f"{options.copies} copies of train", [scratch / "large.xml"], scratch / "b")
+        extract(f"{options.copies} copies of train", [scratch / "large.xml"], scratch / "b")
 
 
 if __name__ == "__main__":

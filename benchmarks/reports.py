@@ -4,9 +4,6 @@ python benchmarks/reports.py ../shared/data/features --study-store whole.duckdb
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -14,17 +11,14 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-PREPABLATE = Path(sys.executable).with_name("prepablate")
-ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+from measuring import measure
+
 # The second is what it takes to drop the same features as `rfe` does.
 TOLERANCES = (1e-4, 1e-10)
 
 
 def seconds(*arguments: object) -> float:
-    start = time.perf_counter()
-    command = [PREPABLATE, *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True, env=ONE_THREAD)
-    return time.perf_counter() - start
+    return measure(*arguments).seconds
 
 
 def inputs(features: Path, dataset: str) -> list[object]:
@@ -32,9 +26,9 @@ def inputs(features: Path, dataset: str) -> list[object]:
     return [train, "--eval", test, "--jobs", 1]
 
 
-def in_a_new_process(measure: Callable[..., float], *arguments: object) -> float:
+def in_a_new_process(timing: Callable[..., float], *arguments: object) -> float:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, *arguments).result()
+        return pool.submit(timing, *arguments).result()
 
 
 def concluding(store: Path) -> float:

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import psutil
 
+from measuring import PREPABLATE
 from prepablate_store.reads.studies import list_studies
 from prepablate_store.store import Store
 
-PREPABLATE = [sys.executable, "-m", "prepablate_tui"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 READING_SECONDS = 1.5
 
@@ -27,7 +27,7 @@ def fits_done(store: Store) -> int:
 
 
 def command(store: Store, *words: str) -> None:
-    subprocess.run([*PREPABLATE, *words, "--store", store.path], check=True, **QUIET)
+    subprocess.run([PREPABLATE, *words, "--store", store.path], check=True, **QUIET)
 
 
 def timed(what: str, action, *arguments) -> None:
@@ -48,7 +48,7 @@ def end(engine: psutil.Popen, store: Store, ending: str) -> None:
 
 def main(folder: Path) -> None:
     store = Store(folder / "store.duckdb")
-    run = [*PREPABLATE, "run", *sys.argv[1:], "--plain", "--store", store.path]
+    run = [PREPABLATE, "run", *sys.argv[1:], "--plain", "--store", store.path]
     engine = psutil.Popen(run, **QUIET)
     time.sleep(READING_SECONDS)
     timed("SIGTERM while reading", end, engine, store, "SIGTERM")

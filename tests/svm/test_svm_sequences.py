@@ -199,3 +199,32 @@ def test_only_the_first_run_compiles_and_says_so(tmp_path):
 def test_kernels_run_with_nowhere_to_cache_them():
     nowhere = {"NUMBA_CACHE_DIR": "", "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
     assert run_python(ONE_KERNEL, **nowhere) == "compiling\n"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_shapes_scales_and_penalties_meet_the_optimality_condition(seed):
+    """Held against the objective's gradient, since LIBLINEAR gives up on some of these."""
+    rng = np.random.default_rng(seed)
+    case = make_case(
+        KINDS[seed % len(KINDS)],
+        100 + seed,
+        n_train=int(rng.integers(12, 400)),
+        n_labels=int(rng.integers(2, 20)),
+        n_sets=int(rng.integers(5, 16)),
+        C=10 ** rng.uniform(-4, 1.5),
+    )
+    x = dense(case.train) * rng.choice([1, 1, 3, 0.01], case.n_sets)[case.set_of_column]
+    form = np.asarray if isinstance(case.train, np.ndarray) else csr_array
+    # Each test row picks out one weight.
+    svm = SubsetSvm(form(x), form(np.eye(x.shape[1])), *case.arguments[2:])
+    base = np.ones(case.n_sets, bool)
+    while base.sum() > 1:
+        batch = svm.fit(candidates(base, np.flatnonzero(base)), base)
+        assert batch.converged.all()
+        for subset, w in zip(batch.subsets, batch.values, strict=True):
+            used = x * subset[case.set_of_column]
+            pull = 2 * case.C * case.targets * np.maximum(1 - case.targets * (w @ used.T), 0)
+            # A gradient is the error times the Hessian, whose norm is at most this.
+            hessian = 1 + 2 * case.C * np.linalg.norm(used, 2) ** 2
+            assert np.linalg.norm(w - pull @ used, axis=1).max() < 1e-8 * hessian
+        base = candidates(base, rng.choice(np.flatnonzero(base)))

@@ -5,28 +5,14 @@ Each visits instance `step % len(signs)` for `steps` steps, and returns the step
 mistakes, followed by the step at which it ended.
 """
 
-from typing import NamedTuple, Self
-
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from prepablate_engine.compiling import kernel
+from prepablate_engine.rows import Rows
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
-
-
-class Rows(NamedTuple):
-    """A CSR matrix. Unsigned indices spare numba its check for negative ones."""
-
-    starts: NDArray[np.uint64]
-    indices: NDArray[np.uint32]
-    values: Floats
-
-    @classmethod
-    def of(cls, matrix: csr_array) -> Self:
-        return cls(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
 
 
 @kernel
@@ -123,7 +109,7 @@ def _kernel_row(rows: Rows, row: int, columns: Rows, degree: int, out: Floats) -
     starts, instances, values = columns
     out[:] = 1.0
     for at in range(rows.starts[row], rows.starts[row + 1]):
-        feature, value = rows.indices[at], rows.values[at]
+        feature, value = rows.columns[at], rows.values[at]
         for entry in range(starts[feature], starts[feature + 1]):
             out[instances[entry]] += value * values[entry]
     if degree > 1:

@@ -3,15 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from prepablate_engine.rows import Rows
 from prepablate_engine.svm.batch import Floats, Indices, Masks, Matrix
-from prepablate_engine.svm.kernels.sparse import Patterns, Rows, add_column_hashes
+from prepablate_engine.svm.kernels.sparse import Patterns, add_column_hashes
 
 # Single precision holds every whole number up to here.
 EXACT_IN_SINGLE = 1 << 24
-
-
-def as_rows(matrix: sparse.csr_array) -> Rows:
-    return Rows(matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data)
 
 
 class MergedColumns:
@@ -30,7 +27,7 @@ class MergedColumns:
         rows.data = rows.data.astype(self.dtype, copy=False)
 
         hashes = set_of_column.astype(np.uint64)
-        add_column_hashes(as_rows(rows), hashes)
+        add_column_hashes(Rows.of(rows), hashes)
         trained = np.zeros(len(hashes), dtype=bool)
         trained[rows.indices[: rows.indptr[self.training]]] = True
         candidates = np.flatnonzero(trained)
@@ -74,7 +71,7 @@ class MergedColumns:
         for g in range(sets):
             columns = self._columns[:, self.first_column[g] : self.first_column[g + 1]]
             hashes = np.zeros(self.instances, np.uint64)
-            add_column_hashes(as_rows(columns.T), hashes)
+            add_column_hashes(Rows.of(columns.T), hashes)
             _, examples, of_instance[g] = np.unique(hashes, return_index=True, return_inverse=True)
             parts.append(columns.tocsr()[examples])
         lengths = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)])

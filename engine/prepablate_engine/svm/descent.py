@@ -5,10 +5,13 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from prepablate_engine.rows import Rows
 from prepablate_engine.svm.batch import LANES, Batch, Floats, Indices, Masks, Objective
-from prepablate_engine.svm.columns import MergedColumns, as_rows
-from prepablate_engine.svm.kernels import descent as kernels
+from prepablate_engine.svm.columns import MergedColumns
+from prepablate_engine.svm.kernels.descent import Descent
 from prepablate_engine.svm.kernels.lanes import aligned, padded
+from prepablate_engine.svm.kernels.on_gram import check_on_gram, gather_block, relax_on_block
+from prepablate_engine.svm.kernels.on_rows import LaneRows, check_on_rows, relax_on_rows
 
 FIRST_MOMENTUM = 0.4
 
@@ -24,7 +27,7 @@ def solve_on_gram(
         problem = _start(objective.targets[label], slack, objective)
         gathered, left = ~everything, epochs
         while True:
-            squares = kernels.check_on_gram(panels, problem, objective.tolerance, row)
+            squares = check_on_gram(panels, problem, objective.tolerance, row)
             if not (squares > objective.tolerance**2 and left > 0):
                 break
             near = slack > _near_margin(squares)
@@ -35,7 +38,7 @@ def solve_on_gram(
                 gathered = everything if is_most else near
                 block = whole_block() if is_most else _gather(panels, near)
             goal = float(_goals(squares, objective, left == epochs))
-            left = kernels.relax_on_block(block, np.flatnonzero(gathered), problem, goal, left)
+            left = relax_on_block(block, np.flatnonzero(gathered), problem, goal, left)
         batch.solved[fit, label] = squares <= objective.tolerance**2
         least_left = min(least_left, left)
     return epochs - least_left
@@ -44,7 +47,7 @@ def solve_on_gram(
 def _gather(panels: NDArray[np.floating], rows: Masks) -> NDArray[np.float32]:
     size = padded(int(rows.sum()))
     block = aligned(size * size, np.float32).reshape(size, size)
-    kernels.gather_block(panels, np.flatnonzero(rows), block)
+    gather_block(panels, np.flatnonzero(rows), block)
     return block
 
 
@@ -65,34 +68,30 @@ def solve_on_rows(
         if loaded is None or (union != loaded).any():
             loaded = union
             design, set_of_column = columns.design(loaded, shared_only=True)
-            rows = as_rows(design)
+            rows = Rows.of(design)
             rough_rows = rows._replace(values=rows.values.astype(np.float32))
         uses = subsets.T.astype(np.float32, order="C")
-        data = kernels.LaneRows(
-            rows, set_of_column.astype(np.uint16), uses, columns.diagonals @ uses
-        )
+        data = LaneRows(rows, set_of_column.astype(np.uint32), uses, columns.diagonals @ uses)
         table = batch.table[fits[group], labels].T.copy()
         slack, left = table[: batch.training], epochs
         problem = _start(objective.targets[labels].T.copy(), slack, objective)
         while True:
-            squares = kernels.check_on_rows(data, problem, objective.tolerance, table)
+            squares = check_on_rows(data, problem, objective.tolerance, table)
             if not ((squares > objective.tolerance**2).any() and left > 0):
                 break
             working = np.flatnonzero((slack > _near_margin(squares)).any(axis=1))
             goals = _goals(squares, objective, False)
             rough = data._replace(rows=rough_rows)
-            left = kernels.relax_on_rows(rough, working, problem, goals, left)
+            left = relax_on_rows(rough, working, problem, goals, left)
         batch.solved[fits[group], labels] = squares <= objective.tolerance**2
         batch.table[fits[group], labels] = table.T
         least_left = min(least_left, left)
     return epochs - least_left
 
 
-def _start(y: Floats, slack: Floats, objective: Objective) -> kernels.Descent:
+def _start(y: Floats, slack: Floats, objective: Objective) -> Descent:
     alpha = np.maximum(slack, 0) / objective.ridge
-    return kernels.Descent(
-        y, alpha, np.empty_like(alpha), objective.ridge, np.full(1, FIRST_MOMENTUM)
-    )
+    return Descent(y, alpha, np.empty_like(alpha), objective.ridge, np.full(1, FIRST_MOMENTUM))
 
 
 def _near_margin(squares: Floats | float) -> Floats:

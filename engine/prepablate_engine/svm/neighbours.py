@@ -1,5 +1,6 @@
 """A round's candidates, solved together with the base's system as their preconditioner."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -41,10 +42,17 @@ class Neighbours:
         """Solve what it can of `fits`, whose guessed slack may be off by each label's `doubt`."""
         pending = fits[:, None] & ~self._batch.solved
         for _ in range(MAX_PASSES):
-            labels = np.flatnonzero(pending.any(axis=0))
-            for first in range(0, len(labels), LANES):
-                group = labels[first : first + LANES]
+            for group in self._groups(np.flatnonzero(pending.any(axis=0)), doubt):
                 pending[:, group] = self._solve_labels(group, pending[:, group].copy(), doubt)
+
+    def _groups(self, labels: Indices, doubt: Floats) -> Iterator[Indices]:
+        """As many labels at a time as there are lanes, or as there is memory for their systems."""
+        near = (self._batch.slack[0, labels] > -doubt[labels, None]).sum(axis=1)
+        sizes = (self._panels.itemsize + 4) * near**2
+        while len(labels):
+            count = np.clip(np.cumsum(sizes).searchsorted(costs.MAX_GRAM_BYTES), 1, LANES)
+            yield labels[:count]
+            labels, sizes = labels[count:], sizes[count:]
 
     def _solve_labels(self, labels: Indices, active: Masks, doubt: Floats) -> Masks:
         """Return the fits that are solved on their working rows, but turn out to need others."""

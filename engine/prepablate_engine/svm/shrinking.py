@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from prepablate_engine.rows import Rows
 from prepablate_engine.svm.batch import VALUE_ERROR, Batch, Floats, Indices, Matrix, Objective
-from prepablate_engine.svm.columns import as_rows
 from prepablate_engine.svm.costs import MAX_GRAM_BYTES
 from prepablate_engine.svm.descent import solve_on_gram
 from prepablate_engine.svm.kernels.counts import add_shared_counts
@@ -51,7 +51,7 @@ class ShrinkingGram:
         wanted[columns] = True
         for sign, changed in (1.0, wanted & ~self._held), (-1.0, self._held & ~wanted):
             part = self._train[:, np.flatnonzero(changed)].astype(np.float32)
-            add_shared_counts(as_rows(part.tocsr()), as_rows(part.T), sign, self._panels)
+            add_shared_counts(Rows.of(part.tocsr()), Rows.of(part.T), sign, self._panels)
         self._held = wanted
 
 

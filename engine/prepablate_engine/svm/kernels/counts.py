@@ -3,8 +3,8 @@
 import numpy as np
 
 from prepablate_engine.compiling import Array, kernel
+from prepablate_engine.rows import Rows
 from prepablate_engine.svm.kernels.lanes import LANES, load, store
-from prepablate_engine.svm.kernels.sparse import Rows
 
 
 @kernel

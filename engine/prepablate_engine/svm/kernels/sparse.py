@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prepablate_engine.compiling import Array, inlined, kernel, routine
+from prepablate_engine.rows import Rows
 from prepablate_engine.svm.kernels.lanes import (
     LANES,
     AnyLanes,
@@ -15,14 +16,6 @@ from prepablate_engine.svm.kernels.lanes import (
     store,
     total,
 )
-
-
-class Rows(NamedTuple):
-    """A compressed sparse matrix. Indices are unsigned, which spares numba a test for each."""
-
-    starts: Array
-    columns: Array
-    values: Array
 
 
 class Patterns(NamedTuple):
