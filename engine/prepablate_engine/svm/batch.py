@@ -28,6 +28,12 @@ class Objective:
     weight_error: float
     """How far w may be from the optimum."""
 
+    @classmethod
+    def of(cls, targets: Floats, C: float, test: Matrix) -> Self:
+        """Accurate enough for the longest row of `test`."""
+        longest = float(np.sqrt((test.astype(float) ** 2).sum(axis=1).max(initial=0)))
+        return cls(targets, 0.5 / C, VALUE_ERROR / max(longest, 1))
+
     @property
     def tolerance(self) -> float:
         """A dual residual r moves w by at most |r| / 2√λ."""
@@ -67,3 +73,9 @@ class Batch:
     def head(self, count: int) -> Self:
         subsets, table, solved = self.subsets[:count], self.table[:count], self.solved[:count]
         return replace(self, subsets=subsets, table=table, solved=solved)
+
+
+def are_alike(masks: Masks) -> bool:
+    """Whether each row has at least half of what any has, so that their fits can share work."""
+    least = masks.sum(axis=1).min(initial=masks.size)
+    return bool(2 * least >= np.count_nonzero(masks.any(axis=0)))

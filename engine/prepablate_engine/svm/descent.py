@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prepablate_engine.rows import Rows
-from prepablate_engine.svm.batch import LANES, Batch, Floats, Indices, Masks, Objective
+from prepablate_engine.svm.batch import LANES, Batch, Floats, Indices, Masks, Objective, are_alike
 from prepablate_engine.svm.columns import MergedColumns
 from prepablate_engine.svm.kernels.descent import Descent
 from prepablate_engine.svm.kernels.lanes import aligned, padded
@@ -56,9 +56,9 @@ def solve_on_rows(
 ) -> int:
     """Solve 16 pairs of subset and label at a time. Return the most epochs that any took."""
     least_left, pairs = epochs, np.argwhere(~batch.solved[fits])
-    chosen, loaded = batch.subsets[fits], None
-    if 2 * chosen.sum(axis=1).min(initial=chosen.size) >= np.count_nonzero(chosen.any(axis=0)):
-        # The subsets are alike, so a label's lanes agree on which rows can sit out.
+    loaded = None
+    if are_alike(batch.subsets[fits]):
+        # A label's lanes then agree on which rows can sit out.
         pairs = pairs[np.argsort(pairs[:, 1], kind="stable")]
     for first in range(0, len(pairs), LANES):
         # A short group repeats its problems.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from prepablate_engine.rows import Rows
-from prepablate_engine.svm.batch import VALUE_ERROR, Batch, Floats, Indices, Matrix, Objective
+from prepablate_engine.svm.batch import Batch, Floats, Indices, Matrix, Objective
 from prepablate_engine.svm.costs import MAX_GRAM_BYTES
 from prepablate_engine.svm.descent import solve_on_gram
 from prepablate_engine.svm.kernels.counts import add_shared_counts
@@ -19,8 +19,7 @@ MAX_EPOCHS = 2000
 class ShrinkingGram:
     def __init__(self, train: Matrix, test: Matrix, targets: Floats, C: float) -> None:
         self._train, self._test = sparse.csc_array(train), sparse.csc_array(test)
-        longest = np.bincount(self._test.indices, minlength=1).max() ** 0.5
-        self._objective = Objective(targets, 0.5 / C, VALUE_ERROR / max(longest, 1))
+        self._objective = Objective.of(targets, C, test)
         rows = train.shape[0]
         self._panels = aligned(padded(rows) * rows, np.float32).reshape(-1, rows, LANES)
         self._panels[:] = 0

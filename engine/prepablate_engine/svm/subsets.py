@@ -6,7 +6,6 @@ import numpy as np
 
 from prepablate_engine.svm import costs
 from prepablate_engine.svm.batch import (
-    VALUE_ERROR,
     Batch,
     Floats,
     Indices,
@@ -37,7 +36,7 @@ class SubsetSvm:
         start: Floats | None = None,
     ) -> None:
         """`targets` has a row of 1 and -1 for each label. `start` is a guess at their slack."""
-        objective = Objective(targets, 0.5 / C, VALUE_ERROR / max(_largest_norm(test), 1))
+        objective = Objective.of(targets, C, test)
         self._shape = len(targets), train.shape[0], test.shape[0]
         self._guesses = Guesses(np.ones(targets.shape) if start is None else start)
         self._methods: Methods
@@ -64,7 +63,3 @@ class SubsetSvm:
         batch = Batch.empty(subsets, *self._shape)
         doubt = self._guesses.guess(batch, base is not None)
         return batch.head(self._methods.solve(batch, base, doubt))
-
-
-def _largest_norm(rows: Matrix) -> float:
-    return float(np.sqrt((rows.astype(float) ** 2).sum(axis=1).max(initial=0)))

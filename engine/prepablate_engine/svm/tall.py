@@ -3,7 +3,7 @@
 import numpy as np
 
 from prepablate_engine.svm import costs
-from prepablate_engine.svm.batch import Batch, Floats, Indices, Masks, Objective
+from prepablate_engine.svm.batch import Batch, Floats, Indices, Masks, Objective, are_alike
 from prepablate_engine.svm.newton import solve_by_newton
 
 
@@ -20,8 +20,7 @@ class TallTable:
         widths = columns.sum(axis=1)
         cycles = len(self._objective.targets) * costs.newton_cycles(rows, widths, rows * widths / 8)
         fits = np.arange(min(len(columns), costs.fits_in_a_batch(cycles, 2)))
-        are_alike = 2 * widths[fits].min() >= columns[fits].any(axis=0).sum()
-        for group in [fits] if are_alike else fits[:, None]:
+        for group in [fits] if are_alike(columns[fits]) else fits[:, None]:
             used = columns[group].any(axis=0)
             train, test = (m if used.all() else m[:, used] for m in (self._train, self._test))
             solve_by_newton(train, test, self._set_of_column[used], self._objective, batch, group)
