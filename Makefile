@@ -8,8 +8,8 @@ demo: $(VENV)/installed
 
 # The solver's tests go first: they compile it, which the other tests' processes then need not.
 test: $(VENV)/installed-dev
-	$(VENV)/bin/pytest --numprocesses auto --dist loadfile tests/svm
-	$(VENV)/bin/pytest --numprocesses auto --dist worksteal --ignore tests/svm
+	$(VENV)/bin/pytest --numprocesses auto --dist loadfile tests/engine/learners/linear
+	$(VENV)/bin/pytest --numprocesses auto --dist worksteal --ignore tests/engine/learners/linear
 
 lint: $(VENV)/installed-dev
 	$(VENV)/bin/ruff check

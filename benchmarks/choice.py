@@ -21,10 +21,10 @@ from prepablate_engine.choice.corpus import corpus_files
 from prepablate_engine.choice.sites import find_sites
 from prepablate_engine.choice.thresholds import ERROR_RATE
 from prepablate_engine.choice.vocabulary import COMMON_PREPOSITIONS
-from prepablate_engine.corpora.conllu import read_conllu
-from prepablate_engine.corpora.sentence import Sentence
+from prepablate_engine.features.corpora.conllu import read_conllu
+from prepablate_engine.features.corpora.sentence import Sentence
 
-TESTS = Path(__file__).parents[1] / "tests" / "choice"
+TESTS = Path(__file__).parents[1] / "tests" / "engine" / "choice"
 RULES = {
     "default": lambda record: record["flagged"],
     "threshold 0.01": lambda record: (record["probability"] or 1) < 0.01,

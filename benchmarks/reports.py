@@ -56,7 +56,7 @@ def plain_elimination(features: Path, dataset: str, tolerance: float) -> float:
     import numpy as np
     from sklearn.svm import LinearSVC
 
-    from prepablate_engine.inputs.reading import read_datasets
+    from prepablate_engine.planning.reading import read_datasets
     from prepablate_engine.settings import Inputs
 
     train_file, _, test_file, *_ = map(str, inputs(features, dataset))

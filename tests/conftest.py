@@ -5,15 +5,17 @@ from pathlib import Path
 import pytest
 
 from commands import run_inline, write_study
-from prepablate_engine.corpora.parser import load_parser
-from prepablate_engine.lexicons.wordnet import find_wordnet
+from prepablate_engine.features.corpora.parser import load_parser
+from prepablate_engine.features.lexicons.wordnet import find_wordnet
 from prepablate_store.errors import UserError
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kills", type=int, default=5, help="how many engines tests/faults kills")
+    parser.addoption(
+        "--kills", type=int, default=5, help="how many engines tests/engine/runner kills"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,7 +11,7 @@ from prepablate.data import Part
 from prepablate.errors import python_errors
 from prepablate.job import Job, Sets, as_tuple, carry_out, whole_number
 from prepablate.study import Study
-from prepablate_engine.dataset import Role
+from prepablate_engine.data.dataset import Role
 from prepablate_engine.runner.launch import open_executor
 from prepablate_engine.runner.orders import Workers
 from prepablate_engine.settings import Inputs, Method
@@ -92,9 +92,7 @@ def ablate(
             print(note, file=sys.stderr)
 
     with python_errors():
-        workers = Workers(
-            None if jobs in (None, -1) else whole_number("--jobs", jobs, 1), scheduler
-        )
+        workers = Workers(None if jobs in (None, -1) else whole_number("jobs", jobs, 1), scheduler)
         fraction = float(holdout) if isinstance(holdout, Real) else None
         scored: dict[Role, Any] = {"evaluation": evaluation}
         scored["holdout"] = holdout if fraction is None else None
@@ -133,5 +131,5 @@ def _part(given: Any, y: Any, role: Role) -> Part:
     if isinstance(given, tuple | list) and len(given) == 2:
         return Part.of(*given)
     if not isinstance(y, str):
-        raise SettingError(f"--{role}", "give a pair, (X, y)")
+        raise SettingError(role, "give a pair, (X, y)")
     return Part.of(given, y)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from prepablate_engine.inputs.column_types import as_text
+from prepablate_engine.data.column_types import as_text
 from prepablate_store.errors import UserError
 
 Kind = Literal["pandas", "polars", "array", "sparse"]

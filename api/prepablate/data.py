@@ -10,12 +10,12 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from prepablate import containers
-from prepablate_engine.dataset import Dataset, Role
-from prepablate_engine.inputs.column_types import LARGEST, as_text
-from prepablate_engine.inputs.names import Names, literal
-from prepablate_engine.inputs.roster import Roster
-from prepablate_engine.inputs.sets import ColumnRules, checked_sets
-from prepablate_engine.inputs.tables import table_dataset
+from prepablate_engine.data.column_types import LARGEST, as_text
+from prepablate_engine.data.dataset import Dataset, Role
+from prepablate_engine.data.labelled_rows import LabelledRows
+from prepablate_engine.data.sets import ColumnRules, checked_sets
+from prepablate_engine.files.names import Names, literal
+from prepablate_engine.readers.tables import table_dataset
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import SettingError, UserError
 
@@ -36,7 +36,7 @@ class Part:
         features = containers.as_matrix(X)
         if y is None:
             raise UserError("Ablation requires y to be passed, but the target y is None.")
-        given = {"--label": y, "--fold-column": groups}
+        given = {"label": y, "fold_column": groups}
         for option, name in given.items():
             if isinstance(name, str):
                 columns = Names(list(map(str, containers.column_labels(features) or ())))
@@ -63,7 +63,9 @@ class Data:
 
     def __init__(self, parts: Mapping[Role, Part], feature_names: Sequence[str] | None) -> None:
         first = parts["train"].features
-        self._roster = Roster(pl.concat(parts[role].rows(role) for role in parts), (), typed=False)
+        self._roster = LabelledRows(
+            pl.concat(parts[role].rows(role) for role in parts), (), typed=False
+        )
         self.features = containers.stack([_like(first, parts[r].features, r) for r in parts])
         """In the user's own container, with the rows that have no label still in it."""
         self.rows = self._roster.used
@@ -95,7 +97,7 @@ class Data:
         ignored = rules.matching(inputs.ignore, self.columns)
         used = [place for place in range(len(self.columns.names)) if place not in ignored]
         if not used:
-            raise SettingError("--ignore", "it leaves no column")
+            raise SettingError("ignore", "it leaves no column")
         if containers.kind_of(self.features) == "sparse":
             whole, identifiers = self._as_given(self._matrix(used), used, rules), None
         elif encode:
@@ -148,7 +150,7 @@ def _names(features: Any, own: list[Any] | None, given: Sequence[str] | None) ->
     chosen = own if given is None else given
     names = [f"x{place}" for place in range(width)] if chosen is None else list(map(str, chosen))
     if len(names) != width:
-        raise SettingError("--feature-names", f"there are {len(names):,} for {width:,} columns")
+        raise SettingError("feature_names", f"there are {len(names):,} for {width:,} columns")
     if (repeated := pl.Series(names).is_duplicated()).any():
         raise UserError(f"Two columns are named {names[repeated.arg_true()[0]]!r}.")
     return list(map(literal, names))

@@ -1,13 +1,12 @@
 """The engine's errors, in Python's terms."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from prepablate_store.errors import UserError
+from prepablate_store.errors import UserError, spelling
 
-# Options whose arguments have other names.
-ARGUMENTS = {"label": "y", "learner": "estimator", "eval": "evaluation", "fold-column": "groups"}
+# Settings whose arguments have other names.
+ARGUMENTS = {"label": "y", "learner": "estimator", "fold_column": "groups"}
 
 
 class AblationError(ValueError):
@@ -16,14 +15,11 @@ class AblationError(ValueError):
 
 @contextmanager
 def python_errors() -> Iterator[None]:
+    """Within the block, messages name settings as arguments and not as options."""
+    before = spelling.set(lambda setting: f"`{ARGUMENTS.get(setting, setting)}`")
     try:
         yield
     except UserError as error:
-        raise AblationError(in_python_terms(str(error))) from None
-
-
-def in_python_terms(message: str) -> str:
-    def argument(option: re.Match[str]) -> str:
-        return f"`{ARGUMENTS.get(option[1], option[1].replace('-', '_'))}`"
-
-    return re.sub(r"(?<!\S)--([A-Za-z][a-z-]*)", argument, message)
+        raise AblationError(str(error)) from None
+    finally:
+        spelling.reset(before)

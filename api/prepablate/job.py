@@ -14,13 +14,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from prepablate import containers
 from prepablate.data import Data, Part
-from prepablate.errors import in_python_terms
 from prepablate.raw import RawEstimator, holds_pipeline
-from prepablate_engine.dataset import Dataset, Role
+from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.learners.base import Learner
 from prepablate_engine.learners.catalogue import build_classifier, check_classifier, standard_name
 from prepablate_engine.learners.estimator import estimator_learner
-from prepablate_engine.method import check_method
+from prepablate_engine.planning.method import check_method
 from prepablate_engine.planning.study import StudyPlan, check_plan, plan_datasets
 from prepablate_engine.runner.engine import Engine
 from prepablate_engine.runner.executor import Executor
@@ -59,7 +58,7 @@ class Job:
         if self.estimator is None or isinstance(self.estimator, str):
             return standard_name(self.estimator or "svm")
         if isinstance(self.estimator, type):
-            raise SettingError("--learner", f"give an instance, as in {self.estimator.__name__}()")
+            raise SettingError("learner", f"give an instance, as in {self.estimator.__name__}()")
         kind = type(self.estimator)
         return standard_name(f"{kind.__module__.partition('._')[0]}.{kind.__name__}")
 
@@ -68,18 +67,18 @@ class Job:
         method = replace(
             given,
             learner=self.learner_name,
-            cv=None if given.cv is None else whole_number("--cv", given.cv, 2),
-            seed=whole_number("--seed", given.seed, 0),
-            repeats=whole_number("--repeats", given.repeats, 1),
+            cv=None if given.cv is None else whole_number("cv", given.cv, 2),
+            seed=whole_number("seed", given.seed, 0),
+            repeats=whole_number("repeats", given.repeats, 1),
         )
         evaluation = "evaluation" in self.parts
         check_method(method, evaluation=evaluation, holdout="holdout" in self.parts)
         if method.strategy not in RANKING_STRATEGIES:
-            raise SettingError("--strategy", f"choose from {', '.join(RANKING_STRATEGIES)}")
+            raise SettingError("strategy", f"choose from {', '.join(RANKING_STRATEGIES)}")
         classifier = self._classifier()
         encode = not holds_pipeline(classifier) if self.encode is None else self.encode
         if classifier is None and not encode:
-            raise SettingError("--encode", "the default SVM always has a table's columns encoded")
+            raise SettingError("encode", "the default SVM always has a table's columns encoded")
         data = Data(self.parts, self.feature_names)
         sets_file = Path(self.sets).absolute() if isinstance(self.sets, str | Path) else None
         inputs = Inputs(
@@ -144,7 +143,7 @@ def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> 
     """Be the store's engine until the study has finished, and return its name."""
     intake = Intake.of(plan)
     for note in intake.notes:
-        tell(in_python_terms(note))
+        tell(note)
     studies: list[str] = []
 
     def started(names: list[str]) -> None:

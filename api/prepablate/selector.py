@@ -19,11 +19,11 @@ from prepablate.data import Part
 from prepablate.errors import python_errors
 from prepablate.job import Job, Sets, as_tuple, carry_out
 from prepablate.study import Study
-from prepablate_engine.ablation.rules import SCORE_TIE
 from prepablate_engine.planning.study import StudyPlan
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.inline import InlineExecutor
 from prepablate_engine.runner.local import LocalExecutor
+from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.settings import Inputs, Method
 from prepablate_store.errors import SettingError
 from prepablate_store.store import Store
@@ -88,7 +88,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         with python_errors(), tempfile.TemporaryDirectory() as scratch:
             if isinstance(y, str) or isinstance(groups, str):
-                raise SettingError("--label", "give the values of y and groups, and not a name")
+                raise SettingError("label", "give the values of y and groups, and not a name")
             part = Part.of(X, y, groups)
             validate_data(self, part.features, skip_check_array=True)
             job = self._job(part)
@@ -107,7 +107,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _job(self, part: Part) -> Job:
         if not isinstance(self.by, str | None):
-            raise SettingError("--by", "a selector takes one grouping")
+            raise SettingError("by", "a selector takes one grouping")
         method = Method(
             self.strategy,
             C=self.C,
@@ -132,9 +132,9 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         most = len(plan.runs[0].ranked)
         if self.n_sets in SIZE_RULES:
             if self.strategy == "loo":
-                raise SettingError("--n-sets", "loo compares no sizes, so give a number")
+                raise SettingError("n_sets", "loo compares no sizes, so give a number")
         elif not (isinstance(self.n_sets, Integral) and 1 <= int(self.n_sets) <= most):
-            raise SettingError("--n-sets", f"give 'best', 'recommended' or from 1 to {most}")
+            raise SettingError("n_sets", f"give 'best', 'recommended' or from 1 to {most}")
 
     def _executor(self, job: Job) -> Executor:
         if (jobs := effective_n_jobs(self.n_jobs)) == 1:

@@ -69,6 +69,8 @@ class Method:
     learner: str = "svm"
     params: dict[str, Any] = field(default_factory=dict)
     C: float | None = None
+    class_weight: str | None = None
+    """`balanced` or `none`. By default, labels are weighted where the metric weighs them alike."""
     metric: str | None = None
     cv: int | None = None
     holdout_fraction: float | None = None

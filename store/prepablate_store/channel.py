@@ -96,13 +96,13 @@ class Channel:
 def error_message(error: Exception) -> dict[str, str]:
     """`error` in a form that another process can raise again."""
     if isinstance(error, SettingError):
-        return {"error": error.cause, "option": error.option}
+        return {"error": error.cause, "setting": error.setting}
     return {"error": describe_error(error)}
 
 
 def raise_if_error(message: dict[str, Any]) -> None:
-    if "option" in message:
-        raise SettingError(message["option"], message["error"])
+    if "setting" in message:
+        raise SettingError(message["setting"], message["error"])
     if "error" in message:
         raise UserError(message["error"])
 

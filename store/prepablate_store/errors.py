@@ -1,7 +1,25 @@
 """Errors that users can act on. They are shown as a message, never as a traceback."""
 
 import traceback
+from collections.abc import Callable
+from contextvars import ContextVar
 from os import PathLike
+
+_OTHER_FLAGS = {"train": "TRAIN", "evaluation": "--eval", "params": "--param"}
+
+
+def flag(setting: str) -> str:
+    """A setting as the command line spells it: `--fold-column` for `fold_column`."""
+    return _OTHER_FLAGS.get(setting, f"--{setting.replace('_', '-')}")
+
+
+spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default=flag)
+"""How the interface in use words a setting. Python's sets its own for the length of a call."""
+
+
+def mention(setting: str) -> str:
+    """A setting within a message, in the words of whoever will read it."""
+    return spelling.get()(setting)
 
 
 class UserError(Exception):
@@ -9,15 +27,15 @@ class UserError(Exception):
 
 
 class SettingError(UserError):
-    """A mistake in one setting; `option` is its command-line name, such as `--cv`."""
+    """A mistake in one setting; `setting` is its field's name, such as `fold_column`."""
 
-    def __init__(self, option: str, cause: str) -> None:
-        super().__init__(option, cause)
-        self.option = option
+    def __init__(self, setting: str, cause: str) -> None:
+        super().__init__(setting, cause)
+        self.setting = setting
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"{self.option}: {self.cause}"
+        return f"{mention(self.setting)}: {self.cause}"
 
 
 class InputError(UserError):

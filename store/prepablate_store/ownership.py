@@ -11,7 +11,13 @@ from types import TracebackType
 from typing import Self
 
 from prepablate_store.channel import new_private_folder
-from prepablate_store.errors import DamagedLogError, StoreBusyError, StoreError, describe_error
+from prepablate_store.errors import (
+    DamagedLogError,
+    StoreBusyError,
+    StoreError,
+    describe_error,
+    mention,
+)
 from prepablate_store.lock import Lock, failure_path, recorded_owner
 from prepablate_store.reader import Activity
 from prepablate_store.recovery import mend_log
@@ -95,7 +101,7 @@ def _open_writer(path: Path, scratch: Path) -> Writer:
         with building(path):
             pass
     elif path.is_file() and not os.access(path, os.W_OK):
-        raise StoreError(f"{path} is read-only. Name a writable copy with --store.")
+        raise StoreError(f"{path} is read-only. Name a writable copy with {mention('store')}.")
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:

@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from prepablate_store.errors import DamagedLogError, StoreBusyError, StoreError
+from prepablate_store.errors import DamagedLogError, StoreBusyError, StoreError, mention
 
 FORMAT_VERSION = 1
 # DuckDB 1.5 cannot read the default format of 2.0, and before 1.4 a log did not say whose it was.
@@ -85,12 +85,14 @@ def _check_format(connection: DuckDBPyConnection, path: Path) -> None:
     if version != FORMAT_VERSION:
         raise StoreError(
             f"{path} has store format {version}, and this prepablate reads format "
-            f"{FORMAT_VERSION}. Upgrade prepablate, or name another file with --store."
+            f"{FORMAT_VERSION}. Upgrade prepablate, or name another file with {mention('store')}."
         )
 
 
 def _not_ours(path: Path) -> StoreError:
-    return StoreError(f"{path} is not a prepablate store. Name another file with --store.")
+    return StoreError(
+        f"{path} is not a prepablate store. Name another file with {mention('store')}."
+    )
 
 
 def create_schema(connection: DuckDBPyConnection) -> None:

@@ -10,7 +10,13 @@ from typing import Any, TypeVar
 import duckdb
 
 from prepablate_store.channel import Channel, OwnerGoneError
-from prepablate_store.errors import DamagedLogError, NoStoreError, StoreBusyError, StoreError
+from prepablate_store.errors import (
+    DamagedLogError,
+    NoStoreError,
+    StoreBusyError,
+    StoreError,
+    mention,
+)
 from prepablate_store.lock import Owner, failure_path, lock_path, recorded_owner, shows_life
 from prepablate_store.ownership import PATIENCE_SECONDS, RETRY_SECONDS, Ownership
 from prepablate_store.reader import ChannelReader, ConnectionReader, Reader
@@ -124,7 +130,7 @@ class Store:
         if not self.path.exists():
             raise NoStoreError(
                 f"There is no store at {self.path}. Start a study with `prepablate demo` or "
-                "`prepablate run`, or name a store with --store."
+                f"`prepablate run`, or name a store with {mention('store')}."
             )
 
     @contextmanager

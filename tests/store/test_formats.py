@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from commands import rows, run_inline, write_study
-from prepablate_engine.inputs.files import read_bytes
+from prepablate_engine.files.opening import read_bytes
 from prepablate_store.schema import FORMAT_VERSION
 
 COLUMNS = "SELECT table_name, column_name, data_type FROM duckdb_columns ORDER BY ALL"

@@ -29,7 +29,7 @@ def start(
 ) -> None:
     """The arguments after `order` are those of `engine_options`."""
     if plain and detach:
-        raise SettingError("--detach", "give --plain or --detach, not both")
+        raise SettingError("detach", "give --plain or --detach, not both")
     workers = Workers(jobs, scheduler)
     if jobs:
         # Reading the inputs keeps to the cores asked for, too.

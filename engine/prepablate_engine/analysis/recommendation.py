@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from prepablate_engine.ablation.rules import SCORE_TIE
+from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_store.reads.evidence import RankedRun, Step
 from prepablate_store.summary_records import RecommendationRecord
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from prepablate_engine import svm
+from prepablate_engine.learners import linear
 from prepablate_engine.learners.base import Encoded, Indices, Problem
 from prepablate_engine.learners.svm import Svm, one_vs_rest, per_label
 from prepablate_engine.planning.run import RunPlan
@@ -58,7 +58,7 @@ def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, T
     if isinstance(learner, Svm):
         targets = one_vs_rest(problem, np.arange(len(problem.labels)))
         design = learner.design(encoded.train)
-        fit = svm.fit_weights(design, design[:1], targets, learner.C)
+        fit = linear.fit_weights(design, design[:1], targets, learner.C)
         weights, converged = per_label(problem, fit.weights), fit.converged
     found = {}
     for plan in plans:

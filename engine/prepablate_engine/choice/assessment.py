@@ -14,7 +14,7 @@ from prepablate_engine.choice.sites import is_preposition
 from prepablate_engine.choice.thresholds import flag_precision
 from prepablate_engine.choice.training import Trained
 from prepablate_engine.choice.trigrams import trigram_baseline
-from prepablate_engine.lexicons.wordnet import WordNet
+from prepablate_engine.features.lexicons.wordnet import WordNet
 from prepablate_store.errors import SettingError
 
 
@@ -54,7 +54,7 @@ def assess_unseen(
 ) -> Assessment:
     ranker = trained.ranker
     if not (cases := [case for case in cases if case.written in ranker.prepositions]):
-        raise SettingError("--eval", "the text has none of the model's prepositions")
+        raise SettingError("evaluation", "the text has none of the model's prepositions")
     probabilities = ranker.probabilities(cases)
     if any(case.site for case in cases):
         recall = _recall_of_text(ranker, cases, wordnet)

@@ -10,11 +10,11 @@ from prepablate_engine.choice.corpus import is_parsed, read_sentences
 from prepablate_engine.choice.entities import entity_types
 from prepablate_engine.choice.features import lexical_features, paper_features, word
 from prepablate_engine.choice.sites import Site, find_sites
-from prepablate_engine.corpora.instance import marked_text
-from prepablate_engine.corpora.sentence import Scheme
+from prepablate_engine.features.corpora.instance import marked_text
+from prepablate_engine.features.corpora.sentence import Scheme
+from prepablate_engine.features.lexicons.wordnet import WordNet
 from prepablate_engine.features.writer import SEPARATOR, one_field
-from prepablate_engine.lexicons.wordnet import WordNet
-from prepablate_store.errors import InputError, UserError
+from prepablate_store.errors import InputError, UserError, mention
 
 PASSAGE_SENTENCES = 25
 REACH = 4
@@ -96,6 +96,7 @@ def require_unseen(training: Sequence[Case], evaluation: Sequence[Case]) -> None
     for document, texts in texts_of_document.items():
         if len(texts) >= 5 and 2 * len(texts & seen) > len(texts):
             raise UserError(
-                f"The document {document} is both in the training text and in --eval. Scoring "
+                f"The document {document} is both in the training text and in "
+                f"{mention('evaluation')}. Scoring "
                 "what was trained on is a leak: remove one."
             )

@@ -10,8 +10,8 @@ from prepablate_engine.choice.corpus import read_sentences
 from prepablate_engine.choice.ranker import Ranker
 from prepablate_engine.choice.sites import find_sites
 from prepablate_engine.choice.text import COLUMN_KEY
-from prepablate_engine.corpora.sentence import Token
-from prepablate_engine.lexicons.wordnet import WordNet
+from prepablate_engine.features.corpora.sentence import Token
+from prepablate_engine.features.lexicons.wordnet import WordNet
 
 BATCH = 2000
 

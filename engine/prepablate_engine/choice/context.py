@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from prepablate_engine.choice.features import NONE, lemma, tag, word
 from prepablate_engine.choice.sites import Site, universal_relation
-from prepablate_engine.corpora.sentence import Token, WordClass
-from prepablate_engine.lexicons.wordnet import WordNet
+from prepablate_engine.features.corpora.sentence import Token, WordClass
+from prepablate_engine.features.lexicons.wordnet import WordNet
 
 REACH = 8
 

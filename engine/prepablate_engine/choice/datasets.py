@@ -14,12 +14,12 @@ from prepablate_engine.choice.mistakes import with_mistakes
 from prepablate_engine.choice.samples import balanced, feature_row, label, require_present
 from prepablate_engine.choice.trigrams import TrigramBaseline, trigram_baseline
 from prepablate_engine.choice.vocabulary import COMMON_PREPOSITIONS, preposition_of
-from prepablate_engine.dataset import Dataset, Role
+from prepablate_engine.data.dataset import Dataset, Role
+from prepablate_engine.features.datasets import feature_dataset
+from prepablate_engine.features.lexicons.wordnet import WordNet, find_wordnet
 from prepablate_engine.features.writer import SEPARATOR, Row
-from prepablate_engine.inputs.features import feature_dataset
-from prepablate_engine.lexicons.wordnet import WordNet, find_wordnet
 from prepablate_engine.settings import Choice, Inputs
-from prepablate_store.errors import UserError
+from prepablate_store.errors import UserError, mention
 
 HELD_OUT_DOCUMENTS = 0.2
 
@@ -67,7 +67,10 @@ def _remembered_cases(files: Sequence[Path], _stamps: object, wordnet: WordNet) 
 def _hold_out(cases: list[Case], seed: int) -> tuple[list[Case], list[Case]]:
     documents = sorted({case.document for case in cases})
     if len(documents) < 2:
-        raise UserError("The corpus is too small to hold some of it out. Give more, or --eval.")
+        raise UserError(
+            f"The corpus is too small to hold some of it out. Give more, or "
+            f"{mention('evaluation')}."
+        )
     held = set(Random(seed).sample(documents, max(1, round(HELD_OUT_DOCUMENTS * len(documents)))))
     return (
         [case for case in cases if case.document not in held],

@@ -6,7 +6,7 @@ Those brackets mark every mention, so only their proper nouns and times count.
 
 import re
 
-from prepablate_engine.corpora.sentence import Sentence
+from prepablate_engine.features.corpora.sentence import Sentence
 
 NER_KEY = "NER"
 _TYPES = {

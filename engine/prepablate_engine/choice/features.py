@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prepablate_engine.choice.sites import Site, universal_relation
-from prepablate_engine.corpora.sentence import Token
+from prepablate_engine.features.corpora.sentence import Token
+from prepablate_engine.features.lexicons.wordnet import WordNet
 from prepablate_engine.features.writer import one_field
-from prepablate_engine.lexicons.wordnet import WordNet
 
 WINDOW = {-2: "before", -1: "before", 1: "after", 2: "after"}
 NONE = "<none>"

@@ -8,8 +8,8 @@ mistakes, followed by the step at which it ended.
 import numpy as np
 from numpy.typing import NDArray
 
-from prepablate_engine.compiling import kernel
-from prepablate_engine.rows import Rows
+from prepablate_engine.learners.compiling import kernel
+from prepablate_engine.learners.linear.rows import Rows
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -7,8 +7,8 @@ from dataclasses import replace
 from prepablate_engine.choice.cases import Case, case_at
 from prepablate_engine.choice.sites import Site, site_at
 from prepablate_engine.choice.text import parse_again
-from prepablate_engine.corpora.sentence import Sentence
-from prepablate_engine.lexicons.wordnet import WordNet
+from prepablate_engine.features.corpora.sentence import Sentence
+from prepablate_engine.features.lexicons.wordnet import WordNet
 
 
 def with_mistakes(

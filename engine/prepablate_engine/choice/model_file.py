@@ -12,9 +12,9 @@ import numpy as np
 from prepablate_engine.choice.glosses import questions
 from prepablate_engine.choice.linear import Floats, Vocabulary
 from prepablate_engine.choice.ranker import Ranker, Scorer
-from prepablate_engine.corpora.sentence import Scheme
-from prepablate_engine.limits import MAX_FILE_BYTES
-from prepablate_store.errors import InputError
+from prepablate_engine.features.corpora.sentence import Scheme
+from prepablate_engine.files.limits import MAX_FILE_BYTES
+from prepablate_store.errors import InputError, mention
 
 # Raise this whenever a feature's name or meaning changes.
 FORMAT = 1
@@ -35,7 +35,9 @@ def check_destination(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(path, "its folder does not exist")
     if path.exists() and path.stat().st_size and not _is_model(path):
-        raise InputError(path, "this file exists and is not a model. Choose another --model")
+        raise InputError(
+            path, f"this file exists and is not a model. Choose another {mention('model')}"
+        )
 
 
 def _is_model(path: Path) -> bool:

@@ -14,8 +14,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prepablate_engine.choice import kernels
-from prepablate_engine.limits import MIB
-from prepablate_engine.rows import Rows
+from prepablate_engine.files.limits import MIB
+from prepablate_engine.learners.linear.rows import Rows
 
 # Up to this many features, the weights of all their pairs fit in the processor's caches.
 MAX_PAIRED_FEATURES = 1500

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from prepablate_engine.choice.cases import Case
 from prepablate_engine.choice.glosses import questions
 from prepablate_engine.choice.linear import Floats, Vocabulary, scores
-from prepablate_engine.corpora.sentence import Scheme
+from prepablate_engine.features.corpora.sentence import Scheme
 from prepablate_engine.features.writer import SEPARATOR
 
 

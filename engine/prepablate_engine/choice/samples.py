@@ -45,6 +45,6 @@ def require_present(cases: Sequence[Case], datasets: Iterable[str]) -> None:
     known = most_frequent(cases, len(cases))
     if missing := [name for name in map(preposition_of, datasets) if name not in known]:
         raise SettingError(
-            "--prepositions",
+            "prepositions",
             f"the corpus has no {', '.join(map(repr, missing))}. Choose from {listed(known, 20)}",
         )

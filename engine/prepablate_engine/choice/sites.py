@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from prepablate_engine.corpora.sentence import Scheme, Sentence, Token
+from prepablate_engine.features.corpora.sentence import Scheme, Sentence, Token
 
 # `agent` and `dative` all but name their preposition, so they become `obl` like any other.
 _PHRASE_RELATIONS = ("prep", "agent", "dative")

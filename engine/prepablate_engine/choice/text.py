@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from prepablate_engine.choice.entities import NER_KEY
-from prepablate_engine.corpora.conllu import COLUMNS
-from prepablate_engine.corpora.lines import numbered_lines
-from prepablate_engine.corpora.parser import from_spacy, load_parser
-from prepablate_engine.corpora.sentence import Sentence
+from prepablate_engine.features.corpora.conllu import COLUMNS
+from prepablate_engine.features.corpora.lines import numbered_lines
+from prepablate_engine.features.corpora.parser import from_spacy, load_parser
+from prepablate_engine.features.corpora.sentence import Sentence
 from prepablate_store.errors import InputError
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from prepablate_engine.choice.linear import Floats, Integers, Vocabulary, fit_we
 from prepablate_engine.choice.ranker import Ranker, Scorer, corpus_features, gloss_scores
 from prepablate_engine.choice.samples import most_frequent
 from prepablate_engine.choice.thresholds import PRECISION, STRICT_PRECISION, choose_threshold
-from prepablate_engine.corpora.sentence import Scheme
+from prepablate_engine.features.corpora.sentence import Scheme
 from prepablate_store.errors import SettingError, UserError
 
 FOLDS = 5
@@ -44,7 +44,7 @@ def choose_prepositions(cases: Sequence[Case], named: Sequence[str]) -> list[str
     for name in named:
         if counts[name] < MIN_CASES:
             cause = f"the corpus has {counts[name]} of {name!r}, and a model needs {MIN_CASES}"
-            raise SettingError("--prepositions", cause)
+            raise SettingError("prepositions", cause)
     chosen = list(named) or [name for name in most_frequent(cases) if counts[name] >= MIN_CASES]
     if len(chosen) < 2:
         raise UserError(f"A model needs two prepositions that each occur {MIN_CASES} times.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from prepablate_engine.demo import FEATURES, SENTENCES
 from prepablate_engine.features.export import export_features
-from prepablate_engine.inputs.files import zstd
+from prepablate_engine.files.opening import zstd
 from prepablate_engine.settings import Extraction
 
 

@@ -13,12 +13,12 @@ from multiprocessing import active_children, get_context, parent_process
 from pathlib import Path
 from threading import Thread
 
-from prepablate_engine.corpora.reading import CorpusReader
+from prepablate_engine.features.corpora.reading import CorpusReader
 from prepablate_engine.features.featurizer import Featurizer
 from prepablate_engine.features.writer import FeatureWriter, Row, dataset_name, feature_files
-from prepablate_engine.limits import MIB
+from prepablate_engine.files.limits import MIB
 from prepablate_engine.settings import Extraction
-from prepablate_store.errors import UserError
+from prepablate_store.errors import UserError, mention
 
 # Each worker reads WordNet for itself, which a smaller share of parsed text does not repay.
 _BYTES_PER_WORKER = MIB
@@ -108,7 +108,9 @@ def _run(tasks: list[_Task], featurizer: Featurizer, jobs: int) -> Generator[Sum
             for future in [pool.submit(_run_in_worker, task) for task in tasks]:
                 yield future.result()
         except BrokenProcessPool as error:
-            raise UserError("A worker died, perhaps for want of memory. Try --jobs 1.") from error
+            raise UserError(
+                f"A worker died, perhaps for want of memory. Try {mention('jobs')} 1."
+            ) from error
         finally:
             # After an error or Ctrl+C, the pool would otherwise wait for the remaining files.
             for worker in set(active_children()) - others:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from prepablate_engine.corpora.sentence import Token
 from prepablate_engine.features.affixes import affix_classes
+from prepablate_engine.features.corpora.sentence import Token
+from prepablate_engine.features.lexicons.wordnet import Synset
 from prepablate_engine.features.rules import Context, extractor
-from prepablate_engine.lexicons.wordnet import Synset
 
 _MAX_HYPERNYM_LEVELS = 15
 _GLOSS_WORD = re.compile(r"\w+|^(?=.)", re.ASCII | re.MULTILINE)

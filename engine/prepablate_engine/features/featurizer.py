@@ -5,12 +5,12 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from prepablate_engine.corpora.instance import Instance
-from prepablate_engine.corpora.sentence import Token
+from prepablate_engine.features.corpora.instance import Instance
+from prepablate_engine.features.corpora.sentence import Token
+from prepablate_engine.features.lexicons.shelf import Lexicons
 from prepablate_engine.features.registry import Registry, fault_in_rules, select
 from prepablate_engine.features.rules import Context, Extractor, Finder
 from prepablate_engine.features.writer import SEPARATOR, one_field
-from prepablate_engine.lexicons.shelf import Lexicons
 from prepablate_engine.settings import Extraction
 from prepablate_store.errors import UserError
 
@@ -45,8 +45,8 @@ class Featurizer:
     def __init__(self, extraction: Extraction) -> None:
         self.registry = Registry.load(extraction.rules)
         self._lexicons = Lexicons(extraction)
-        self._finders = select(self.registry.finders, extraction.finders, "--finders")
-        selected = select(self.registry.extractors, extraction.extractors, "--extractors")
+        self._finders = select(self.registry.finders, extraction.finders, "finders")
+        selected = select(self.registry.extractors, extraction.extractors, "extractors")
         # An extractor that was asked for by name must run, so its missing lexicon is an error.
         self._off = [
             rule

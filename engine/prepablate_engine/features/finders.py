@@ -1,6 +1,6 @@
 """The seven word-finding rules of Tratz and Hovy. Only `h` and `c` read the parse."""
 
-from prepablate_engine.corpora.sentence import Scheme, Sentence, Token
+from prepablate_engine.features.corpora.sentence import Scheme, Sentence, Token
 from prepablate_engine.features.rules import Context, finder
 
 _PRONOUN_TAGS = frozenset({"PRP", "PRP$", "WP", "WP$"})

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar, get_args
 
 from prepablate_engine.features import extractors, finders
+from prepablate_engine.features.lexicons.shelf import LexiconName
 from prepablate_engine.features.rules import Extractor, Finder
-from prepablate_engine.lexicons.shelf import LexiconName
 from prepablate_store.errors import InputError, SettingError
 
 Rule = TypeVar("Rule", Finder, Extractor)

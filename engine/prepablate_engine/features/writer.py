@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from prepablate_engine.inputs.files import zstd
-from prepablate_engine.limits import MIB
-from prepablate_store.errors import InputError, UserError
+from prepablate_engine.files.limits import MIB
+from prepablate_engine.files.opening import zstd
+from prepablate_store.errors import InputError, UserError, mention
 
 SEPARATOR = "\x18"
 FEATURE_SUFFIXES = (".feats", ".feats.zst", ".feats.gz")
@@ -122,7 +122,10 @@ def _publish(staging: Path, out: Path, force: bool) -> None:
         dataset = table.name.removesuffix(SENTENCES_SUFFIX)
         for earlier in (out / f"{dataset}{suffix}" for suffix in FEATURE_SUFFIXES):
             if earlier.exists() and not force and not _has_all_rows(table, out / table.name):
-                cause = "it holds other instances. Choose another --out, or replace it with --force"
+                cause = (
+                    f"it holds other instances. Choose another {mention('out')}, or "
+                    f"replace it with {mention('force')}"
+                )
                 raise InputError(earlier, cause)
             if not (staging / earlier.name).exists():
                 superseded.append(earlier)

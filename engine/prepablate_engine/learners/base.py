@@ -51,7 +51,7 @@ class Problem:
         if isinstance(self.values, csr_array):
             columns = np.arange(self.values.shape[1])
             return Encoded(self.values[self.train], self.values[self.test], columns)
-        from prepablate_engine.encoding import encode_frame
+        from prepablate_engine.data.encoding import encode_frame
 
         return encode_frame(self.values, self.train, self.test)
 
@@ -95,6 +95,8 @@ class Answers:
     """(fits, test instances), as indices into the problem's labels. By default the top value's."""
     kept: list[Kept] | None = None
     """In recursive feature elimination, each fit's features."""
+    are_probabilities: bool = False
+    """Whether `values` are probabilities, and not margins on either side of zero."""
 
 
 class Session(Protocol):

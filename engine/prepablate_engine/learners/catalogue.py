@@ -6,7 +6,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from prepablate_engine.inputs.names import suggestion
+from prepablate_engine.files.names import suggestion
 from prepablate_store.errors import SettingError
 
 SHORT_NAMES = {
@@ -52,25 +52,25 @@ def build_classifier(name: str, params: dict[str, Any]) -> Any:
         if hasattr(classifier, "_parameter_constraints"):
             classifier._validate_params()
     except Exception as error:
-        raise SettingError("--param", f"{name} refuses its parameters: {error}") from error
+        raise SettingError("params", f"{name} refuses its parameters: {error}") from error
     check_classifier(classifier, name)
     return classifier
 
 
 def check_classifier(candidate: Any, name: str) -> None:
     if not (hasattr(candidate, "fit") and hasattr(candidate, "predict")):
-        raise SettingError("--learner", f"{name} is no classifier: it needs `fit` and `predict`")
+        raise SettingError("learner", f"{name} is no classifier: it needs `fit` and `predict`")
     if isinstance(candidate, type) or not hasattr(candidate, "__sklearn_tags__"):
         return
     if (kind := candidate.__sklearn_tags__().estimator_type) not in (None, "classifier"):
-        raise SettingError("--learner", f"{name} is a {kind}, and not a classifier")
+        raise SettingError("learner", f"{name} is a {kind}, and not a classifier")
 
 
 def _find(name: str) -> Any:
     module_name, _, attribute = SHORT_NAMES.get(name, name).rpartition(".")
     if not module_name:
         raise SettingError(
-            "--learner",
+            "learner",
             f"there is none named {name!r}.{suggestion(name, ['svm', *SHORT_NAMES])} Choose "
             f"from svm, {', '.join(SHORT_NAMES)}, or give an import path such as "
             f"{SHORT_NAMES['random-forest']}",
@@ -82,10 +82,10 @@ def _find(name: str) -> Any:
         module = import_module(module_name)
     except Exception as error:
         cause = f"{module_name} cannot be imported from {folder}: {type(error).__name__}: {error}"
-        raise SettingError("--learner", cause) from error
+        raise SettingError("learner", cause) from error
     if not hasattr(module, attribute):
         cause = f"{module_name} has no {attribute!r}.{suggestion(attribute, dir(module))}"
-        raise SettingError("--learner", cause)
+        raise SettingError("learner", cause)
     return getattr(module, attribute)
 
 
@@ -99,4 +99,4 @@ def _check_names(params: dict[str, Any], found: Any, name: str) -> None:
     for param in params:
         if param not in accepted:
             hint = suggestion(param, accepted) or f" It has: {', '.join(accepted) or 'none'}."
-            raise SettingError("--param", f"{name} has no parameter {param!r}.{hint}")
+            raise SettingError("params", f"{name} has no parameter {param!r}.{hint}")

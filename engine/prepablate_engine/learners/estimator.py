@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from prepablate_engine.encoding import encode_frame
+from prepablate_engine.data.encoding import encode_frame
+from prepablate_engine.files.limits import MAX_DENSE_BYTES, MIB
 from prepablate_engine.learners.answers import LABEL_TIE
 from prepablate_engine.learners.base import Answers, Indices, Masks, Problem, Shape, Subsets
 from prepablate_engine.learners.catalogue import build_classifier, standard_name
 from prepablate_engine.learners.identity import Parcel, identity
-from prepablate_engine.limits import MAX_DENSE_BYTES, MIB
 from prepablate_engine.settings import Method
 from prepablate_store.errors import UserError
 

@@ -58,7 +58,7 @@ def _pack(estimator: Any) -> bytes:
     try:
         return cloudpickle.dumps(estimator)
     except Exception as error:
-        raise SettingError("--learner", f"it cannot be sent to the workers: {error}") from error
+        raise SettingError("learner", f"it cannot be sent to the workers: {error}") from error
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from prepablate_engine import svm
+from prepablate_engine.learners import linear
 from prepablate_engine.learners.base import (
     Answers,
     Indices,
@@ -17,7 +17,7 @@ from prepablate_engine.learners.base import (
     Shape,
     Subsets,
 )
-from prepablate_engine.svm.batch import Matrix
+from prepablate_engine.learners.linear.batch import Matrix
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Svm:
     def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
         if len(label_counts) <= 2:
             return [np.arange(len(label_counts))]
-        costs = svm.label_costs(label_counts)
+        costs = linear.label_costs(label_counts)
         shares: list[list[int]] = [[] for _ in range(min(parts, len(costs)))]
         for label in np.argsort(-costs, kind="stable"):
             min(shares, key=lambda share: costs[share].sum()).append(label)
@@ -48,7 +48,9 @@ class Svm:
         return shape.nonzeros * problems * fits**0.5 * min(shape.train, 5000) ** 0.25
 
     def memory(self, shape: Shape) -> int:
-        return svm.memory_needed(shape.train, shape.test, shape.nonzeros, shape.sets, shape.labels)
+        return linear.memory_needed(
+            shape.train, shape.test, shape.nonzeros, shape.sets, shape.labels
+        )
 
     def open(self, problem: Problem, share: Indices) -> Session:
         return SetSession(self, problem, share)
@@ -93,7 +95,7 @@ class SetSession:
         # The intercept is one more set, which every subset has.
         self._always = np.ones(int(learner.intercept), dtype=bool)
         intercept_set = np.full(len(self._always), problem.set_count, dtype=np.int32)
-        self._solver = svm.SubsetSvm(
+        self._solver = linear.SubsetSvm(
             learner.design(encoded.train),
             learner.design(encoded.test),
             np.append(problem.set_of_column[encoded.source], intercept_set),
@@ -117,7 +119,7 @@ class EliminationSession:
         order = problem.column_order if self._names is None else np.argsort(self._names)
         assert order is not None
         self._order = order[encoded.seen_in_training()[order]]
-        self._elimination = svm.Elimination(
+        self._elimination = linear.Elimination(
             learner.design(encoded.train[:, self._order]),
             learner.design(encoded.test[:, self._order]),
             one_vs_rest(problem, share),
@@ -140,4 +142,4 @@ class EliminationSession:
 def warm_up() -> None:
     """Start numba, which a worker can do while the inputs are being read."""
     one = sparse.csr_array(np.ones((1, 1), dtype=np.uint8))
-    svm.SubsetSvm(one, one, np.zeros(1, dtype=np.intp), 1, np.ones((1, 1)), C=1)
+    linear.SubsetSvm(one, one, np.zeros(1, dtype=np.intp), 1, np.ones((1, 1)), C=1)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from prepablate_engine.dataset import Dataset
-from prepablate_engine.folds import Fold, Indices, Labels, assign_folds
-from prepablate_engine.limits import MAX_LABELS
+from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.folds import Fold, Indices, Labels, assign_folds
+from prepablate_engine.files.limits import MAX_LABELS
 from prepablate_store.errors import UserError
 
 

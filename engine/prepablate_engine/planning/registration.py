@@ -8,9 +8,9 @@ from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 
-from prepablate_engine.inputs.files import dataset_name
-from prepablate_engine.method import METHOD_VERSION
+from prepablate_engine.files.opening import dataset_name
 from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.planning.method import METHOD_VERSION
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
 from prepablate_engine.settings import RANKING_STRATEGIES, Request
@@ -57,7 +57,7 @@ def _choose_name(plan: StudyPlan, studies: dict[str, StoredStudy]) -> str:
     if name := plan.request.name:
         if name in studies and (conflict := _conflict(plan, studies[name])):
             raise SettingError(
-                "--name", f"the study {name!r} exists, with {conflict}. Choose another name."
+                "name", f"the study {name!r} exists, with {conflict}. Choose another name."
             )
         return name
     for name, study in studies.items():

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from prepablate_engine.dataset import Grouping
+from prepablate_engine.data.dataset import Grouping
+from prepablate_engine.files.limits import MAX_SETS
 from prepablate_engine.learners.base import Indices, Learner, Masks, Shape
-from prepablate_engine.limits import MAX_SETS
-from prepablate_engine.method import METHOD_VERSION
 from prepablate_engine.metrics import METRICS, Guesses
 from prepablate_engine.planning.data import PlannedData, Splits, fingerprint
+from prepablate_engine.planning.method import METHOD_VERSION
 from prepablate_engine.settings import RANKING_STRATEGIES, Method
-from prepablate_store.errors import UserError
+from prepablate_store.errors import UserError, mention
 
 # Recursive feature elimination works on single features, whatever sets they form.
 SINGLE_FEATURES = "features"
@@ -48,7 +48,8 @@ class RunPlan:
         if len(self.ranked) > MAX_SETS:
             raise UserError(
                 f"{data.dataset.name} has {len(self.ranked):,} sets under {grouping}; the limit is "
-                f"{MAX_SETS:,}. Group its features with --sets or --by prefix, or use "
+                f"{MAX_SETS:,}. Group its features with {mention('sets')} or "
+                f"{mention('by')} prefix, or use "
                 "`prepablate rfe`, which works on single features."
             )
         self.skip_reason = self._skip_reason()
@@ -98,7 +99,7 @@ class RunPlan:
         values, train = self.data.dataset.values, self.data.train
         if isinstance(values, csr_array):
             return np.flatnonzero(self.data.occurrences)
-        from prepablate_engine.encoding import encode_frame
+        from prepablate_engine.data.encoding import encode_frame
 
         encoded = encode_frame(values, train, train[:1])
         return encoded.source[encoded.seen_in_training()]

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from prepablate_engine.dataset import Dataset
-from prepablate_engine.folds import hold_out
-from prepablate_engine.inputs.reading import read_datasets
+from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.folds import hold_out
 from prepablate_engine.learners.base import Learner
-from prepablate_engine.method import check_method, make_learner, with_defaults
 from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.planning.method import check_method, make_learner, with_defaults
+from prepablate_engine.planning.reading import read_datasets
 from prepablate_engine.planning.run import SINGLE_FEATURES, RunPlan
 from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted
@@ -98,9 +98,7 @@ def plan_datasets(
 def _chosen_groupings(dataset: Dataset, by: tuple[str, ...]) -> list[str]:
     for name in by:
         if name not in dataset.groupings:
-            raise SettingError(
-                "--by", f"this input has {', '.join(dataset.groupings)}, not {name!r}"
-            )
+            raise SettingError("by", f"this input has {', '.join(dataset.groupings)}, not {name!r}")
     return [name for name in dataset.groupings if name in by or not by]
 
 
@@ -117,4 +115,4 @@ def check_plan(plan: StudyPlan) -> None:
             guess = "".join(
                 f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1)
             )
-            raise SettingError("--keep", f"there is no set named {name!r}.{guess}")
+            raise SettingError("keep", f"there is no set named {name!r}.{guess}")

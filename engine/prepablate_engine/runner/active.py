@@ -3,13 +3,13 @@
 import time
 from collections import deque
 
-from prepablate_engine.ablation.batch import Ledger
-from prepablate_engine.ablation.strategies import STEPS, Ablation, Work
 from prepablate_engine.learners.base import Problem
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.runner.executor import Lost
 from prepablate_engine.runner.lanes import Lane, split
 from prepablate_engine.runner.tasks import Brief, Failure, LabelShare, Result, Seat, Task
+from prepablate_engine.search.batch import Ledger
+from prepablate_engine.search.strategies import STEPS, Ablation, Work
 from prepablate_store.errors import UserError
 
 MAX_LOSSES = 3

@@ -20,7 +20,7 @@ from prepablate_engine.runner import cluster_worker
 from prepablate_engine.runner.executor import Lost
 from prepablate_engine.runner.tasks import Failure, Result, Task
 from prepablate_engine.wording import counted
-from prepablate_store.errors import SettingError, UserError
+from prepablate_store.errors import SettingError, UserError, mention
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 120
@@ -36,7 +36,7 @@ class ClusterExecutor:
     compiling = False
 
     def __init__(self, address: str, tell: Callable[[str], None]) -> None:
-        self._distributed = import_extra("distributed", "cluster", "--scheduler")
+        self._distributed = import_extra("distributed", "cluster", mention("scheduler"))
         self._address = address
         self._tell = tell
         self._release = cluster_worker.release()
@@ -55,7 +55,7 @@ class ClusterExecutor:
         self._connected.wait()
         if self._failure:
             cause = str(self._failure) or "it does not answer"
-            raise SettingError("--scheduler", f"no Dask scheduler is at {address}: {cause}")
+            raise SettingError("scheduler", f"no Dask scheduler is at {address}: {cause}")
 
     def workers(self) -> Sequence[str]:
         return list(self._addresses)
@@ -67,7 +67,7 @@ class ClusterExecutor:
         if self._failure:
             raise UserError(
                 f"The Dask scheduler at {self._address} is gone. The fits so far are safe: resume "
-                "with a new --scheduler, or without one."
+                f"with a new {mention('scheduler')}, or without one."
             )
         self._tell_of_workers()
         try:

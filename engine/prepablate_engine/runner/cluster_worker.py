@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
-from prepablate_engine.method import METHOD_VERSION
+from prepablate_engine.planning.method import METHOD_VERSION
 from prepablate_engine.runner.executor import Lost
 from prepablate_engine.runner.tasks import Failure, Result, Workbench
 

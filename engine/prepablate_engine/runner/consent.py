@@ -11,7 +11,7 @@ from pathlib import Path
 from prepablate_engine.learners.catalogue import SHORT_NAMES, standard_name
 from prepablate_engine.planning.data import fingerprint
 from prepablate_engine.settings import Request
-from prepablate_store.errors import UserError
+from prepablate_store.errors import UserError, mention
 
 
 def give_consent(store: Path, request: Request) -> None:
@@ -32,7 +32,7 @@ def require_consent(store: Path, study: str, request: Request) -> None:
         raise UserError(
             f"Resuming {study!r} would run Python code that the store names: "
             f"{', '.join(unknown)}. If you trust that code, give `prepablate resume` the option "
-            "--allow-code."
+            f"{mention('allow_code')}."
         )
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prepablate_engine.ablation.strategies import Work
 from prepablate_engine.learners.answers import Scored, score_answers
 from prepablate_engine.learners.base import Answers, Subsets
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.runner.tasks import LabelShare, Seat
+from prepablate_engine.search.strategies import Work
 
 
 class LabelJoin:

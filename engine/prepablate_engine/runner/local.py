@@ -13,7 +13,7 @@ from itertools import count
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import TYPE_CHECKING
 
-from prepablate_engine.limits import MIB
+from prepablate_engine.files.limits import MIB
 from prepablate_engine.runner.executor import Lost
 from prepablate_engine.runner.resources import THREAD_LIMITS, usable_memory
 

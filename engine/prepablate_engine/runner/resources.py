@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from prepablate_engine.limits import MIB
+from prepablate_engine.files.limits import MIB
 
 THREAD_LIMITS = (
     "OMP_NUM_THREADS",

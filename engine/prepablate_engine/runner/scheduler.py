@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from prepablate_engine.ablation.batch import Ledger
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.runner.active import ActiveRun
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.lanes import Lane
+from prepablate_engine.search.batch import Ledger
 from prepablate_store.errors import UserError
 from prepablate_store.reads.progress import Progress
 from prepablate_store.records import OutcomeRecord, Record

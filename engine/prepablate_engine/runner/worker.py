@@ -33,7 +33,7 @@ def serve(channel: Connection, learner: str) -> None:
     from prepablate_engine.runner.tasks import Workbench
 
     if learner == "svm":
-        from prepablate_engine.compiling import on_compile
+        from prepablate_engine.learners.compiling import on_compile
 
         on_compile(lambda: channel.send(COMPILING))
         warm_up()

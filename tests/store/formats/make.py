@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parents[1]))
 
 from commands import run_inline, write_study  # noqa: E402
-from prepablate_engine.inputs.files import zstd  # noqa: E402
+from prepablate_engine.files.opening import zstd  # noqa: E402
 from prepablate_store.schema import FORMAT_VERSION  # noqa: E402
 
 

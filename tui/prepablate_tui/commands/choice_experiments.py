@@ -63,7 +63,7 @@ def extract(
     from prepablate_engine.choice.corpus import corpus_files
     from prepablate_engine.choice.export import export_datasets
     from prepablate_engine.choice.samples import most_frequent, require_present
-    from prepablate_engine.lexicons.wordnet import find_wordnet
+    from prepablate_engine.features.lexicons.wordnet import find_wordnet
     from prepablate_engine.runner.signals import ended_by_signals
 
     with ended_by_signals():

@@ -61,7 +61,7 @@ def train(
     from prepablate_engine.choice import assessment, model_file, training
     from prepablate_engine.choice.cases import read_cases, require_unseen
     from prepablate_engine.choice.corpus import corpus_files
-    from prepablate_engine.lexicons.wordnet import find_wordnet
+    from prepablate_engine.features.lexicons.wordnet import find_wordnet
     from prepablate_tui.reports.plain import as_table, screen_width
     from prepablate_tui.reports.ranker import ranker_report
 
@@ -123,7 +123,7 @@ def check(
     from prepablate_engine.choice.checking import Verdict, check_file
     from prepablate_engine.choice.corpus import corpus_files
     from prepablate_engine.choice.model_file import load_model
-    from prepablate_engine.lexicons.wordnet import find_wordnet
+    from prepablate_engine.features.lexicons.wordnet import find_wordnet
     from prepablate_tui.rows import write_json
 
     files, ranker, lexicon = corpus_files(paths), load_model(model), find_wordnet(wordnet)

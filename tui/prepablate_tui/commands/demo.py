@@ -69,5 +69,5 @@ def _copy_inputs(folder: Path) -> None:
     try:
         shutil.copytree(SENTENCES.parent, folder, ignore=shutil.ignore_patterns("*.py", "__*"))
     except OSError as error:
-        raise SettingError("--copy-to", f"{folder} cannot be made: {error.strerror}") from error
+        raise SettingError("copy_to", f"{folder} cannot be made: {error.strerror}") from error
     say(f"Wrote {folder / SENTENCES.name} and {folder / FEATURES.name}")

@@ -67,7 +67,7 @@ def extract(
     if not corpora or out is None:
         raise click.UsageError(f"Missing {'option --out' if corpora else 'argument CORPUS'}.")
 
-    from prepablate_engine.corpora.reading import corpus_files
+    from prepablate_engine.features.corpora.reading import corpus_files
     from prepablate_engine.features.export import export_features
     from prepablate_engine.runner.signals import ended_by_signals
 

@@ -190,7 +190,7 @@ def request_from(options: dict[str, Any]) -> Request:
     """Take what `input_options` and `ablation_options` gave out of a command's arguments."""
     fractions = [text for text in options["holdout"] if _is_fraction(text)]
     if len(fractions) > 1:
-        raise SettingError("--holdout", "give one fraction")
+        raise SettingError("holdout", "give one fraction")
     options["holdout"] = [text for text in options["holdout"] if text not in fractions]
     options["holdout_fraction"] = float(fractions[0]) if fractions else None
     for paths in "train", "evaluation", "holdout":
@@ -220,7 +220,7 @@ def _is_fraction(text: str) -> bool:
 def _parameter(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
-        raise SettingError("--param", f"write NAME=VALUE, not {text!r}")
+        raise SettingError("params", f"write NAME=VALUE, not {text!r}")
     words = {"true": True, "false": False, "none": None}
     try:
         parsed = words[value.lower()] if value.lower() in words else ast.literal_eval(value)

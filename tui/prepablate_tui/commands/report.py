@@ -70,7 +70,7 @@ def report(
     chosen = chosen_format(format_name, out, store)
     keys = _names(tables) or [ALL] * (chosen == "html")
     if chosen == "csv" and (len(keys) > 1 or ALL in keys):
-        raise SettingError("--table", "a CSV file holds one table, so name one")
+        raise SettingError("table", "a CSV file holds one table, so name one")
     if figures:
         if not (paths := save_figures(build([ALL]), figures, figure_format)):
             raise UserError(

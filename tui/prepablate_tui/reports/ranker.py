@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from prepablate_engine.choice.assessment import Assessment
 from prepablate_engine.choice.ranker import Ranker
-from prepablate_engine.corpora.sentence import Scheme
+from prepablate_engine.features.corpora.sentence import Scheme
 from prepablate_tui.reports.model import COUNT, SHARE, Column, Kind, Report, Section
 
 TEXT = Column("text", "Text")

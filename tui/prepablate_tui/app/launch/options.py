@@ -13,7 +13,7 @@ import click
 
 from prepablate_engine.runner.orders import Workers
 from prepablate_engine.settings import Request
-from prepablate_store.errors import InputError, SettingError, UserError
+from prepablate_store.errors import InputError, SettingError, UserError, flag
 from prepablate_tui.app.paths import at_home, completions
 from prepablate_tui.commands.options import request_from
 from prepablate_tui.commands.run import run
@@ -146,8 +146,10 @@ def parse(words: list[str]) -> tuple[Request, Workers]:
 
 def blame(error: UserError, typed: Mapping[str, str]) -> tuple[str | None, str]:
     """The field that an error is about, if that is known, and what to say beside it."""
-    if isinstance(error, SettingError) and error.option in typed:
-        return error.option, error.cause
+    if isinstance(error, SettingError):
+        for name in error.setting, flag(error.setting):
+            if name in typed:
+                return name, error.cause
     if isinstance(error, InputError):
         file = Path(error.path).absolute()
         for option in OPTIONS:

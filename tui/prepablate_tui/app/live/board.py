@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from prepablate_engine.ablation.rules import Candidate, Decision, choose
+from prepablate_engine.search.rules import Candidate, Decision, choose
 from prepablate_engine.settings import RANKING_STRATEGIES
 from prepablate_store.reader import Reader
 from prepablate_store.reads.live import FeatureSet, Fit, RunDetail, Step, run_detail

@@ -1,0 +1,1 @@
+"""Datasets: their columns, sets, encoding and folds."""

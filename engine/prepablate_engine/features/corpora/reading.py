@@ -1,0 +1,93 @@
+"""Chooses a corpus file's reader by its suffix."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from prepablate_engine.features.corpora.alignment import align_parses
+from prepablate_engine.features.corpora.instance import Instance, Unparsed
+from prepablate_engine.features.corpora.semeval import parses_beside, read_semeval
+from prepablate_engine.features.corpora.table import read_sentence_table
+from prepablate_engine.features.corpora.treebank import no_labels_cause, read_treebank
+from prepablate_engine.features.corpora.unparsed import parse_instances
+from prepablate_engine.files.opening import format_suffix, list_folder
+from prepablate_store.errors import InputError
+
+_TREEBANK_SUFFIXES = (".conllu", ".conllulex")
+SUFFIXES = (".xml", *_TREEBANK_SUFFIXES)
+"""Any other file is read as a table of sentences."""
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+def corpus_files(paths: Iterable[Path]) -> list[Path]:
+    """Each file once. A folder gives its corpora or, if it has none, its tables."""
+    files: list[Path] = []
+    for path in paths:
+        found = [path]
+        if path.is_dir():
+            found = _files_in(path, SUFFIXES) or _files_in(path, _TABLE_SUFFIXES)
+        if not found:
+            suffixes = ", ".join(SUFFIXES + _TABLE_SUFFIXES)
+            raise InputError(path, f"this folder has no corpus file ({suffixes}) directly in it")
+        files += found
+    # A shell's `*` brings the keys and parses that lie beside XML files.
+    corpora = [file for file in files if format_suffix(file) not in (".key", ".parse")]
+    if not corpora:
+        raise InputError(files[0], "name the XML file; its keys and parses are found beside it")
+    return list({file.resolve(): file for file in corpora}.values())
+
+
+def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    return [
+        file
+        for file in list_folder(folder)
+        if format_suffix(file) in suffixes and not file.name.endswith(".sentences.tsv")
+    ]
+
+
+@dataclass(frozen=True)
+class CorpusReader:
+    label: str | None = None
+    reparse: bool = False
+
+    def instances(self, path: Path) -> Iterator[Instance]:
+        if format_suffix(path) in _TREEBANK_SUFFIXES:
+            return read_treebank(path, self.label)
+        if parses := self._parses(path):
+            return align_parses(path, self._unparsed(path), parses)
+        return parse_instances(self._unparsed(path))
+
+    def prepositions(self, path: Path) -> set[str]:
+        """Those that a file has instances of, found without parsing it."""
+        is_treebank = format_suffix(path) in _TREEBANK_SUFFIXES
+        instances = self.instances(path) if is_treebank else self._unparsed(path)
+        return {instance.preposition for instance in instances}
+
+    def needs_parser(self, path: Path) -> bool:
+        return format_suffix(path) not in _TREEBANK_SUFFIXES and self._parses(path) is None
+
+    def notes(self, paths: Iterable[Path]) -> list[str]:
+        parsed = [self.needs_parser(path) for path in paths]
+        if all(parsed):
+            return ["The text was parsed with spaCy."]
+        if any(parsed):
+            return [f"spaCy parsed {sum(parsed)} of {len(parsed)} files, which had no parses."]
+        return []
+
+    def no_labels(self, path: Path) -> InputError:
+        """The error for a corpus, starting with this file, in which nothing has a sense."""
+        if format_suffix(path) == ".xml":
+            cause = "no instance has a sense; put its key beside it, named like above.key"
+        elif format_suffix(path) in _TREEBANK_SUFFIXES:
+            cause = no_labels_cause(path, self.label)
+        else:
+            cause = "no sentence has a sense"
+        return InputError(path, cause)
+
+    def _unparsed(self, path: Path) -> Iterator[Unparsed]:
+        if format_suffix(path) == ".xml":
+            return read_semeval(path)
+        return read_sentence_table(path, self.label)
+
+    def _parses(self, path: Path) -> Path | None:
+        return parses_beside(path) if format_suffix(path) == ".xml" and not self.reparse else None

@@ -1,0 +1,1 @@
+"""Users' files, whatever they hold: opening them, splitting them into cells, and writing."""

@@ -1,0 +1,58 @@
+"""Recursive feature elimination."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prepablate_engine.learners.linear.batch import Floats, Indices, Matrix
+from prepablate_engine.learners.linear.weights import Fit, fit_weights
+
+
+@dataclass(frozen=True)
+class EliminationStep:
+    columns: Indices
+    """The survivors in ascending order, without the fixed columns."""
+    fit: Fit
+
+
+class Elimination:
+    """Halves the columns again and again. The last `fixed` of them always stay."""
+
+    def __init__(
+        self, train: Matrix, test: Matrix, targets: Floats, C: float, *, fixed: int = 0
+    ) -> None:
+        self._train, self._test, self._targets, self._C = train, test, targets, C
+        self._free = train.shape[1] - fixed
+        self._last: EliminationStep | None = None
+        self._passed: dict[int, tuple[Indices, Floats]] = {}
+        """The columns and the slack at each size so far, to return to the best one quickly."""
+        self._shared = None
+        if not isinstance(train, np.ndarray):
+            # Here, so that tables never wait for numba.
+            from prepablate_engine.learners.linear.shrinking import ShrinkingGram
+
+            if ShrinkingGram.suits(train, test):
+                self._shared = ShrinkingGram(train, test, targets, C)
+
+    def step(self, size: int) -> EliminationStep:
+        """The fit on the `size` survivors. Going on to a smaller size repeats no fit."""
+        last = self._last
+        if last is None or len(last.columns) < min(size, self._free):
+            last = self._fit(*self._passed.get(size, (np.arange(self._free), None)))
+        while (count := len(last.columns)) > size:
+            # In single precision, so that weights which are equal but for rounding tie.
+            scores = (last.fit.weights[:, :count] ** 2).sum(axis=0).astype(np.float32)
+            keep = max(size, 1 << ((count - 1).bit_length() - 1))
+            best = np.argsort(-scores, kind="stable")[:keep]
+            last = self._fit(np.sort(last.columns[best]), last.fit.slack)
+        self._last = last
+        return last
+
+    def _fit(self, columns: Indices, start: Floats | None) -> EliminationStep:
+        used = np.r_[columns, self._free : self._train.shape[1]]
+        fit = self._shared.fit(used, start) if self._shared else None
+        if fit is None:
+            train, test = self._train[:, used], self._test[:, used]
+            fit = fit_weights(train, test, self._targets, self._C, start)
+        self._passed[len(columns)] = columns, fit.slack
+        return EliminationStep(columns, fit)

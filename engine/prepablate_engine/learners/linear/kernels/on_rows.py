@@ -1,0 +1,152 @@
+"""Coordinate descent on sparse rows, for 16 problems at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from prepablate_engine.learners.compiling import Array, inlined, kernel
+from prepablate_engine.learners.linear.costs import CACHE_BYTES
+from prepablate_engine.learners.linear.kernels.descent import (
+    Descent,
+    extrapolate,
+    next_momentum,
+    relaxed_step,
+    shuffle,
+    start_pace,
+)
+from prepablate_engine.learners.linear.kernels.lanes import (
+    LANES,
+    AnyLanes,
+    aligned,
+    fill,
+    like,
+    load,
+    prefetch,
+    store,
+    total,
+    where,
+)
+from prepablate_engine.learners.linear.kernels.sparse import dot
+from prepablate_engine.learners.linear.rows import Rows
+
+
+class LaneRows(NamedTuple):
+    rows: Rows
+    set_of_column: Array
+    uses: Array
+    """(sets, lanes): 1 where a lane's subset has a set."""
+    diagonal: Array
+    """(rows, lanes): what the columns with one entry, which `rows` lacks, add to K."""
+
+
+@kernel
+def check_on_rows(data: LaneRows, problem: Descent, tolerance: float, fits: Array) -> Array:
+    """Fill in 16 rows of `Batch.table`, as lanes, and return their squared residuals."""
+    y, alpha, residual, ridge, _ = problem
+    weights = aligned(len(data.set_of_column) * LANES, np.float64)
+    fill(weights, 0.0)
+    for i in range(len(y)):
+        _add_row(data, i, load(alpha, i) * load(y, i), weights)
+    sums = like(weights, 0)
+    for i in range(len(y)):
+        dual = load(alpha, i) * ridge
+        own = 1 - load(y, i) * dot(data.rows, i, weights) - dual
+        own -= load(alpha, i) * load(data.diagonal, i)
+        counted = where(dual, own, where(0 - own, 0, own))
+        sums += counted * counted
+        store(residual, i, own)
+        store(fits, i, where(dual, dual, own))
+    if total(where(sums - tolerance**2, 0, 1)) > 0:
+        for i in range(len(y), len(data.rows.starts) - 1):
+            store(fits, i, dot(data.rows, i, weights))
+    squares = np.empty(LANES)
+    store(squares, 0, sums)
+    return squares
+
+
+@kernel
+def relax_on_rows(
+    data: LaneRows, working: Array, problem: Descent, goals: Array, epochs: int
+) -> int:
+    """Improve `alpha` on the working rows, and return the epochs that are left."""
+    y, alpha, exact, ridge, _ = problem
+    size = y.size + len(data.set_of_column) * LANES
+    current, previous = aligned(size, np.float32), aligned(size, np.float32)
+    change, weights = current[: y.size], current[y.size :]
+    fill(current, 0.0)
+    fill(previous, 0.0)
+    # What a step needs of its row lies together: sign, residual, lowest change, step size, ridge.
+    constants = aligned(5 * y.size, np.float32)
+    norms = squared_norms = 0.0
+    for i in working:
+        norm = _squared_norm(data, i)
+        norms, squared_norms = norms + total(norm), squared_norms + total(norm * norm)
+        store(constants, 5 * i, load(y, i))
+        store(constants, 5 * i + 1, load(exact, i))
+        store(constants, 5 * i + 2, 0 - load(alpha, i))
+        own_ridge = like(change, load(data.diagonal, i)) + ridge
+        store(constants, 5 * i + 3, relaxed_step(norm, own_ridge))
+        store(constants, 5 * i + 4, own_ridge)
+    pace, is_large = start_pace(problem, norms, squared_norms), weights.nbytes > 2 * CACHE_BYTES
+    while True:
+        epochs, squares = epochs - 1, like(change, 0)
+        shuffle(working, epochs)
+        for turn, i in enumerate(working):
+            _prefetch_row(data.rows, working[min(turn + 3, len(working) - 1)], constants, change)
+            if is_large:
+                _prefetch_weights(data.rows, working[min(turn + 1, len(working) - 1)], weights)
+            sign, old = load(constants, 5 * i), load(change, i)
+            lowest, step_size = load(constants, 5 * i + 2), load(constants, 5 * i + 3)
+            own = load(constants, 5 * i + 1) - sign * dot(data.rows, i, weights)
+            own -= old * load(constants, 5 * i + 4)
+            moved = where(old + step_size * own - lowest, old + step_size * own, lowest)
+            gap = (moved - old) / step_size
+            squares += gap * gap
+            store(change, i, moved)
+            _add_row(data, i, (moved - old) * sign, weights)
+        if not (total(where(squares - load(goals, 0), 1, 0)) > 0 and epochs > 0):
+            break
+        extrapolate(
+            current, previous, next_momentum(problem, pace, np.float64(total(squares)), epochs)
+        )
+    for i in working:
+        above = like(alpha, load(change, i) - load(constants, 5 * i + 2))
+        moved = load(alpha, i) + load(change, i)
+        store(alpha, i, where(above, where(moved, moved, 0), 0))
+    return epochs
+
+
+@inlined
+def _prefetch_row(rows: Rows, i: int, constants: Array, change: Array) -> None:
+    prefetch(change, i)
+    for at in range(5 * i, 5 * i + 5):
+        prefetch(constants, at)
+    for at in range(np.int64(rows.starts[i]) // LANES, np.int64(rows.starts[i + 1]) // LANES + 1):
+        prefetch(rows.columns, at)
+        prefetch(rows.values, at)
+
+
+@inlined
+def _prefetch_weights(rows: Rows, i: int, weights: Array) -> None:
+    for entry in range(rows.starts[i], rows.starts[i + 1]):
+        prefetch(weights, rows.columns[entry])
+
+
+@inlined
+def _squared_norm(data: LaneRows, i: int) -> AnyLanes:
+    rows, norm = data.rows, like(data.uses, 0)
+    for entry in range(rows.starts[i], rows.starts[i + 1]):
+        value = rows.values[entry]
+        norm += load(data.uses, data.set_of_column[rows.columns[entry]]) * (value * value)
+    return norm
+
+
+@inlined
+def _add_row(data: LaneRows, i: int, factor: AnyLanes, weights: Array) -> None:
+    """A lane's weights stay zero outside its subset."""
+    rows = data.rows
+    if total(factor * factor) != 0:
+        for entry in range(rows.starts[i], rows.starts[i + 1]):
+            column = rows.columns[entry]
+            used = factor * load(data.uses, data.set_of_column[column])
+            store(weights, column, load(weights, column) + used * rows.values[entry])

@@ -1,0 +1,85 @@
+"""Checking a method's settings, and filling in the defaults that suit the input."""
+
+import math
+from dataclasses import replace
+
+from prepablate_engine.learners.base import Learner
+from prepablate_engine.learners.svm import EliminatingSvm, Svm
+from prepablate_engine.metrics import METRICS
+from prepablate_engine.settings import STRATEGIES, Method
+from prepablate_store.errors import SettingError, mention
+
+# Raise this whenever the same inputs and settings could give other results.
+METHOD_VERSION = 1
+
+DEFAULT_FOLDS = 5
+MAX_FOLDS = 1000
+MAX_REPEATS = 1000
+MAX_SEED = 2**31
+
+
+def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
+    """Refuse what is wrong whatever the data. The flags say which kinds of file were given."""
+    fraction = method.holdout_fraction
+    own_svm = method.learner == "svm"
+    mistakes = [
+        (method.strategy not in STRATEGIES, "strategy", f"choose from {', '.join(STRATEGIES)}"),
+        (method.metric not in (None, *METRICS), "metric", f"choose from {', '.join(METRICS)}"),
+        (
+            method.cv is not None and evaluation,
+            "cv",
+            f"give {mention('cv')} or {mention('evaluation')}, not both",
+        ),
+        (
+            method.cv is not None and not 2 <= method.cv <= MAX_FOLDS,
+            "cv",
+            f"give from 2 to {MAX_FOLDS} folds",
+        ),
+        (not 1 <= method.repeats <= MAX_REPEATS, "repeats", f"give from 1 to {MAX_REPEATS}"),
+        (
+            method.repeats > 1 and evaluation,
+            "repeats",
+            f"repeats reshuffle cross-validation folds, and with {mention('evaluation')} "
+            f"there are none",
+        ),
+        (not 0 <= method.seed <= MAX_SEED, "seed", f"give a number from 0 to {MAX_SEED}"),
+        (fraction is not None and holdout, "holdout", "give files or a fraction, not both"),
+        (
+            fraction is not None and not 0.01 <= fraction <= 0.99,
+            "holdout",
+            "a fraction must be from 0.01 to 0.99",
+        ),
+        (method.C is not None and not 0 < method.C < math.inf, "C", "give a number above 0"),
+        (
+            method.C is not None and not own_svm,
+            "C",
+            f"it belongs to the learner svm; for another, use {mention('params')} C=VALUE",
+        ),
+        (bool(method.params) and own_svm, "params", f"the learner svm takes only {mention('C')}"),
+        (method.strategy == "rfe" and not own_svm, "learner", "rfe needs the learner svm"),
+        (method.strategy == "rfe" and bool(method.keep), "keep", "rfe pins nothing"),
+    ]
+    for mistaken, option, cause in mistakes:
+        if mistaken:
+            raise SettingError(option, cause)
+
+
+def with_defaults(method: Method, kind: str, *, evaluation: bool) -> Method:
+    """Feature files get the paper's settings; other inputs get those that suit tables."""
+    paper = kind == "features"
+    return replace(
+        method,
+        metric=method.metric or ("accuracy" if paper else "balanced_accuracy"),
+        C=float(method.C or (0.01 if paper else 1.0)) if method.learner == "svm" else None,
+        cv=None if evaluation else method.cv or DEFAULT_FOLDS,
+    )
+
+
+def make_learner(method: Method, kind: str) -> Learner:
+    """The learner that `method` names, once its defaults are filled in."""
+    if method.C is not None:
+        svm = EliminatingSvm if method.strategy == "rfe" else Svm
+        return svm(method.C, intercept=kind != "features")
+    from prepablate_engine.learners.estimator import named_learner
+
+    return named_learner(method)

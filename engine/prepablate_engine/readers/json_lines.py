@@ -1,0 +1,157 @@
+"""JSON Lines: an object a line, with a label and a dictionary of features.
+
+The features are under the key `features` or, in a flat object, they are all its other keys.
+"""
+
+import json
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from prepablate_engine.data.column_types import CODE
+from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.identifiers import MIN_ROWS, is_named_like_one
+from prepablate_engine.data.sets import ColumnRules
+from prepablate_engine.files.names import Names
+from prepablate_engine.files.opening import Files, read_lines
+from prepablate_engine.files.spellings import tidied
+from prepablate_engine.readers.sparse import SparseFile, sparse_datasets
+from prepablate_engine.settings import Inputs
+from prepablate_store.errors import InputError, mention
+
+LABEL_KEYS = ("label", "y")
+FEATURE_KEYS = ("features", "x")
+ENTRY_SCHEMA = pl.Schema(
+    {"line": pl.Int64, "column": pl.String, "category": pl.String, "value": pl.Float64}
+)
+
+
+def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
+    return sparse_datasets(files, inputs, wanted, _read_file)
+
+
+def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
+    objects = dict(_objects(path))
+    if not objects:
+        raise InputError(path, "the file is empty")
+    keys = Names(list({key: None for each in objects.values() for key in each}))
+    special = _special_keys(path, keys, objects.values(), rules.inputs)
+    rows: dict[str, list[str | None]] = {use: [] for use in ("identifier", *special)}
+    nested = _features_key(keys, objects.values())
+    entries: list[tuple[int, str, str | None, float]] = []
+    for line, each in objects.items():
+        try:
+            for use, values in rows.items():
+                values.append(_text(each.get(special.get(use, ""))))
+            features = _features(each.get(nested)) if nested else each
+            for key, value in features.items():
+                if nested or key not in special.values():
+                    entries += _entries(line, key, value)
+        except (ValueError, OverflowError) as error:
+            raise InputError(path, str(error), line) from error
+    try:
+        row_frame = pl.DataFrame(rows, schema=dict.fromkeys(rows, pl.String))
+        entry_frame = pl.DataFrame(entries, ENTRY_SCHEMA, orient="row")
+    except (UnicodeError, pl.exceptions.ComputeError) as error:
+        raise InputError(path, "a \\u escape in it stands for no character") from error
+    entry_frame = entry_frame.with_columns(
+        pl.col("column").str.normalize("NFC"),
+        category=tidied(entry_frame["category"]).fill_null(entry_frame["category"]),
+    )
+    return SparseFile(
+        row_frame.select(*map(tidied, row_frame), line=pl.Series(list(objects))),
+        _settle_kinds(path, entry_frame, rules),
+    )
+
+
+def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, text in enumerate(read_lines(path), 1):
+        if not text.strip():
+            continue
+        try:
+            parsed = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            problem = getattr(error, "msg", "too long or deep")
+            raise InputError(path, f"expected one JSON object a line ({problem})", line) from error
+        if not isinstance(parsed, dict):
+            raise InputError(path, "expected one JSON object a line", line)
+        yield line, parsed
+
+
+def _special_keys(
+    path: Path, keys: Names, objects: Collection[dict[str, Any]], inputs: Inputs
+) -> dict[str, str]:
+    label = inputs.label or next((key for key in LABEL_KEYS if keys.find(key) is not None), "label")
+    special = {}
+    for use, name in {
+        "label": label,
+        "group": inputs.fold_column,
+        "dataset": inputs.dataset_column,
+    }.items():
+        if name is not None:
+            if (place := keys.find(name)) is None:
+                raise InputError(path, f"for the {use}, {keys.no_match(name)}")
+            special[use] = keys.names[place]
+    for key in filter(is_named_like_one, keys.names):
+        distinct = {str(each.get(key)) for each in objects}
+        if key not in special.values() and (key == "id" or 2 * len(distinct) > len(objects)):
+            return special | {"identifier": key}
+    return special
+
+
+def _features_key(keys: Names, objects: Collection[dict[str, Any]]) -> str | None:
+    found = (keys.names[place] for place in map(keys.find, FEATURE_KEYS) if place is not None)
+    nested = (
+        key for key in found if any(isinstance(each.get(key), dict | list) for each in objects)
+    )
+    return next(nested, None)
+
+
+def _features(listed: Any) -> dict[str, Any]:
+    if isinstance(listed, list) and all(isinstance(name, str) for name in listed):
+        return dict.fromkeys(listed, 1)
+    if not isinstance(listed, dict):
+        raise ValueError("its features must be an object, or a list of names")
+    return listed
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, dict | list):
+        raise ValueError(f"expected one value, and not {json.dumps(value)[:40]}")
+    return value if value is None or isinstance(value, str) else json.dumps(value)
+
+
+def _entries(line: int, key: str, value: Any) -> list[tuple[int, str, str | None, float]]:
+    if isinstance(value, int | float):
+        return [(line, key, None, float(value))]
+    if value is None:
+        return []
+    categories = value if isinstance(value, list) else [value]
+    if not all(isinstance(category, str) for category in categories):
+        raise ValueError(f"the feature {key!r} must be a number, a text or a list of texts")
+    return [(line, key, category, 1.0) for category in categories]
+
+
+def _settle_kinds(path: Path, entries: pl.DataFrame, rules: ColumnRules) -> pl.DataFrame:
+    """Make categories of what `--categorical` names, and refuse other numbers in quotes."""
+    columns = Names(entries["column"].unique().to_list())
+    named = [columns.names[place] for place in rules.matching(rules.inputs.categorical, columns)]
+    categorical, category = pl.col("column").is_in(named), pl.col("category")
+    number = category.cast(pl.Float64, strict=False)
+    codes = category.str.contains(CODE).any()
+    all_numbers = (category.is_null() | number.is_not_null()).all() & ~codes
+    measured = category.n_unique() > MIN_ROWS
+    suspect = (all_numbers & (measured | category.has_nulls())).over("column")
+    quoted = entries.filter(suspect & category.is_not_null() & ~categorical)
+    for line, key, text, _ in quoted.head(1).iter_rows():
+        cause = f"the feature {key!r} has a number in quotes, {text[:40]!r}"
+        raise InputError(
+            path, f"{cause}. Remove them, or name it with {mention('categorical')}", line
+        )
+    value_as_text = pl.col("value").cast(pl.String).str.strip_suffix(".0")
+    return entries.with_columns(
+        category=pl.coalesce(category, pl.when(categorical).then(value_as_text)),
+        value=pl.when(categorical).then(1.0).otherwise("value"),
+    )

@@ -1,0 +1,114 @@
+"""From sparse files to datasets. Their values are used as they are."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from prepablate_engine.data.column_types import LARGEST
+from prepablate_engine.data.dataset import Dataset, Grouping
+from prepablate_engine.data.labelled_rows import LabelledRows, sources
+from prepablate_engine.data.sets import ColumnRules
+from prepablate_engine.files.names import Names, some
+from prepablate_engine.files.opening import Files
+from prepablate_engine.settings import Inputs
+from prepablate_store.errors import InputError
+
+
+@dataclass(frozen=True)
+class SparseFile:
+    rows: pl.DataFrame
+    """`line`, `identifier` and `label`, and perhaps `group` and `dataset`."""
+    entries: pl.DataFrame
+    """`line`, `column`, `category` and `value`. With a category, an entry is its indicator."""
+
+
+def sparse_datasets(
+    files: Files,
+    inputs: Inputs,
+    wanted: Collection[str] | None,
+    read_file: Callable[[Path, ColumnRules], SparseFile],
+) -> Iterator[Dataset]:
+    rules = ColumnRules(inputs)
+    rules.require_own_groupings()
+    for name, paths in sources(files, inputs, wanted):
+        rows, entries, count = [], [], 0
+        for role, path in paths:
+            file = read_file(path, rules)
+            _check_values(path, file.entries)
+            rows.append(file.rows.with_columns(file=pl.lit(str(path)), role=pl.lit(role)))
+            row = file.rows["line"].search_sorted(file.entries["line"]) + count
+            entries.append(file.entries.with_columns(row=row))
+            count += len(file.rows)
+        roster = LabelledRows(pl.concat(rows), inputs.drop_labels, typed=True)
+        whole = _whole(name, pl.concat(entries), count, rules)
+        whole = replace(whole, values=whole.values[roster.used])
+        yield from map(_seen_in_training, roster.datasets(whole, roster.rows["identifier"], wanted))
+    if wanted is None:
+        rules.require_matches()
+
+
+def _check_values(path: Path, entries: pl.DataFrame) -> None:
+    unusable = entries.filter(pl.col("value").is_nan() | (pl.col("value").abs() > LARGEST))
+    for line, column, value in unusable.select("line", "column", "value").head(1).iter_rows():
+        raise InputError(path, f"the feature {column!r} is {value}; leave it out or fill it", line)
+
+
+def _whole(name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules) -> Dataset:
+    number = pl.col("column").cast(pl.UInt64, strict=False)
+    features = entries.select("column", "category").unique()
+    features = features.sort(number, "column", "category", nulls_last=True)
+    columns = Names(features["column"].unique(maintain_order=True).to_list())
+    ignored = rules.matching(rules.inputs.ignore, columns)
+    features = features.with_columns(place=pl.col("column").rle_id())
+    features = features.filter(~pl.col("place").is_in(ignored)).with_row_index("index")
+    used = features["place"].unique(maintain_order=True)
+    groupings, notes = rules.groupings(columns, used.to_list(), pool_others=True)
+    column_of_feature = features["place"].rle_id().to_numpy()
+
+    entries = entries.join(features, on=["column", "category"], nulls_equal=True)
+    places = tuple(entries[axis].cast(pl.Int32).to_numpy() for axis in ("row", "index"))
+    values = csr_array((entries["value"].to_numpy(), places), shape=(row_count, len(features)))
+    values.eliminate_zeros()
+    categories = features.drop_nulls("category")
+    word = pl.col("category").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    alike = categories.filter(pl.struct("column", word).is_duplicated())
+    kinds = {
+        "numbers, used as they are": features.filter(pl.col("category").is_null()),
+        "categories, an indicator for each value": categories,
+        "values that differ only in letter case or a full stop are kept apart": alike,
+    }
+    read_as = [
+        f"{kind}: {some(of_kind['column'].unique(maintain_order=True).to_list())}"
+        for kind, of_kind in kinds.items()
+        if len(of_kind)
+    ]
+    names = pl.concat_str("column", "category", separator="=", ignore_nulls=True)
+    return Dataset(
+        name,
+        "sparse",
+        pl.DataFrame(),
+        values,
+        features.select(names).to_series(),
+        {by: Grouping(g.sets, g.set_of_column[column_of_feature]) for by, g in groupings.items()},
+        notes=read_as + notes,
+    )
+
+
+def _seen_in_training(dataset: Dataset) -> Dataset:
+    assert isinstance(dataset.values, csr_array)
+    seen = np.unique(dataset.values[dataset.rows("train")].indices)
+    values = dataset.values[:, seen]
+    values.sort_indices()
+    return replace(
+        dataset,
+        values=values,
+        columns=dataset.columns.gather(seen),
+        groupings={
+            name: Grouping(grouping.sets, grouping.set_of_column[seen])
+            for name, grouping in dataset.groupings.items()
+        },
+    )

@@ -1,0 +1,73 @@
+"""svmlight and LIBSVM files: `label qid:group index:value ... # comment`."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.sets import ColumnRules
+from prepablate_engine.files.opening import Files, read_lines
+from prepablate_engine.readers.sparse import SparseFile, sparse_datasets
+from prepablate_engine.settings import Inputs
+from prepablate_store.errors import InputError, SettingError
+
+QUERY = "qid"
+
+
+def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
+    if inputs.label:
+        raise SettingError("label", "in svmlight files the label is the first field")
+    if inputs.categorical:
+        raise SettingError("categorical", "svmlight files hold only numbers")
+    for option, name in ("fold", inputs.fold_column), ("dataset", inputs.dataset_column):
+        if name not in (None, QUERY):
+            raise SettingError(f"{option}_column", f"in svmlight files it can only be {QUERY}")
+    return sparse_datasets(files, inputs, wanted, _read_file)
+
+
+def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
+    def refuse(faulty: pl.DataFrame, cause: str) -> None:
+        for line, field in faulty.select("line", "field").head(1).iter_rows():
+            raise InputError(path, cause.format(repr(field[:40])), line)
+
+    lines = (
+        pl.DataFrame({"text": read_lines(path)})
+        .with_row_index("line", offset=1)
+        .select("line", field=pl.col("text").str.replace("#.*", "").str.extract_all(r"\S+"))
+        .filter(pl.col("field").list.len() > 0)
+    )
+    if lines.is_empty():
+        raise InputError(path, "the file holds no instance")
+    field = pl.col("field")
+    labels = lines.with_columns(field.list.first())
+    refuse(labels.filter(field.str.contains(":")), "the line starts with {}, and not with a label")
+    refuse(labels.filter(field.str.contains(",")), "{} is not one label")
+
+    parts = field.str.splitn(":", 2).struct
+    entries = (
+        lines.with_columns(field.list.slice(1))
+        .explode("field")
+        .drop_nulls("field")
+        .with_columns(column=parts[0], text=parts[1])
+        .with_columns(value=pl.col("text").cast(pl.Float64, strict=False))
+    )
+    queries = entries.filter(column=QUERY).select("line", query="text")
+    refuse(
+        entries.filter(pl.col("value").is_null() | (pl.col("column") == "")),
+        "{} is not index:value",
+    )
+    refuse(entries.filter(~pl.struct("line", "column").is_first_distinct()), "{} repeats an index")
+
+    rows = labels.select("line", identifier=None, label=field.str.strip_prefix("+"))
+    for use, asked in ("group", rules.inputs.fold_column), ("dataset", rules.inputs.dataset_column):
+        if asked:
+            if queries.is_empty():
+                raise InputError(path, f"no line has a {QUERY}")
+            rows = rows.join(queries.rename({"query": use}), "line", "left", maintain_order="left")
+    return SparseFile(
+        rows.cast({"identifier": pl.String}),
+        entries.filter(pl.col("column") != QUERY).select(
+            "line", "column", "value", category=pl.lit(None, pl.String)
+        ),
+    )
