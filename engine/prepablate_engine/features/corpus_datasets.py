@@ -8,15 +8,11 @@ from pathlib import Path
 import polars as pl
 
 from prepablate_engine.data.dataset import Dataset, Role
-from prepablate_engine.features.corpora.reading import SUFFIXES, CorpusReader
-from prepablate_engine.features.corpora.table import holds_sentences
+from prepablate_engine.features.corpora.reading import CorpusReader
 from prepablate_engine.features.datasets import feature_dataset
 from prepablate_engine.features.featurizer import Features, Featurizer
 from prepablate_engine.features.writer import SEPARATOR, dataset_name, one_field
 from prepablate_engine.settings import Inputs
-from prepablate_store.errors import InputError
-
-__all__ = ["SUFFIXES", "is_sentence_table", "read"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,23 +24,12 @@ class _Row:
     sentence: str
 
 
-def is_sentence_table(path: Path, inputs: Inputs) -> bool:
-    """Whether a table holds marked sentences. Naming sets, or columns to ignore, means data."""
-    if inputs.sets or inputs.ignore:
-        return False
-    try:
-        return holds_sentences(path, inputs.label)
-    except InputError:
-        # The reader of data tables takes more formats, and explains those that it does not.
-        return False
-
-
 def read(
     files: Mapping[Role, Sequence[Path]], inputs: Inputs, wanted: Collection[str] | None = None
 ) -> Iterator[Dataset]:
     """Every file is read, and so checked, before the first dataset is built."""
     featurizer = Featurizer(inputs.extraction)
-    reader = CorpusReader(inputs.label, inputs.extraction.reparse)
+    reader = CorpusReader(inputs.label, inputs.extraction.reparse, inputs.fold_column)
     rows: dict[str, dict[Role, list[_Row]]] = defaultdict(lambda: {role: [] for role in files})
     for role, paths in files.items():
         if wanted is not None:

@@ -10,13 +10,10 @@ from prepablate_engine.features.datasets import feature_dataset
 from prepablate_engine.features.writer import SENTENCES_SUFFIX, SEPARATOR
 from prepablate_engine.files.opening import Files, dataset_name, pair, read_lines
 from prepablate_engine.settings import Inputs
-from prepablate_store.errors import InputError, SettingError, mention
+from prepablate_store.errors import InputError, mention
 
 
 def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
-    for option in "label", "sets", "ignore", "dataset_column", "fold_column":
-        if getattr(inputs, option):
-            raise SettingError(option, "feature files have no columns")
     for name, paths in pair(files, wanted).items():
         frames = {role: pl.concat(map(read_feature_file, paths[role])) for role in paths}
         yield feature_dataset(name, frames, inputs.drop_labels)

@@ -1,44 +1,113 @@
-"""From the paths that a user names to datasets, through the reader that their kind needs."""
+"""From the paths that a user names to datasets, through the reader that their kind needs.
+
+Importing this module loads no numerical library, so a form can ask about paths as they are typed.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from prepablate_engine.data.dataset import Dataset, Role
+from prepablate_engine.features.corpora.table import holds_sentences
 from prepablate_engine.features.writer import SENTENCES_SUFFIX
-from prepablate_engine.files.opening import Files, format_suffix, list_folder
+from prepablate_engine.files.opening import format_suffix, list_folder
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError
 
-# Each reader is a module of the engine with a function `read(files, inputs, wanted)`.
-# A folder is read by the first one that finds its files there.
-READERS = {
-    "features.feature_files": (".feats",),
-    "features.corpus_datasets": (".xml", ".conllu", ".conllulex"),
-    "readers.tables": (".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx"),
-    "readers.svmlight": (".svm", ".svmlight", ".libsvm"),
-    "readers.json_lines": (".jsonl", ".ndjson"),
-}
-READER_OF_SUFFIX = {suffix: reader for reader, suffixes in READERS.items() for suffix in suffixes}
+if TYPE_CHECKING:
+    from prepablate_engine.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class InputKind:
+    name: str
+    """In words, to follow "This is"."""
+    reader: str
+    """A module of the engine with a function `read(files, inputs, wanted)`."""
+    suffixes: tuple[str, ...]
+    settings: tuple[str, ...]
+    """The fields of `Inputs` and `Extraction` that it takes and some other kind does not."""
+
+    def takes(self, setting: str) -> bool:
+        """True too for a setting that is not about reading, such as one of `Method`."""
+        return setting in self.settings or not any(setting in kind.settings for kind in KINDS)
+
+
+_RULES = ("finders", "extractors", "rules", "wordnet", "verbnet", "framenet", "cpa", "oxford")
+_COLUMNS = ("sets", "prefix_separator", "ignore", "dataset_column", "fold_column")
+_NAMED_COLUMNS = ("label", "categorical", *_COLUMNS)
+_CORPORA = "features.corpus_datasets"
+
+FEATURE_FILES = InputKind("a feature file", "features.feature_files", (".feats",), ())
+SENTENCES = InputKind("a table of sentences", _CORPORA, (), ("label", "fold_column", *_RULES))
+TABLE = InputKind(
+    "a table",
+    "readers.tables",
+    (".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx"),
+    _NAMED_COLUMNS,
+)
+SVMLIGHT = InputKind(
+    "an svmlight file", "readers.svmlight", (".svm", ".svmlight", ".libsvm"), _COLUMNS
+)
+# A folder is read by the first reader that finds its files there.
+KINDS = (
+    FEATURE_FILES,
+    InputKind("a SemEval corpus", _CORPORA, (".xml",), ("reparse", *_RULES)),
+    InputKind("a treebank", _CORPORA, (".conllu", ".conllulex"), ("label", *_RULES)),
+    SENTENCES,
+    TABLE,
+    SVMLIGHT,
+    InputKind("a JSON Lines file", "readers.json_lines", (".jsonl", ".ndjson"), _NAMED_COLUMNS),
+)
+KIND_OF_SUFFIX = {suffix: kind for kind in KINDS for suffix in kind.suffixes}
 NEVER_DATA = (SENTENCES_SUFFIX, ".md", ".toml", ".duckdb", ".wal", ".lock", ".log")
 
 
-def read_datasets(inputs: Inputs, wanted: Collection[str] | None = None) -> Iterator[Dataset]:
-    """The datasets in `inputs`, or those of them that are `wanted`."""
+def input_kind(inputs: Inputs) -> InputKind:
+    """The kind of the first training file. At most its first rows are read."""
     if not inputs.train:
         raise SettingError("train", "name a training file or folder")
+    first = _expand(inputs.train)[0]
+    kind = _kind_by_name(first, inputs)
+    # Naming sets, or columns to ignore, says that the columns themselves are the features.
+    if kind is TABLE and not (inputs.sets or inputs.ignore) and holds_sentences(first, inputs):
+        return SENTENCES
+    return kind
+
+
+def read_datasets(inputs: Inputs, wanted: Collection[str] | None = None) -> Iterator["Dataset"]:
+    """The datasets in `inputs`, or on resuming those of them that are `wanted`."""
     if inputs.choice:
         from prepablate_engine.choice.datasets import read_datasets
 
         return read_datasets(inputs, inputs.choice, wanted)
-    given: dict[Role, tuple[str, ...]] = {
-        "train": inputs.train,
-        "evaluation": inputs.evaluation,
-        "holdout": inputs.holdout,
-    }
+    kind = input_kind(inputs)
+    given = {"train": inputs.train, "evaluation": inputs.evaluation, "holdout": inputs.holdout}
     files = {role: _expand(paths) for role, paths in given.items() if paths}
-    reader = import_module(f"prepablate_engine.{_common_reader(files, inputs)}")
-    return reader.read(files, inputs, wanted)
+    kinds = {path: _kind_by_name(path, inputs) for paths in files.values() for path in paths}
+    first = files["train"][0]
+    for path, other in kinds.items():
+        if other.reader != kinds[first].reader:
+            cause = f"it is {other.name}, but {first.name} is {kind.name}; give one kind of file"
+            raise InputError(path, cause)
+    # A stored study may have been started with settings that were then passed over.
+    if wanted is None:
+        _refuse_unused_settings(inputs, [kind] if kind is SENTENCES else list(kinds.values()))
+    return import_module(f"prepablate_engine.{kind.reader}").read(files, inputs, wanted)
+
+
+def _refuse_unused_settings(inputs: Inputs, kinds: Sequence[InputKind]) -> None:
+    defaults = _by_name(Inputs())
+    for setting, value in _by_name(inputs).items():
+        if value != defaults[setting] and not any(kind.takes(setting) for kind in kinds):
+            *others, last = (kind.name for kind in KINDS if kind.takes(setting))
+            suited = f"{', '.join(others)} or {last}" if others else last
+            raise SettingError(setting, f"it is for {suited}, and this is {kinds[0].name}")
+
+
+def _by_name(inputs: Inputs) -> dict[str, Any]:
+    return asdict(inputs) | asdict(inputs.extraction)
 
 
 def _expand(paths: Sequence[str]) -> list[Path]:
@@ -61,30 +130,13 @@ def _data_files(folder: Path) -> list[Path]:
     ]
     if not files:
         raise InputError(folder, "the folder holds no data file (subfolders are not read)")
-    for suffixes in READERS.values():
+    for reader in (kind.reader for kind in KINDS):
+        suffixes = [suffix for suffix, kind in KIND_OF_SUFFIX.items() if kind.reader == reader]
         if known := [file for file in files if format_suffix(file) in suffixes]:
             return known
     return files
 
 
-def _common_reader(files: Files, inputs: Inputs) -> str:
-    first = files["train"][0]
-    reader = _reader(first, inputs)
-    for path in (path for paths in files.values() for path in paths):
-        if _reader(path, inputs) != reader:
-            raise InputError(
-                path, f"it is of another kind than {first.name}; give one kind of file"
-            )
-    if reader == "readers.tables":
-        from prepablate_engine.features.corpus_datasets import is_sentence_table
-
-        if is_sentence_table(first, inputs):
-            return "features.corpus_datasets"
-    return reader
-
-
-def _reader(path: Path, inputs: Inputs) -> str:
+def _kind_by_name(path: Path, inputs: Inputs) -> InputKind:
     """Files with other suffixes are feature files, unless a label column is named."""
-    return READER_OF_SUFFIX.get(
-        format_suffix(path), "readers.tables" if inputs.label else "features.feature_files"
-    )
+    return KIND_OF_SUFFIX.get(format_suffix(path), TABLE if inputs.label else FEATURE_FILES)

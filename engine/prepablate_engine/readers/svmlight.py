@@ -16,10 +16,6 @@ QUERY = "qid"
 
 
 def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
-    if inputs.label:
-        raise SettingError("label", "in svmlight files the label is the first field")
-    if inputs.categorical:
-        raise SettingError("categorical", "svmlight files hold only numbers")
     for option, name in ("fold", inputs.fold_column), ("dataset", inputs.dataset_column):
         if name not in (None, QUERY):
             raise SettingError(f"{option}_column", f"in svmlight files it can only be {QUERY}")

@@ -3,8 +3,7 @@ from click.testing import CliRunner
 from corpus_samples import CONLLU, PARSES, TABLE, WITHOUT_LEXICONS, semeval, written
 
 from prepablate_engine.features import export
-from prepablate_engine.features.corpus_datasets import is_sentence_table
-from prepablate_engine.planning.reading import read_datasets
+from prepablate_engine.planning.reading import SENTENCES, input_kind, read_datasets
 from prepablate_engine.settings import Extraction, Inputs
 from prepablate_store.errors import InputError
 from prepablate_tui.commands.extract import extract
@@ -140,4 +139,5 @@ def test_a_preposition_that_only_one_side_has(tmp_path):
     ],
 )
 def test_sentence_tables_are_told_from_data_tables(tmp_path, text, settings, expected):
-    assert is_sentence_table(written(tmp_path / "t.csv", text), Inputs(**settings)) is expected
+    inputs = Inputs((str(written(tmp_path / "t.csv", text)),), **settings)
+    assert (input_kind(inputs) is SENTENCES) is expected

@@ -49,6 +49,7 @@ def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 class CorpusReader:
     label: str | None = None
     reparse: bool = False
+    fold_column: str | None = None
 
     def instances(self, path: Path) -> Iterator[Instance]:
         if format_suffix(path) in _TREEBANK_SUFFIXES:
@@ -87,7 +88,7 @@ class CorpusReader:
     def _unparsed(self, path: Path) -> Iterator[Unparsed]:
         if format_suffix(path) == ".xml":
             return read_semeval(path)
-        return read_sentence_table(path, self.label)
+        return read_sentence_table(path, self.label, self.fold_column)
 
     def _parses(self, path: Path) -> Path | None:
         return parses_beside(path) if format_suffix(path) == ".xml" and not self.reparse else None

@@ -8,6 +8,7 @@ from pathlib import Path
 from prepablate_engine.features.corpora.columns import Names, find_header, read_columns
 from prepablate_engine.features.corpora.instance import Unparsed, plain_name, senses_in
 from prepablate_engine.files.limits import MAX_SENTENCE_CHARACTERS
+from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError
 
 _OPTIONAL: Names = {
@@ -27,10 +28,15 @@ _MARKS = [
 _ROWS_SAMPLED = 20
 
 
-def read_sentence_table(path: Path, label: str | None) -> Iterator[Unparsed]:
+def read_sentence_table(
+    path: Path, label: str | None, fold_column: str | None = None
+) -> Iterator[Unparsed]:
     # A sense typed in another letter case is the same sense, and takes its first spelling.
     spellings: dict[str, str] = {}
-    for line, row in read_columns(path, _required(label), _OPTIONAL):
+    grouped = {"fold": (fold_column.strip().lower(),)} if fold_column else {}
+    for line, row in read_columns(path, {**_required(label), **grouped}, _OPTIONAL):
+        if grouped and not row["fold"]:
+            raise InputError(path, f"the column {fold_column!r} is empty; fill it in", line)
         text = row["sentence"]
         if len(text) > MAX_SENTENCE_CHARACTERS:
             raise InputError(path, f"over {MAX_SENTENCE_CHARACTERS:,} characters", line)
@@ -46,19 +52,24 @@ def read_sentence_table(path: Path, label: str | None) -> Iterator[Unparsed]:
             before=text[: mark.start()],
             marked=mark[1].strip(),
             after=text[mark.end() :],
-            document=row["document"],
+            document=row.get("fold") or row["document"],
         )
 
 
-def holds_sentences(path: Path, label: str | None) -> bool:
-    """Whether a table has a column of mostly marked sentences, or nothing else to learn from."""
-    header = find_header(path, _required(label), _OPTIONAL)
-    if header is None:
+def holds_sentences(path: Path, inputs: Inputs) -> bool:
+    """Whether most of a table's sentences are marked, or it has nothing but sentences and senses."""
+    required = _required(inputs.label)
+    try:
+        if (header := find_header(path, required, _OPTIONAL)) is None:
+            return False
+        rows = islice(read_columns(path, required, _OPTIONAL), _ROWS_SAMPLED)
+        marked = [bool(_marks(row["sentence"])) for _, row in rows]
+    except InputError:
+        # The reader of data tables takes more formats, and explains those that it does not.
         return False
-    if sum(map(bool, header.names)) == len(header.place_of_column):
-        return True
-    rows = islice(read_columns(path, _required(label), _OPTIONAL), _ROWS_SAMPLED)
-    marked = [bool(_marks(row["sentence"])) for _, row in rows]
+    nothing_else = sum(map(bool, header.names)) == len(header.place_of_column)
+    if nothing_else:
+        return any(marked) or "sense" in header.names
     return 2 * sum(marked) > len(marked)
 
 
