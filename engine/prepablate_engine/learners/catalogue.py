@@ -28,10 +28,18 @@ SHORT_NAMES = {
 }
 
 
+def is_short_named(learner: str) -> bool:
+    """Whether `learner` is in the catalogue, as `knn` is. An import path never is."""
+    return _as_short_name(learner) in SHORT_NAMES
+
+
+def _as_short_name(learner: str) -> str:
+    return learner.strip().lower().replace("_", "-")
+
+
 def standard_name(learner: str) -> str:
     """The short name if there is one, so that both spellings of a learner make the same run."""
-    short = learner.strip().lower().replace("_", "-")
-    path = learner.strip().replace(":", ".")
+    short, path = _as_short_name(learner), learner.strip().replace(":", ".")
     return next((name for name, its in SHORT_NAMES.items() if short == name or path == its), path)
 
 
