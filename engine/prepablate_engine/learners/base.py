@@ -95,8 +95,8 @@ class Answers:
     """(fits, test instances), as indices into the problem's labels. By default the top value's."""
     kept: list[Kept] | None = None
     """In recursive feature elimination, each fit's features."""
-    are_probabilities: bool = False
-    """Whether `values` are probabilities, and not margins on either side of zero."""
+    probabilities: NDArray[np.float64] | None = None
+    """Shaped like `values`, if the learner has them. The held-out loss prefers them."""
 
 
 class Session(Protocol):
