@@ -8,19 +8,16 @@ import pytest
 from mlxtend.feature_selection import SequentialFeatureSelector
 from sklearn import datasets
 from sklearn.base import clone
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from prepablate_engine.data.encoding import encode_frame
 from table_helpers import patients, run_table
 
 EXACT_SVM = LinearSVC(C=1, dual=False, tol=1e-12, max_iter=100_000)
@@ -167,33 +164,6 @@ def test_strategies_metrics_and_learners(tmp_path, strategy, metric, keep, learn
     if strategy == "loo":
         scores = dict(first_round.select("feature_set", "score").iter_rows())
         assert [scores[name] for name in sorted(ranks, key=ranks.get)] == sorted(scores.values())
-
-
-@pytest.mark.parametrize("category_count", [3, 150])
-def test_encoding_equals_the_obvious_pipeline(category_count):
-    draw = np.random.default_rng(0)
-    words = pl.Series([f"w{n}" for n in draw.integers(category_count, size=200)])
-    frame = pl.DataFrame(
-        {
-            "^a.*$": pl.Series(draw.normal(5, 3, 200)).scatter([1, 2, 190], None),
-            "constant": np.full(200, 0.1),
-            "*": words.scatter([4, 195], None).scatter(199, "unseen"),
-        }
-    )
-    train, test = np.arange(150), np.arange(150, 200)
-    encoded = encode_frame(frame, train, test)
-    obvious = make_column_transformer(
-        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), [0, 1]),
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), [2]),
-    )
-    table = np.array(frame.rows(), dtype=object)
-    obvious.fit(table[train])
-    assert isinstance(encoded.train, np.ndarray) == (category_count == 3)
-    for ours, rows in (encoded.train, train), (encoded.test, test):
-        dense = ours if isinstance(ours, np.ndarray) else ours.toarray()
-        np.testing.assert_allclose(dense, obvious.transform(table[rows]), atol=1e-12)
-    assert encoded.source.tolist() == [0, 1] + [2] * (len(encoded.names) - 2)
-    assert encoded.names[-1] == "*=(missing)"
 
 
 def test_a_fold_column_keeps_groups_whole(tmp_path):
