@@ -25,13 +25,17 @@ class Svm:
     C: float
     intercept: bool
     """LIBLINEAR's: a constant feature of 1, penalised like the others."""
+    balanced: bool = False
+    """Whether labels are weighted as by `LinearSVC(class_weight="balanced")`."""
 
     name = "svm"
     shares_work = True
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"C": self.C, "intercept": self.intercept}
+        # Stored runs are named by these, so the unweighted SVM must not gain a key.
+        weighting = {"class_weight": "balanced"} if self.balanced else {}
+        return {"C": self.C, "intercept": self.intercept, **weighting}
 
     def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
         if len(label_counts) <= 2:
@@ -55,6 +59,17 @@ class Svm:
     def open(self, problem: Problem, share: Indices) -> Session:
         return SetSession(self, problem, share)
 
+    def weights(self, problem: Problem, train: Matrix) -> tuple[NDArray[np.float64], bool]:
+        """Fit all of `train`. Return (labels, columns), intercept last, and if it converged."""
+        design, targets = self.design(train), self.targets(problem, np.arange(len(problem.labels)))
+        fit = linear.fit_weights(design, design[:1], targets, self.C)
+        return per_label(problem, fit.weights), fit.converged
+
+    def targets(self, problem: Problem, share: Indices) -> linear.Targets:
+        """With two labels, the first one's problem stands for both."""
+        labels = share[:1] if len(problem.labels) == 2 else share
+        return linear.Targets.of(problem.y, labels, balanced=self.balanced)
+
     def design(self, matrix: Matrix) -> Matrix:
         """`matrix` with the intercept's column last, if there is one."""
         if not self.intercept:
@@ -77,14 +92,12 @@ class EliminatingSvm(Svm):
         return EliminationSession(self, problem, share)
 
 
-def one_vs_rest(problem: Problem, share: Indices) -> NDArray[np.float64]:
-    """Targets of 1 and -1, a row per label. With two labels the first row stands for both."""
-    labels = share[:1] if len(problem.labels) == 2 else share
-    return np.where(problem.y == labels[:, None], 1.0, -1.0)
+def one_vs_rest(problem: Problem, share: Indices) -> linear.Targets:
+    return Svm(1, intercept=False).targets(problem, share)
 
 
 def per_label(problem: Problem, values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Undo the saving of `one_vs_rest`, along the last axis but one."""
+    """With two labels, add the second's values, which are the first's negated."""
     return np.concatenate([values, -values], axis=-2) if len(problem.labels) == 2 else values
 
 
@@ -100,7 +113,7 @@ class SetSession:
             learner.design(encoded.test),
             np.append(problem.set_of_column[encoded.source], intercept_set),
             problem.set_count + len(self._always),
-            one_vs_rest(problem, share),
+            learner.targets(problem, share),
             learner.C,
         )
 
@@ -122,7 +135,7 @@ class EliminationSession:
         self._elimination = linear.Elimination(
             learner.design(encoded.train[:, self._order]),
             learner.design(encoded.test[:, self._order]),
-            one_vs_rest(problem, share),
+            learner.targets(problem, share),
             learner.C,
             fixed=int(learner.intercept),
         )
@@ -142,4 +155,5 @@ class EliminationSession:
 def warm_up() -> None:
     """Start numba, which a worker can do while the inputs are being read."""
     one = sparse.csr_array(np.ones((1, 1), dtype=np.uint8))
-    linear.SubsetSvm(one, one, np.zeros(1, dtype=np.intp), 1, np.ones((1, 1)), C=1)
+    zero = np.zeros(1, dtype=np.intp)
+    linear.SubsetSvm(one, one, zero, 1, linear.Targets.of(zero, zero), C=1)

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from prepablate_engine.learners.linear.targets import Targets
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Masks = NDArray[np.bool_]
@@ -22,14 +24,14 @@ VALUE_ERROR = 1e-8
 class Objective:
     """Minimise λ|w|² + Σ max(0, 1 - y w·x)² for each label's row y of `targets`."""
 
-    targets: Floats
+    targets: Targets
     ridge: float
     """λ = 1 / 2C."""
     weight_error: float
     """How far w may be from the optimum."""
 
     @classmethod
-    def of(cls, targets: Floats, C: float, test: Matrix) -> Self:
+    def of(cls, targets: Targets, C: float, test: Matrix) -> Self:
         """Accurate enough for the longest row of `test`."""
         longest = float(np.sqrt((test.astype(float) ** 2).sum(axis=1).max(initial=0)))
         return cls(targets, 0.5 / C, VALUE_ERROR / max(longest, 1))

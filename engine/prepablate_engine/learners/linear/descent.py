@@ -36,7 +36,7 @@ def solve_on_gram(
     whole_block = cache(lambda: _gather(panels, everything))
     for label in np.flatnonzero(~batch.solved[fit]):
         slack, row = batch.slack[fit, label], batch.table[fit, label]
-        problem = _start(objective.targets[label], slack, objective)
+        problem = _start(objective.targets.signs(label), slack, objective)
         gathered, left = ~everything, epochs
         while True:
             squares = check_on_gram(panels, problem, objective.tolerance, row)
@@ -86,7 +86,7 @@ def solve_on_rows(
         data = LaneRows(rows, set_of_column.astype(np.uint32), uses, columns.diagonals @ uses)
         table = batch.table[fits[group], labels].T.copy()
         slack, left = table[: batch.training], epochs
-        problem = _start(objective.targets[labels].T.copy(), slack, objective)
+        problem = _start(objective.targets.signs(labels).T.copy(), slack, objective)
         while True:
             squares = check_on_rows(data, problem, objective.tolerance, table)
             if not ((squares > objective.tolerance**2).any() and left > 0):

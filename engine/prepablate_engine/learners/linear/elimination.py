@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prepablate_engine.learners.linear.batch import Floats, Indices, Matrix
+from prepablate_engine.learners.linear.targets import Targets
 from prepablate_engine.learners.linear.weights import Fit, fit_weights
 
 
@@ -19,7 +20,7 @@ class Elimination:
     """Halves the columns again and again. The last `fixed` of them always stay."""
 
     def __init__(
-        self, train: Matrix, test: Matrix, targets: Floats, C: float, *, fixed: int = 0
+        self, train: Matrix, test: Matrix, targets: Targets, C: float, *, fixed: int = 0
     ) -> None:
         self._train, self._test, self._targets, self._C = train, test, targets, C
         self._free = train.shape[1] - fixed
@@ -31,7 +32,7 @@ class Elimination:
             # Here, so that tables never wait for numba.
             from prepablate_engine.learners.linear.shrinking import ShrinkingGram
 
-            if ShrinkingGram.suits(train, test):
+            if ShrinkingGram.suits(train, test) and not targets.is_weighted:
                 self._shared = ShrinkingGram(train, test, targets, C)
 
     def step(self, size: int) -> EliminationStep:

@@ -76,7 +76,7 @@ class Neighbours:
                 changes,
                 settled,
                 duals,
-                objective.targets,
+                objective.targets.signs(slice(None)),
                 labels,
                 batch.table,
             )
@@ -119,7 +119,7 @@ class Neighbours:
         instances, signs = np.zeros(bounds[-1], np.int64), np.zeros(bounds[-1], np.float32)
         for label, (rows, _), first in zip(labels, chosen, bounds, strict=False):
             places = slice(first, first + len(rows))
-            instances[places], signs[places] = rows, objective.targets[label, rows]
+            instances[places], signs[places] = rows, objective.targets.signs(label)[rows]
         pivots, swept = np.array([count for _, count in chosen]), aligned(starts[-1], np.float32)
         systems = Systems(bounds, pivots, instances, signs, starts, swept, objective.ridge)
         duals = aligned(len(slack) * bounds[-1], np.float64).reshape(len(slack), bounds[-1])

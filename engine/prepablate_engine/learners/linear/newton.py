@@ -29,7 +29,8 @@ def solve_by_newton(
 
 class Newton:
     def __init__(self, rows: Matrix, objective: Objective, label: int) -> None:
-        self._rows, self._y = rows, objective.targets[label]
+        self._rows, self._y = rows, objective.targets.signs(label)
+        self._costs = objective.targets.costs(label)
         self._ridge, self._error = objective.ridge, objective.weight_error
         self._counted = np.zeros(len(self._y), dtype=bool)
         self._curvature: Floats | float = 0.0
@@ -38,19 +39,19 @@ class Newton:
     def solve(self, used: Masks, slack: Floats) -> tuple[Floats, bool]:
         """Return the weights and whether they converged. `slack` is a guess, and is corrected."""
         rows, y, ridge = self._rows, self._y, self._ridge
-        weights = np.zeros(len(used))
+        weights, pull = np.zeros(len(used)), y * self._costs
         try:
             support = slack > 0
-            weights = self._solve_system(used, support, (y * support) @ rows * used)
+            weights = self._solve_system(used, support, (pull * support) @ rows * used)
             slack[:] = 1 - y * (rows @ weights)
             for _ in range(MAX_STEPS):
-                descent = ((y * np.maximum(slack, 0)) @ rows - ridge * weights) * used
+                descent = ((pull * np.maximum(slack, 0)) @ rows - ridge * weights) * used
                 if descent @ descent <= (ridge * self._error) ** 2:
                     return weights, True
                 step = self._solve_system(used, slack > 0, descent)
                 fall = y * (rows @ step)
                 slope, curvature = float(ridge * weights @ step), float(ridge * step @ step)
-                length = _step_length(slack, fall, slope, curvature)
+                length = _step_length(slack, fall, self._costs, slope, curvature)
                 if not np.isfinite(length):
                     break
                 weights += length * step
@@ -70,7 +71,7 @@ class Newton:
             hessian = self._curvature_on(support)[columns][:, columns]
             solution[columns] = _solve_ridged(hessian, ridge, given)
             return solution
-        rows = self._rows[np.flatnonzero(support)][:, columns]
+        rows = self._weighted(np.flatnonzero(support))[:, columns]
         if rows.shape[0] <= MAX_FACTORISED:
             duals = _solve_ridged(_dense(rows @ rows.T), ridge, rows @ given)
             solution[columns] = (given - duals @ rows) / ridge
@@ -82,14 +83,18 @@ class Newton:
         """Updated by the rows that came and went, which between neighbouring fits are few."""
         changed = np.flatnonzero(support != self._counted)
         if isinstance(self._curvature, float) or len(changed) >= support.sum():
-            rows = self._rows[np.flatnonzero(support)]
+            rows = self._weighted(np.flatnonzero(support))
             self._curvature = _dense(rows.T @ rows)
         elif len(changed):
-            rows = self._rows[changed]
+            rows = self._weighted(changed)
             signs = np.where(support[changed], 1.0, -1.0)
             self._curvature += _dense((rows.T * signs) @ rows)
         self._counted = support
         return self._curvature
+
+    def _weighted(self, chosen: Indices) -> Matrix:
+        rows = self._rows[chosen] * np.sqrt(self._costs[chosen, None])
+        return rows if isinstance(rows, np.ndarray) else rows.tocsr()
 
 
 def _solve_ridged(matrix: Floats, ridge: float, right: Floats) -> Floats:
@@ -106,11 +111,13 @@ def _solve_iteratively(rows: Matrix, ridge: float, right: Floats) -> Floats:
     return cg(hessian, right, rtol=1e-4, M=scaling)[0]
 
 
-def _step_length(slack: Floats, fall: Floats, slope: float, curvature: float) -> float:
+def _step_length(
+    slack: Floats, fall: Floats, costs: Floats, slope: float, curvature: float
+) -> float:
     """Where the objective is lowest along a step, by Newton's method within a bracket."""
     low, high, length = 0.0, np.inf, 1.0
     for _ in range(30):
-        falling = fall * (slack > length * fall)
+        falling = costs * fall * (slack > length * fall)
         best = float((falling @ slack - slope) / (falling @ fall + curvature))
         if not abs(best - length) > 1e-3 * length:
             return best

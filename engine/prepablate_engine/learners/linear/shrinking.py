@@ -9,6 +9,7 @@ from prepablate_engine.learners.linear.descent import solve_on_gram
 from prepablate_engine.learners.linear.kernels.counts import add_shared_counts
 from prepablate_engine.learners.linear.kernels.lanes import LANES, aligned, padded
 from prepablate_engine.learners.linear.rows import Rows
+from prepablate_engine.learners.linear.targets import Targets
 from prepablate_engine.learners.linear.weights import Fit
 
 # With fewer entries than this share of the Gram matrix's, descent on the rows is the faster.
@@ -17,7 +18,7 @@ MAX_EPOCHS = 2000
 
 
 class ShrinkingGram:
-    def __init__(self, train: Matrix, test: Matrix, targets: Floats, C: float) -> None:
+    def __init__(self, train: Matrix, test: Matrix, targets: Targets, C: float) -> None:
         self._train, self._test = sparse.csc_array(train), sparse.csc_array(test)
         self._objective = Objective.of(targets, C, test)
         rows = train.shape[0]
@@ -36,7 +37,7 @@ class ShrinkingGram:
         if not _pays(train):
             return None
         self._move_to(columns)
-        targets, ridge = self._objective.targets, self._objective.ridge
+        targets, ridge = self._objective.targets.signs(slice(None)), self._objective.ridge
         batch = Batch.empty(np.ones((1, 1), dtype=bool), len(targets), train.shape[0], 0)
         batch.slack[0] = 1 if start is None else start
         solve_on_gram(self._panels, self._objective, batch, 0, MAX_EPOCHS)

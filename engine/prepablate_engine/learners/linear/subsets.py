@@ -16,6 +16,7 @@ from prepablate_engine.learners.linear.batch import (
 from prepablate_engine.learners.linear.guesses import Guesses
 from prepablate_engine.learners.linear.newton import MAX_FACTORISED
 from prepablate_engine.learners.linear.tall import TallTable
+from prepablate_engine.learners.linear.targets import Targets
 
 
 class Methods(Protocol):
@@ -31,14 +32,14 @@ class SubsetSvm:
         test: Matrix,
         set_of_column: Indices,
         sets: int,
-        targets: Floats,
+        targets: Targets,
         C: float,
         start: Floats | None = None,
     ) -> None:
-        """`targets` has a row of 1 and -1 for each label. `start` is a guess at their slack."""
+        """`start` is a guess at the slack."""
         objective = Objective.of(targets, C, test)
         self._shape = len(targets), train.shape[0], test.shape[0]
-        self._guesses = Guesses(np.ones(targets.shape) if start is None else start)
+        self._guesses = Guesses(np.ones(self._shape[:2]) if start is None else start)
         self._methods: Methods
         if isinstance(train, np.ndarray) and train.shape[1] <= min(len(train), MAX_FACTORISED):
             self._methods = TallTable(train, np.asarray(test), set_of_column, objective)

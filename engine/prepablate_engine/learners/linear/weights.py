@@ -6,6 +6,7 @@ import numpy as np
 
 from prepablate_engine.learners.linear.batch import Floats, Matrix
 from prepablate_engine.learners.linear.subsets import SubsetSvm
+from prepablate_engine.learners.linear.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,17 @@ class Fit:
 
 
 def fit_weights(
-    train: Matrix, test: Matrix, targets: Floats, C: float, start: Floats | None = None
+    train: Matrix, test: Matrix, targets: Targets, C: float, start: Floats | None = None
 ) -> Fit:
     """`start` is the slack of a similar fit."""
     one_set = np.zeros(train.shape[1], dtype=np.intp)
     svm = SubsetSvm(train, test, one_set, 1, targets, C, start)
     batch = svm.fit(np.ones((1, 1), dtype=bool), None)
-    duals = 2 * C * targets * np.maximum(batch.slack[0], 0)
+    duals = (
+        2
+        * C
+        * targets.signs(slice(None))
+        * targets.costs(slice(None))
+        * np.maximum(batch.slack[0], 0)
+    )
     return Fit(duals @ train, batch.values[0], batch.slack[0], bool(batch.converged[0]))

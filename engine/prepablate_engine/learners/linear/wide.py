@@ -46,7 +46,10 @@ class WideData:
         """Work on a prefix of the batch, and return its length."""
         work = self._workload(batch, base, doubt)
         alone = self._cycles_alone(work, batch, base)
-        cheapest, close = alone.min(axis=0), self._close_to(base, batch.subsets)
+        close = self._close_to(base, batch.subsets)
+        if self._objective.targets.is_weighted:
+            alone[:BY_NEWTON], close[:] = np.inf, False
+        cheapest = alone.min(axis=0)
         together = work.as_neighbours(close.sum())
         if base is not None and self._neighbours_overrun * together < cheapest @ close:
             neighbours = Neighbours(self._gram, self._objective, batch, base)
@@ -87,7 +90,7 @@ class WideData:
         return subset if 2 * subset.sum() > current.sum() else current
 
     def _workload(self, batch: Batch, base: Masks | None, doubt: Floats) -> costs.Workload:
-        columns, targets = self._columns, self._objective.targets
+        columns, targets = self._columns, self._objective.targets.signs(slice(None))
         supports = (batch.slack[0] > 0).sum(axis=1).astype(float)
         if (supports == columns.training).all():
             supports = costs.expected_supports((targets > 0).sum(axis=1), columns.training)

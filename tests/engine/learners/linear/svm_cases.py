@@ -6,6 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.svm import LinearSVC
 
+from prepablate_engine.learners.linear import Targets
+
 KINDS = ("binary", "real", "table", "wide")
 
 
@@ -15,7 +17,7 @@ class Case:
     test: object
     set_of_column: np.ndarray
     n_sets: int
-    targets: np.ndarray
+    targets: Targets
     C: float
 
     @property
@@ -39,10 +41,11 @@ def liblinear(train, targets, C):
     if not train.any():
         return np.zeros((len(targets), train.shape[1]))
     svm = LinearSVC(C=C, fit_intercept=False, dual=True, tol=1e-10, max_iter=10**6, random_state=0)
-    return np.array([svm.fit(train, y).coef_[0] for y in targets])
+    problems = zip(targets.signs(slice(None)), targets.costs(slice(None)), strict=True)
+    return np.array([svm.fit(train, y, costs).coef_[0] for y, costs in problems])
 
 
-def make_case(kind, seed, *, n_train=70, n_labels=4, n_sets=7, C=0.05):
+def make_case(kind, seed, *, n_train=70, n_labels=4, n_sets=7, C=0.05, balanced=False):
     """Set 1 copies set 0, set 2 is empty, and set 3 has a column that only the test rows have.
 
     Some instances are repeated with other labels, some have no feature, and with more than two
@@ -66,7 +69,7 @@ def make_case(kind, seed, *, n_train=70, n_labels=4, n_sets=7, C=0.05):
     if kind in ("binary", "real"):
         values = csr_array(values.astype(np.uint8 if kind == "binary" else np.float64))
     problems = np.arange(1 if n_labels == 2 else n_labels)
-    targets = np.where(labels[:n_train] == problems[:, None], 1.0, -1.0)
+    targets = Targets.of(labels[:n_train], problems, balanced=balanced)
     return Case(values[:n_train], values[n_train:], set_of_column[order], n_sets, targets, C)
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 from svm_cases import KINDS, assert_exact, dense, liblinear, make_case
 
-from prepablate_engine.learners.linear import Elimination, fit_weights
+from prepablate_engine.learners.linear import Elimination, Targets, fit_weights
 
 
 def plain_elimination(case, fixed):
@@ -59,5 +59,5 @@ def test_steps_in_any_order_and_sizes_above_the_number_of_columns():
 def test_of_tied_columns_the_earlier_stay(form):
     """Each instance has a feature of its own, so by symmetry all the weights are as large."""
     train = form(np.hstack([np.eye(40), np.zeros((40, 3))]))
-    targets = np.where(np.arange(40) % 2, 1.0, -1.0)[None]
+    targets = Targets.of(np.arange(40) % 2, np.array([1]))
     assert Elimination(train, train, targets, 0.3).step(8).columns.tolist() == list(range(8))

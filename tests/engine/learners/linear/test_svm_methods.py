@@ -29,7 +29,7 @@ def merged(case):
 
 
 def cold_batch(case, subsets):
-    batch = Batch.empty(subsets, *case.targets.shape, case.test.shape[0])
+    batch = Batch.empty(subsets, len(case.targets), case.train.shape[0], case.test.shape[0])
     batch.slack[:] = 1
     return batch
 

@@ -10,7 +10,14 @@ from scipy.sparse import csr_array
 from sklearn.datasets import load_breast_cancer
 from svm_cases import KINDS, Case, assert_exact, candidates, dense, make_case
 
-from prepablate_engine.learners.linear import SubsetSvm, costs, guesses, label_costs, memory_needed
+from prepablate_engine.learners.linear import (
+    SubsetSvm,
+    Targets,
+    costs,
+    guesses,
+    label_costs,
+    memory_needed,
+)
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
@@ -103,7 +110,10 @@ def test_unscaled_columns_meet_the_optimality_condition(form):
     """LIBLINEAR does not converge here, so the answer is held against the objective's gradient."""
     x, label = load_breast_cancer(return_X_y=True)
     y, width = 2.0 * label[None] - 1, x.shape[1]
-    svm = SubsetSvm(form(x), form(np.eye(width)), np.arange(width, dtype=np.int32), width, y, 1.0)
+    targets = Targets.of(label, np.array([1]))
+    svm = SubsetSvm(
+        form(x), form(np.eye(width)), np.arange(width, dtype=np.int32), width, targets, 1.0
+    )
     solutions = svm.fit(np.ones((1, width), bool), None)
     w = solutions.values[0, 0]
     assert solutions.converged.all()
@@ -135,7 +145,7 @@ def test_no_features_at_all(form, emptied):
 @each_kind
 def test_a_label_that_a_fold_never_saw(kind):
     case = make_case(kind, 18, n_labels=2)
-    case.targets[:] = -1
+    case.targets.label_of_row[:] = 1
     everything = np.ones((1, case.n_sets), bool)
     solutions = SubsetSvm(*case.arguments).fit(everything, None)
     # Negating a row and its target leaves the problem as it was, and gives LIBLINEAR two labels.
@@ -145,7 +155,7 @@ def test_a_label_that_a_fold_never_saw(kind):
         case.test,
         case.set_of_column,
         case.n_sets,
-        case.targets * flip,
+        Targets.of(np.arange(len(flip)) % 2, np.array([0])),
         case.C,
     )
     assert_exact(solutions.values, flipped.expected(everything))
@@ -176,8 +186,8 @@ def run_python(code, **environment):
 def test_planning_and_tables_never_load_numba():
     code = """
 import sys, numpy as np
-from prepablate_engine.learners.linear import fit_weights
-fit_weights(np.eye(2), np.eye(2), np.array([[1.0, -1.0]]), 1.0)
+from prepablate_engine.learners.linear import Targets, fit_weights
+fit_weights(np.eye(2), np.eye(2), Targets.of(np.arange(2), np.arange(1)), 1.0)
 print("numba" in sys.modules, "sklearn" in sys.modules)
 """
     assert run_python(code).split() == ["False"] * 2
@@ -223,7 +233,8 @@ def test_random_shapes_scales_and_penalties_meet_the_optimality_condition(seed):
         assert batch.converged.all()
         for subset, w in zip(batch.subsets, batch.values, strict=True):
             used = x * subset[case.set_of_column]
-            pull = 2 * case.C * case.targets * np.maximum(1 - case.targets * (w @ used.T), 0)
+            y, row_costs = case.targets.signs(slice(None)), case.targets.costs(slice(None))
+            pull = 2 * case.C * row_costs * y * np.maximum(1 - y * (w @ used.T), 0)
             # A gradient is the error times the Hessian, whose norm is at most this.
             hessian = 1 + 2 * case.C * np.linalg.norm(used, 2) ** 2
             assert np.linalg.norm(w - pull @ used, axis=1).max() < 1e-8 * hessian
