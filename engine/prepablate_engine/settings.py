@@ -1,29 +1,60 @@
-"""What a user asks for: which inputs, read how, studied by which method."""
+"""What a user asks for: which inputs, read how, studied by which method.
+
+Each `setting` is an option of `run`, a field of the launch form and a check of its value.
+"""
 
 import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-RANKING_STRATEGIES = ("backward", "forward", "loo")
-STRATEGIES = (*RANKING_STRATEGIES, "rfe", "subsets")
+from prepablate_engine.declaration import Group, conformed, setting
+from prepablate_store.errors import UserError
 
+RANKING_STRATEGIES = ("backward", "forward", "loo")
+
+# A declaration reads best as a short paragraph, which the formatter would put a word to a line.
+# fmt: off
 
 @dataclass(frozen=True)
 class Extraction:
     """How sentences become features. Paths are absolute."""
 
-    finders: tuple[str, ...] = ()
-    """Empty means all, as for `extractors`."""
-    extractors: tuple[str, ...] = ()
-    rules: tuple[str, ...] = ()
-    """Python files that add finders and extractors."""
-    wordnet: str | None = None
-    verbnet: str | None = None
-    framenet: str | None = None
-    cpa: str | None = None
-    oxford: str | None = None
-    reparse: bool = False
-    """Parse XML corpora with spaCy even where they come with parses."""
+    finders: tuple[str, ...] = setting(
+        (), Group.SENTENCES, "Word finders", "Word finders to use, such as h,c,hr.",
+        metavar="NAMES", commas=True, unset="all",
+    )
+    extractors: tuple[str, ...] = setting(
+        (), Group.SENTENCES, "Extractors", "Extractors to use, such as w,l,ln.",
+        metavar="NAMES", commas=True, unset="all",
+    )
+    rules: tuple[str, ...] = setting(
+        (), Group.SENTENCES, "Your own rules", "A Python file that adds finders and extractors.",
+        path="file",
+    )
+    wordnet: str | None = setting(
+        None, Group.SENTENCES, "WordNet", "WordNet 3.0.",
+        path="folder", unset="WNSEARCHDIR, Debian's or NLTK's",
+    )
+    verbnet: str | None = setting(
+        None, Group.SENTENCES, "VerbNet", "VerbNet's XML files, for the extractor vn.",
+        path="folder",
+    )
+    framenet: str | None = setting(
+        None, Group.SENTENCES, "FrameNet", "A FrameNet release, for the extractor fn.",
+        path="folder",
+    )
+    cpa: str | None = setting(
+        None, Group.SENTENCES, "Verb patterns", "A table of verb patterns, for the extractor cpa.",
+        path="file",
+    )
+    oxford: str | None = setting(
+        None, Group.SENTENCES, "Noun hypernyms", "A table of noun hypernyms, for the extractor o.",
+        path="file",
+    )
+    reparse: bool = setting(
+        False, Group.SENTENCES, "Parse again",
+        "Parse XML corpora with spaCy even if they have parses.",
+    )
 
 
 @dataclass(frozen=True)
@@ -41,22 +72,61 @@ class Choice:
 class Inputs:
     """Which files to read, and how. Paths are absolute, so a study resumes from any folder."""
 
-    train: tuple[str, ...] = ()
-    evaluation: tuple[str, ...] = ()
-    holdout: tuple[str, ...] = ()
-    by: tuple[str, ...] = ()
-    """Groupings; empty means all that the input has."""
-    drop_labels: tuple[str, ...] = ()
-    label: str | None = None
-    """A table's label column, or a corpus's label column or MISC key."""
-    sets: str | None = None
-    """A file that maps set names to columns or patterns."""
-    prefix_separator: str = "_"
-    ignore: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    """Columns whose values are categories, even if they look like numbers."""
-    dataset_column: str | None = None
-    fold_column: str | None = None
+    train: tuple[str, ...] = setting(
+        (), Group.INPUT, "Data",
+        "Files or folders: tables, feature files, corpora, svmlight or JSON Lines.",
+        path="input", unset="a file or a folder",
+    )
+    evaluation: tuple[str, ...] = setting(
+        (), Group.SCORING, "Evaluation data", "Instances that decide the removals.",
+        path="input", unset="cross-validate",
+    )
+    holdout: tuple[str, ...] = setting(
+        (), Group.SCORING, "Holdout",
+        "Instances that are scored and decide nothing, or a share to set aside, such as 0.2.",
+        path="input", metavar="PATH|FRACTION",
+    )
+    by: tuple[str, ...] = setting(
+        (), Group.SETS, "Group features by",
+        "For tables column, prefix or sets. For sentences wfr (word finders), fer (feature "
+        "extractors) or combo (their pairs).",
+        metavar="GROUPING", commas=True, unset="the input's own",
+    )
+    label: str | None = setting(
+        None, Group.INPUT, "Label to predict",
+        "A table's label column, or a corpus's column or MISC key.",
+        metavar="COLUMN",
+    )
+    sets: str | None = setting(
+        None, Group.SETS, "File of sets", "A TOML file that maps set names to columns or patterns.",
+        path="input", metavar="FILE",
+    )
+    prefix_separator: str = setting(
+        "_", Group.SETS, "Prefix ends at", "Where grouping by prefix cuts a column's name.",
+    )
+    ignore: tuple[str, ...] = setting(
+        (), Group.ROWS_AND_COLUMNS, "Columns to ignore",
+        "Leave out this column, or those that match.",
+        metavar="COLUMN",
+    )
+    categorical: tuple[str, ...] = setting(
+        (), Group.ROWS_AND_COLUMNS, "Category columns", "Read this column's numbers as categories.",
+        metavar="COLUMN",
+    )
+    drop_labels: tuple[str, ...] = setting(
+        (), Group.ROWS_AND_COLUMNS, "Labels to drop", "Leave out instances with this label.",
+        metavar="LABEL",
+    )
+    dataset_column: str | None = setting(
+        None, Group.ROWS_AND_COLUMNS, "One dataset per",
+        "Split a table into datasets by this column.",
+        metavar="COLUMN",
+    )
+    fold_column: str | None = setting(
+        None, Group.SCORING, "Keep together by",
+        "Keep rows that share this column's value in one fold.",
+        metavar="COLUMN",
+    )
     extraction: Extraction = Extraction()
     choice: Choice | None = None
 
@@ -65,20 +135,56 @@ class Inputs:
 class Method:
     """The settings that decide a study's results. `None` takes the input's own default."""
 
-    strategy: str = "backward"
-    learner: str = "svm"
-    params: dict[str, Any] = field(default_factory=dict)
-    C: float | None = None
-    class_weight: str | None = None
-    """`balanced` or `none`. By default, labels are weighted where the metric weighs them alike."""
-    metric: str | None = None
-    cv: int | None = None
+    strategy: str = setting(
+        "backward", Group.SETS, "Search",
+        "Remove sets, add them, or rank by leaving each out once.",
+        choices=RANKING_STRATEGIES, unlisted=("rfe", "subsets"),
+    )
+    learner: str = setting(
+        "svm", Group.LEARNER, "Learner",
+        "A short name, or the import path of a scikit-learn classifier.",
+        metavar="NAME",
+    )
+    params: dict[str, Any] = setting(  # noqa: RUF009
+        {}, Group.LEARNER, "Parameters", "A parameter of the learner.",
+        metavar="NAME=VALUE",
+    )
+    C: float | None = setting(
+        None, Group.LEARNER, "Cost of errors", "The SVM's cost of errors.",
+        unset="0.01; for tables 1",
+    )
+    class_weight: str | None = setting(
+        None, Group.LEARNER, "Class weights",
+        "Whether a rare label weighs as much in a fit as a common one.",
+        choices=("balanced", "none"), unset="to suit the metric",
+    )
+    metric: str | None = setting(
+        None, Group.SCORING, "Metric", "How a fit is scored.",
+        metavar="NAME", choices=("accuracy", "balanced_accuracy", "f1_macro", "roc_auc"),
+        unset="accuracy; for tables balanced_accuracy",
+    )
+    cv: int | None = setting(
+        None, Group.SCORING, "Folds", "Folds of cross-validation, if there is no evaluation data.",
+        metavar="K", bounds=(2, 1000), unset="5",
+    )
     holdout_fraction: float | None = None
-    seed: int = 0
-    repeats: int = 1
-    keep: tuple[str, ...] = ()
-    """Pinned sets: in every fit, and never ranked."""
-    min_instances: int = 10
+    """What `holdout` gives, if it is a share and not a file."""
+    repeats: int = setting(
+        1, Group.SCORING, "Repeats", "Cross-validate this many times, with reshuffled folds.",
+        bounds=(1, 1000),
+    )
+    seed: int = setting(
+        0, Group.SCORING, "Random seed", "For folds, the holdout and learners.",
+        bounds=(0, 2**31),
+    )
+    keep: tuple[str, ...] = setting(
+        (), Group.SETS, "Sets to keep", "Pin a set: it is in every fit and has no rank.",
+        metavar="SET",
+    )
+    min_instances: int = setting(
+        10, Group.ROWS_AND_COLUMNS, "Smallest dataset",
+        "Skip datasets with fewer training instances.",
+    )
     subsets: dict[str, list[str]] = field(default_factory=dict)
     """For the strategy `subsets`: each fit's name, and the sets that it uses."""
 
@@ -89,20 +195,18 @@ class Request:
 
     inputs: Inputs
     method: Method = field(default_factory=Method)
-    name: str | None = None
+    name: str | None = setting(
+        None, Group.RUNNING, "Study name", "The study's name.",
+        metavar="STUDY", unset="after the input",
+    )
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        saved = json.loads(text)
-        inputs = _tuples(saved["inputs"])
-        inputs["extraction"] = Extraction(**_tuples(inputs["extraction"]))
-        if inputs.get("choice"):
-            inputs["choice"] = Choice(**_tuples(inputs["choice"]))
-        return cls(Inputs(**inputs), Method(**_tuples(saved["method"])), saved["name"])
-
-
-def _tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}
+        """A setting that the text lacks, being from an earlier version, takes its default."""
+        try:
+            return conformed(cls, json.loads(text))
+        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise UserError(f"A study's stored settings cannot be read ({error}).") from None

@@ -1,11 +1,18 @@
 """Errors that users can act on. They are shown as a message, never as a traceback."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from os import PathLike
 
-_OTHER_FLAGS = {"train": "TRAIN", "evaluation": "--eval", "params": "--param"}
+# Any other setting's option is its own name.
+_OTHER_FLAGS = {
+    "train": "TRAIN",
+    "evaluation": "--eval",
+    "params": "--param",
+    "drop_labels": "--drop-label",
+}
 
 
 def flag(setting: str) -> str:
@@ -14,7 +21,17 @@ def flag(setting: str) -> str:
 
 
 spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default=flag)
-"""How the interface in use words a setting. Python's sets its own for the length of a call."""
+"""How the interface in use words a setting. By default, as the command line does."""
+
+
+@contextmanager
+def spelled(spell: Callable[[str], str]) -> Iterator[None]:
+    """Within the block, messages word settings with `spell`."""
+    before = spelling.set(spell)
+    try:
+        yield
+    finally:
+        spelling.reset(before)
 
 
 def mention(setting: str) -> str:

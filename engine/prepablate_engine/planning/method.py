@@ -3,46 +3,36 @@
 import math
 from dataclasses import replace
 
+from prepablate_engine.declaration import built
 from prepablate_engine.learners.base import Learner
 from prepablate_engine.learners.svm import EliminatingSvm, Svm
-from prepablate_engine.metrics import METRICS
-from prepablate_engine.settings import STRATEGIES, Method
+from prepablate_engine.settings import Method
 from prepablate_store.errors import SettingError, mention
 
 # Raise this whenever the same inputs and settings could give other results.
 METHOD_VERSION = 1
 
 DEFAULT_FOLDS = 5
-MAX_FOLDS = 1000
-MAX_REPEATS = 1000
-MAX_SEED = 2**31
 
 
 def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
     """Refuse what is wrong whatever the data. The flags say which kinds of file were given."""
+    # Building it again checks each value by itself. What follows are settings that clash.
+    built(Method, vars(method))
     fraction = method.holdout_fraction
     own_svm = method.learner == "svm"
     mistakes = [
-        (method.strategy not in STRATEGIES, "strategy", f"choose from {', '.join(STRATEGIES)}"),
-        (method.metric not in (None, *METRICS), "metric", f"choose from {', '.join(METRICS)}"),
         (
             method.cv is not None and evaluation,
             "cv",
             f"give {mention('cv')} or {mention('evaluation')}, not both",
         ),
         (
-            method.cv is not None and not 2 <= method.cv <= MAX_FOLDS,
-            "cv",
-            f"give from 2 to {MAX_FOLDS} folds",
-        ),
-        (not 1 <= method.repeats <= MAX_REPEATS, "repeats", f"give from 1 to {MAX_REPEATS}"),
-        (
             method.repeats > 1 and evaluation,
             "repeats",
             f"repeats reshuffle cross-validation folds, and with {mention('evaluation')} "
             f"there are none",
         ),
-        (not 0 <= method.seed <= MAX_SEED, "seed", f"give a number from 0 to {MAX_SEED}"),
         (fraction is not None and holdout, "holdout", "give files or a fraction, not both"),
         (
             fraction is not None and not 0.01 <= fraction <= 0.99,

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 
+from prepablate_engine.declaration import Group, setting
 from prepablate_engine.settings import Request
 
 
@@ -28,10 +29,21 @@ Order = Request | Series | Resume
 class Workers:
     """Where fits are made. This never changes a result."""
 
-    jobs: int | None = None
-    """Local processes; by default as many as the cores and memory allow."""
-    scheduler: str | None = None
-    """A Dask scheduler's address, to use its workers instead."""
+    jobs: int | None = setting(
+        None,
+        Group.RUNNING,
+        "Worker processes",
+        "How many processes make fits.",
+        unset="what cores and memory allow",
+        bounds=(1, 1024),
+    )
+    scheduler: str | None = setting(
+        None,
+        Group.RUNNING,
+        "Dask scheduler",
+        "Fit on the workers of this Dask scheduler.",
+        metavar="ADDRESS",
+    )
 
 
 def order_to_json(order: Order) -> str:

@@ -86,6 +86,6 @@ async def test_mistakes_show_beside_their_fields(tmp_path):
         await user.fill("--cv", "1")
         await refused("--cv", "give from 2 to")
         await user.fill("--cv", "")
-        await user.press("pageup", "tab", *"tes", "tab")
+        await user.fill("--eval", "test")
         await refused("--eval", "test/alpha.feats")
     assert not (tmp_path / "prepablate.duckdb").exists()

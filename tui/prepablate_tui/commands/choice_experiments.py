@@ -20,8 +20,7 @@ from prepablate_tui.commands.choice_options import (
     names_option,
     seed_option,
 )
-from prepablate_tui.commands.extraction_options import wordnet_option
-from prepablate_tui.commands.options import engine_options
+from prepablate_tui.commands.options import engine_options, wordnet_option
 from prepablate_tui.terminal import printable
 
 

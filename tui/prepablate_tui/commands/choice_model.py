@@ -18,8 +18,7 @@ from prepablate_tui.commands.choice_options import (
     evaluation_option,
     names_option,
 )
-from prepablate_tui.commands.extraction_options import wordnet_option
-from prepablate_tui.commands.options import format_option
+from prepablate_tui.commands.options import format_option, wordnet_option
 from prepablate_tui.terminal import printable, say
 
 if TYPE_CHECKING:

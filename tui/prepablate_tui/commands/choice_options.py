@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from prepablate_tui.commands.extraction_options import split_names
-from prepablate_tui.commands.options import Decorator
+from prepablate_tui.commands.options import Decorator, split_names
 
 CORPUS = click.Path(exists=True, path_type=Path)
 
@@ -37,8 +36,8 @@ def evaluation_option(text: str) -> Decorator:
 def names_option(option: str, default: str, among: Sequence[str] = ()) -> Decorator:
     """Names with commas between them, each kept once. Any will do, unless `among` lists them."""
 
-    def names(context: click.Context, parameter: click.Parameter, given: list[str]) -> list[str]:
-        chosen = list(dict.fromkeys(map(str.lower, split_names(context, parameter, given))))
+    def names(_context: click.Context, _option: click.Parameter, given: list[str]) -> list[str]:
+        chosen = list(dict.fromkeys(map(str.lower, split_names(given))))
         if among and (unknown := [name for name in chosen if name not in among]):
             raise click.BadParameter(f"{unknown[0]!r} is none of {', '.join(among)}.")
         return chosen

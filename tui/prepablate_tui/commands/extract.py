@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
+from prepablate_engine.declaration import built
 from prepablate_engine.settings import Extraction
 from prepablate_engine.wording import counted
-from prepablate_tui.commands.extraction_options import extraction_from, extraction_options
+from prepablate_tui.commands.options import setting_options
 from prepablate_tui.terminal import printable, say
 
 
@@ -28,7 +29,7 @@ from prepablate_tui.terminal import printable, say
     metavar="NAME",
     help="The MISC key, or the column's name or number, that holds the sense.",
 )
-@extraction_options
+@setting_options(Extraction)
 @click.option("--list-rules", is_flag=True, help="Describe the finders and extractors, and exit.")
 @click.option("--compress", is_flag=True, help="Write NAME.feats.zst, about a sixth of the size.")
 @click.option("--force", is_flag=True, help="Replace feature files that hold other instances.")
@@ -60,7 +61,7 @@ def extract(
       prepablate extract corpus.conllu --label Sense --out features
       prepablate extract sentences.csv --finders h,c --extractors w,l,ln --out features
     """
-    extraction = extraction_from(options)
+    extraction = built(Extraction, options)
     if list_rules:
         _list_rules(extraction)
         return

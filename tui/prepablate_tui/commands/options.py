@@ -1,24 +1,96 @@
-"""Options that several commands share, and the request that they add up to."""
+"""Options made from the declared settings, and the request that they add up to."""
 
 import ast
 import json
 import os
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from prepablate_engine.settings import RANKING_STRATEGIES, Inputs, Method, Request
+from prepablate_engine.declaration import Group, Setting, built, declared
+from prepablate_engine.runner.orders import Workers
+from prepablate_engine.settings import Extraction, Request
 from prepablate_store import DEFAULT_PATH
-from prepablate_store.errors import SettingError
-from prepablate_tui.commands.extraction_options import extraction_from, extraction_options
+from prepablate_store.errors import SettingError, flag
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Any], Any]
 
-PATH = click.Path()
+PATH_TYPES = {
+    "input": ("PATH", click.Path()),
+    "file": ("FILE", click.Path(exists=True, dir_okay=False, resolve_path=True)),
+    # A lexicon's folder may be zipped.
+    "folder": ("DIR", click.Path(exists=True, resolve_path=True)),
+}
+METAVARS = {int: "N", float: "NUMBER"}
+
+
+class GroupedCommand(click.Command):
+    """Its `--help` lists the options under the headings of their settings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups = {each.name: each.group for each in declared(Request)}
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        for group in Group:
+            own = [each for each in options if groups.get(str(each.name), Group.RUNNING) == group]
+            if records := [record for each in own if (record := each.get_help_record(ctx))]:
+                with formatter.section(group):
+                    formatter.write_dl(records, col_max=24)
+
+
+def setting_option(setting: Setting) -> Decorator:
+    kind: Any
+    metavar, kind = PATH_TYPES[setting.path] if setting.path else (None, setting.value_type)
+    if setting.name == "train":
+        return click.argument("train", nargs=-1, required=True, type=kind)
+    names, text = (flag(setting.name), setting.name), setting.help
+    if kind is bool:
+        return click.option(*names, is_flag=True, help=text)
+    if setting.choices and not setting.metavar:
+        kind = click.Choice(setting.offered)
+    elif setting.bounds and setting.group is Group.RUNNING:
+        # These are no part of the request, which is where the others' bounds are checked.
+        kind = click.IntRange(*map(int, setting.bounds))
+    elif setting.choices:
+        text += f" {'Such as' if setting.unlisted == 'any' else 'One of'} "
+        text += f"{', '.join(setting.offered)}."
+    return click.option(
+        *names,
+        type=kind,
+        multiple=setting.takes_many,
+        default=() if setting.takes_many else setting.default,
+        metavar=setting.metavar or metavar or METAVARS.get(setting.value_type),
+        callback=lambda _context, _option, given: _value(setting, given),
+        help=text + (f"  [default: {setting.default_text}]" if setting.default_text else ""),
+    )
+
+
+def _value(setting: Setting, given: Any) -> Any:
+    if isinstance(setting.default, dict):
+        return dict(_named_value(setting.name, text) for text in given)
+    return split_names(given) if setting.commas else given
+
+
+def split_names(given: Iterable[str]) -> tuple[str, ...]:
+    return tuple(name for names in given for name in names.replace(",", " ").split())
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def setting_options(
+    kind: type, *, only: Collection[str] = (), without: Collection[str] = ()
+) -> Decorator:
+    """An option for each setting of a dataclass. `built` makes it from the command's arguments."""
+    chosen = [each for each in declared(kind) if not only or each.name in only]
+    return _together(*(setting_option(each) for each in chosen if each.name not in without))
 
 
 def _store_path(context: click.Context, _option: click.Parameter, given: str | None) -> Path:
@@ -29,10 +101,21 @@ def _store_path(context: click.Context, _option: click.Parameter, given: str | N
 
 store_option = click.option(
     "--store",
-    type=PATH,
+    type=click.Path(),
     metavar="FILE",
     callback=_store_path,
     help=f"The results database.  [default: {DEFAULT_PATH}]",
+)
+wordnet_option = setting_options(Extraction, only=["wordnet"])
+engine_options = _together(
+    store_option,
+    setting_options(Workers),
+    click.option(
+        "--plain",
+        is_flag=True,
+        help="Be the engine, with progress on standard error.  [default: without a terminal]",
+    ),
+    click.option("--detach", is_flag=True, help="Return once the engine is running."),
 )
 
 
@@ -43,169 +126,21 @@ def format_option(*formats: str) -> Decorator:
     )
 
 
-def _together(*options: Decorator) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-def _many(*names: str, metavar: str, help: str, **more: Any) -> Decorator:
-    return click.option(*names, multiple=True, metavar=metavar, help=help, **more)
-
-
-input_options = _together(
-    click.argument("train", nargs=-1, required=True, type=PATH),
-    _many(
-        "--eval",
-        "evaluation",
-        type=PATH,
-        metavar="PATH",
-        help="Instances that decide the removals.  [default: cross-validate]",
-    ),
-    _many(
-        "--holdout",
-        type=PATH,
-        metavar="PATH|FRACTION",
-        help="Instances that are scored and decide nothing, or a share to set aside, such as 0.2.",
-    ),
-    click.option("--cv", type=int, metavar="K", help="Folds, without --eval.  [default: 5]"),
-    click.option(
-        "--repeats",
-        type=int,
-        default=1,
-        metavar="N",
-        help="Cross-validate N times, with reshuffled folds.",
-    ),
-    click.option(
-        "--seed",
-        type=int,
-        default=0,
-        metavar="N",
-        help="For folds, the holdout and learners.  [default: 0]",
-    ),
-    _many(
-        "--by",
-        metavar="GROUPING",
-        help="wfr, fer or combo; for tables column, prefix or sets.  [default: the input's own]",
-    ),
-    click.option("--name", metavar="STUDY", help="The study's name.  [default: after the input]"),
-    click.option(
-        "--metric",
-        metavar="NAME",
-        help="accuracy, balanced_accuracy, f1_macro or roc_auc.  "
-        "[default: accuracy; for tables balanced_accuracy]",
-    ),
-    click.option(
-        "--C",
-        "C",
-        type=float,
-        metavar="NUMBER",
-        help="The SVM's cost of errors.  [default: 0.01; for tables 1]",
-    ),
-    click.option(
-        "--min-instances",
-        type=int,
-        default=Method.min_instances,
-        metavar="N",
-        show_default=True,
-        help="Skip datasets with fewer training instances.",
-    ),
-    _many(
-        "--drop-label", "drop_labels", metavar="LABEL", help="Leave out instances with this label."
-    ),
-    click.option(
-        "--label",
-        metavar="COLUMN",
-        help="A table's label column, or a corpus's column or MISC key.",
-    ),
-    click.option(
-        "--sets",
-        type=PATH,
-        metavar="FILE",
-        help="A TOML file that maps set names to columns or patterns.",
-    ),
-    click.option(
-        "--prefix-separator",
-        default=Inputs.prefix_separator,
-        metavar="TEXT",
-        show_default=True,
-        help="Where --by prefix cuts a name.",
-    ),
-    _many("--ignore", metavar="COLUMN", help="Leave out this column, or those that match."),
-    _many("--categorical", metavar="COLUMN", help="Read this column's numbers as categories."),
-    click.option(
-        "--dataset-column", metavar="COLUMN", help="Split a table into datasets by this column."
-    ),
-    click.option(
-        "--fold-column",
-        metavar="COLUMN",
-        help="Keep rows that share this column's value in one fold.",
-    ),
-    extraction_options,
-)
-
-ablation_options = _together(
-    click.option(
-        "--strategy",
-        type=click.Choice(RANKING_STRATEGIES),
-        default=Method.strategy,
-        show_default=True,
-        help="Remove sets, add them, or rank by leaving each out once.",
-    ),
-    _many("--keep", metavar="SET", help="Pin a set: it is in every fit and has no rank."),
-    click.option(
-        "--learner",
-        default=Method.learner,
-        metavar="NAME",
-        show_default=True,
-        help="A short name, or the import path of a scikit-learn classifier.",
-    ),
-    _many("--param", "params", metavar="NAME=VALUE", help="A parameter of the learner."),
-)
-
-engine_options = _together(
-    store_option,
-    click.option(
-        "--jobs",
-        type=click.IntRange(1, 1024),
-        metavar="N",
-        help="Worker processes.  [default: what cores and memory allow]",
-    ),
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Fit on the workers of this Dask scheduler."
-    ),
-    click.option(
-        "--plain",
-        is_flag=True,
-        help="Be the engine, with progress on standard error.  [default: without a terminal]",
-    ),
-    click.option("--detach", is_flag=True, help="Return once the engine is running."),
-)
-
-
 def request_from(options: dict[str, Any]) -> Request:
-    """Take what `input_options` and `ablation_options` gave out of a command's arguments."""
-    fractions = [text for text in options["holdout"] if _is_fraction(text)]
+    """Take the values of `setting_options(Request)` out of a command's arguments."""
+    settings = [each for each in declared(Request) if each.name in options]
+    values = {each.name: options.pop(each.name) for each in settings}
+    fractions = [text for text in values["holdout"] if _is_fraction(text)]
     if len(fractions) > 1:
         raise SettingError("holdout", "give one fraction")
-    options["holdout"] = [text for text in options["holdout"] if text not in fractions]
-    options["holdout_fraction"] = float(fractions[0]) if fractions else None
-    for paths in "train", "evaluation", "holdout":
-        options[paths] = tuple(map(_absolute, options[paths]))
-    options["sets"] = options["sets"] and _absolute(options["sets"])
-    options["by"] = tuple(
-        name.strip().lower() for text in options["by"] for name in text.split(",")
-    )
-    options["params"] = dict(map(_parameter, options.get("params", ())))
-    options["extraction"] = extraction_from(options)
-
-    def take(settings: type) -> dict[str, Any]:
-        return {f.name: options.pop(f.name) for f in fields(settings) if f.name in options}
-
-    return Request(Inputs(**take(Inputs)), Method(**take(Method)), options.pop("name") or None)
+    values["holdout"] = [text for text in values["holdout"] if text not in fractions]
+    values["holdout_fraction"] = float(fractions[0]) if fractions else None
+    values["by"] = [name.lower() for name in values["by"]]
+    values["name"] = values["name"] or None
+    for each in settings:
+        if each.path == "input" and (given := values[each.name]):
+            values[each.name] = [*map(_absolute, given)] if each.takes_many else _absolute(given)
+    return built(Request, values)
 
 
 def _absolute(path: str) -> str:
@@ -217,10 +152,10 @@ def _is_fraction(text: str) -> bool:
     return text.replace(".", "", 1).isdecimal() and not Path(text).exists()
 
 
-def _parameter(text: str) -> tuple[str, Any]:
+def _named_value(setting: str, text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
-        raise SettingError("params", f"write NAME=VALUE, not {text!r}")
+        raise SettingError(setting, f"write NAME=VALUE, not {text!r}")
     words = {"true": True, "false": False, "none": None}
     try:
         parsed = words[value.lower()] if value.lower() in words else ast.literal_eval(value)

@@ -4,11 +4,17 @@ from typing import Any
 
 import click
 
-from prepablate_tui.commands.options import engine_options, input_options, request_from
+from prepablate_engine.settings import Request
+from prepablate_tui.commands.options import (
+    GroupedCommand,
+    engine_options,
+    request_from,
+    setting_options,
+)
 
 
-@click.command(short_help="Find the single features that suffice.")
-@input_options
+@click.command(cls=GroupedCommand, short_help="Find the single features that suffice.")
+@setting_options(Request, without=["strategy", "keep", "learner", "params"])
 @engine_options
 def rfe(**options: Any) -> None:
     """Recursive feature elimination: halve the features again and again, each time dropping

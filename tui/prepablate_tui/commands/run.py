@@ -4,17 +4,17 @@ from typing import Any
 
 import click
 
+from prepablate_engine.settings import Request
 from prepablate_tui.commands.options import (
-    ablation_options,
+    GroupedCommand,
     engine_options,
-    input_options,
     request_from,
+    setting_options,
 )
 
 
-@click.command(short_help="Run a study, or resume the same one.")
-@input_options
-@ablation_options
+@click.command(cls=GroupedCommand, short_help="Run a study, or resume the same one.")
+@setting_options(Request)
 @engine_options
 def run(**options: Any) -> None:
     """Rank the sets of features in TRAIN by how much a classifier needs them.
