@@ -67,7 +67,7 @@ class Study:
 
     def sql(self, query: str, parameters: Sequence[Any] = ()) -> pl.DataFrame:
         """Run one query that reads. It sees the whole store, and so other studies too."""
-        with python_errors(), user_connection(self._store) as connection, query_errors():
+        with python_errors(), user_connection(self._store, query) as connection, query_errors():
             check_query(self._store, connection, query)
             return interruptibly(
                 connection, lambda: pl.DataFrame(connection.sql(query, params=parameters or None))

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from prepablate_store.building import bring_up_to_date, building, check_writable_name, draft_prefix
 from prepablate_store.channel import new_private_folder
 from prepablate_store.errors import (
     DamagedLogError,
@@ -21,7 +22,6 @@ from prepablate_store.errors import (
 from prepablate_store.lock import Lock, failure_path, recorded_owner
 from prepablate_store.reader import Activity
 from prepablate_store.recovery import mend_log
-from prepablate_store.schema import building, check_writable_name, draft_prefix, open_store
 from prepablate_store.server import Actions, Server
 from prepablate_store.writer import Writer
 
@@ -106,8 +106,7 @@ def _open_writer(path: Path, scratch: Path) -> Writer:
     while True:
         try:
             if not created:
-                # Opening for writing would fold another program's log into its file.
-                open_store(path, read_only=True).close()
+                bring_up_to_date(path, scratch)
             return Writer(path, scratch)
         except DamagedLogError as damage:
             mend_log(path, damage, scratch)

@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection
 from prepablate_store.errors import QueryError
 from prepablate_store.schema import CATALOG, literal
 from prepablate_store.store import Store
+from prepablate_store.store_file import FILE
 from prepablate_store.user_sql import check_query, query_errors, user_connection
 
 Values = tuple[Any, ...]
@@ -43,7 +44,7 @@ class PagedQuery(Sequence[Values]):
         """Compute the rows. Meanwhile, another thread may `cancel`."""
         try:
             with ExitStack() as stack, query_errors():
-                self._connection = stack.enter_context(user_connection(self._store))
+                self._connection = stack.enter_context(user_connection(self._store, self._query))
                 stack.callback(setattr, self, "_connection", None)
                 self._materialise(self._connection)
                 self._held = stack.pop_all()
@@ -62,7 +63,7 @@ class PagedQuery(Sequence[Values]):
             relation.limit(MAX_ROWS + 1).create("memory.main.result")
             [(rows,)] = connection.execute("SELECT count(*) FROM memory.result").fetchall()
             self._rows, self.truncated = min(rows, MAX_ROWS), rows > MAX_ROWS
-        connection.execute(f"USE memory; DETACH {CATALOG}")
+        connection.execute(f"USE memory; DETACH {CATALOG}; DETACH DATABASE IF EXISTS {FILE}")
 
     def cancel(self) -> None:
         """Return once `run` has, which must have been called."""

@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 from prepablate_store.errors import DamagedLogError, StoreError
-from prepablate_store.schema import open_store
+from prepablate_store.store_file import StoreFile
 
 
 def mend_log(path: Path, damage: DamagedLogError, scratch: Path) -> None:
@@ -18,7 +18,7 @@ def mend_log(path: Path, damage: DamagedLogError, scratch: Path) -> None:
     # Only without its log can the file be seen to be ours, and of this format.
     alone = Path(shutil.copyfile(path, scratch / "alone.duckdb"))
     try:
-        open_store(alone, read_only=True).close()
+        StoreFile(alone).close()
     except StoreError:
         raise damage from None
     finally:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from prepablate_store.building import building
 from prepablate_store.channel import FOLDER_PREFIX
 from prepablate_store.errors import StoreError
 from prepablate_store.reader import Activity, Reader
-from prepablate_store.schema import building, literal, stored_tables
+from prepablate_store.schema import literal, stored_tables
 from prepablate_store.store import Store
 
 
@@ -29,7 +30,7 @@ def write_snapshot(store: Store, target: Path) -> None:
 
 def copy_into(empty: DuckDBPyConnection, store: Store) -> Activity:
     """Fill a new store with one moment of `store`, and return what was running then."""
-    tables = [table for table in stored_tables(empty) if table != "stored_format"]
+    tables = [table for table in stored_tables() if table != "stored_format"]
     with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX) as folder:
 
         def export(reader: Reader) -> Activity:

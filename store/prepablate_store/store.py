@@ -19,8 +19,9 @@ from prepablate_store.errors import (
 )
 from prepablate_store.lock import Owner, failure_path, lock_path, recorded_owner, shows_life
 from prepablate_store.ownership import PATIENCE_SECONDS, RETRY_SECONDS, Ownership
-from prepablate_store.reader import ChannelReader, ConnectionReader, Reader
-from prepablate_store.schema import cause_of, open_store
+from prepablate_store.reader import ChannelReader, Reader
+from prepablate_store.schema import cause_of
+from prepablate_store.store_file import StoreFile
 from prepablate_store.studies import delete_study
 
 T = TypeVar("T")
@@ -41,22 +42,22 @@ class Store:
                 if channel:
                     return read(ChannelReader(channel))
             try:
-                with self.open_file() as connection:
-                    return read(ConnectionReader(connection))
-            except duckdb.OperationalError as error:
+                with closing(self.open_file()) as file:
+                    return read(file)
+            except (duckdb.OperationalError, duckdb.DataError) as error:
                 raise StoreError(f"Reading {self.path} failed: {cause_of(error)}") from error
 
         return self.retry(attempt)
 
-    def open_file(self) -> duckdb.DuckDBPyConnection:
+    def open_file(self) -> StoreFile:
         """A read-only connection, for when no engine is alive."""
         self.require_file()
         try:
-            return open_store(self.path, read_only=True)
+            return StoreFile(self.path)
         except DamagedLogError as error:
             if not self.tidy_up():
                 raise OwnerGoneError from error
-            return open_store(self.path, read_only=True)
+            return StoreFile(self.path)
 
     def tidy_up(self) -> bool:
         """If an owner crashed, take its place for a moment, which makes the file whole again."""

@@ -16,13 +16,13 @@ from prepablate_store.channel import FOLDER_PREFIX
 from prepablate_store.errors import QueryError
 from prepablate_store.schema import (
     CATALOG,
-    LOG_SUFFIXES,
     create_schema,
     literal,
     new_connection,
 )
 from prepablate_store.snapshot import copy_into
 from prepablate_store.store import Store
+from prepablate_store.store_file import LOG_SUFFIXES
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ def stream_query(store: Store, query: str) -> Iterator[tuple[list[str], Iterator
     # Before any snapshot is made, so that a refusal costs a live engine nothing.
     with new_connection() as parser:
         check_query(store, parser, query)
-    with user_connection(store) as connection, query_errors():
+    with user_connection(store, query) as connection, query_errors():
         result = interruptibly(connection, lambda: connection.execute(query))
         pages = iter(lambda: interruptibly(connection, lambda: result.fetchmany(2048)), [])
         yield [column[0] for column in result.description], chain.from_iterable(pages)
@@ -64,22 +64,24 @@ def interruptibly(connection: DuckDBPyConnection, work: Callable[[], T]) -> T:
 
 
 @contextmanager
-def user_connection(store: Store) -> Iterator[DuckDBPyConnection]:
-    """A fresh connection for one query: to the file, or to a snapshot if an engine is alive.
+def user_connection(store: Store, query: str = "") -> Iterator[DuckDBPyConnection]:
+    """A fresh connection for `query`: to the file, or to a snapshot if an engine is alive.
 
     The store is the current database, `store`; the database `memory` is scratch space.
     """
     with (
         tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX) as spill,
-        store.retry(lambda: _connect(store)) as connection,
+        store.retry(lambda: _connect(store, query)) as connection,
     ):
         connection.execute(f"SET temp_directory = {literal(spill)}")
         yield connection
 
 
-def _connect(store: Store) -> DuckDBPyConnection:
+def _connect(store: Store, query: str) -> DuckDBPyConnection:
     if store.engine() is None:
-        return store.open_file()
+        file = store.open_file()
+        file.define_everything(query)
+        return file.connection
     connection = new_connection()
     connection.execute(f"ATTACH ':memory:' AS {CATALOG}; USE {CATALOG}")
     create_schema(connection)

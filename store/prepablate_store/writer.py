@@ -14,17 +14,16 @@ import duckdb
 from prepablate_store.errors import StoreError
 from prepablate_store.reader import Activity, ConnectionReader, Reader
 from prepablate_store.records import Record
-from prepablate_store.schema import CATALOG, cause_of, literal, open_store, stored_tables
+from prepablate_store.schema import CATALOG, cause_of, literal, new_connection, stored_tables
+from prepablate_store.store_file import attach
 
 
 class Transaction(ConnectionReader):
     """Changes that are committed together or not at all."""
 
-    def __init__(
-        self, connection: duckdb.DuckDBPyConnection, tables: dict[str, dict[str, str]]
-    ) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         super().__init__(connection)
-        self.tables = tables
+        self.tables = stored_tables()
 
     def insert(self, records: Iterable[Record]) -> None:
         rows: dict[str, list[dict[str, Any]]] = {}
@@ -43,16 +42,20 @@ class Transaction(ConnectionReader):
 
 
 class Writer:
-    """Safe to share between threads: their transactions take turns."""
+    """Safe to share between threads: their transactions take turns.
+
+    It uses the file's own views and tables, so the store must have been brought up to date.
+    """
 
     def __init__(self, path: Path, scratch: Path) -> None:
         self.path = path
         self.commits = 0
-        self._connection = open_store(path, read_only=False)
+        self._connection = new_connection()
+        attach(self._connection, path, CATALOG, "READ_WRITE")
+        self._connection.execute(f"USE {CATALOG}")
         # The cores belong to the workers.
         self._connection.execute("SET threads = 1")
         self._connection.execute(f"SET temp_directory = {literal(scratch)}")
-        self._tables = stored_tables(self._connection)
         self._cursors = self._connection.cursor()
         self._turn = threading.Lock()
 
@@ -61,7 +64,7 @@ class Writer:
         with self._writing():
             self._connection.begin()
             try:
-                yield Transaction(self._connection, self._tables)
+                yield Transaction(self._connection)
             except BaseException:
                 with suppress(duckdb.Error):
                     self._connection.rollback()

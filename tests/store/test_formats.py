@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from commands import rows, run_inline, write_study
@@ -29,4 +30,9 @@ def test_a_stored_example_is_reported_and_takes_a_new_study(version, tmp_path):
 
 def test_tables_and_views_change_only_with_the_version(finished_store, tmp_path):
     """After a release, raise FORMAT_VERSION. In any case, run formats/make.py."""
-    assert rows(finished_store, COLUMNS) == rows(example(FORMAT_VERSION, tmp_path), COLUMNS)
+    assert columns_in(finished_store) == columns_in(example(FORMAT_VERSION, tmp_path))
+
+
+def columns_in(store):
+    with duckdb.connect(store, read_only=True) as connection:
+        return connection.sql(COLUMNS).fetchall()

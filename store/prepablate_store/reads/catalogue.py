@@ -1,9 +1,11 @@
 """What there is to query: the views with their columns, and queries to start from."""
 
 from dataclasses import dataclass
+from functools import cache
 from textwrap import dedent
 
-from prepablate_store.reader import Reader
+from prepablate_store.reader import ConnectionReader
+from prepablate_store.schema import create_schema, new_connection
 
 MAIN_VIEWS = ["studies", "runs", "fits", "removals", "ranking"]
 
@@ -26,9 +28,12 @@ class View:
         return f"SELECT * FROM {self.name}"
 
 
-def list_views(reader: Reader) -> list[View]:
-    """The main ones first."""
-    rows = reader.rows(
+@cache
+def list_views() -> list[View]:
+    """The code's own views, whatever a store defines. The main ones come first."""
+    connection = new_connection()
+    create_schema(connection)
+    rows = ConnectionReader(connection).rows(
         """
         SELECT view_name, v.comment, list({
             name: column_name, data_type: data_type, comment: coalesce(c.comment, '')

@@ -49,7 +49,7 @@ in full. In the editor, [b]ctrl+z[/] brings back a query that was replaced.
 
     def __init__(self) -> None:
         super().__init__()
-        self.question = list_views
+        self.question = lambda _: list_views()
         self._catalogue, self._editor, self._results = Catalogue(), Editor(), ResultsPane()
         self._query: PagedQuery | None = None
         self._computing = False
