@@ -1,6 +1,9 @@
-"""Which instances a fit trains on, and which it is scored on."""
+"""Which instances a fit trains on, and which it is scored on.
 
-import warnings
+Runs are named by their folds, so a seed must give the same folds for ever. That is why they are
+drawn here, with `RandomState`, whose stream numpy has frozen, and not by scikit-learn.
+"""
+
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
@@ -10,8 +13,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.grouped_folds import divide_groups
 
 Indices = NDArray[np.intp]
+
+# So many consecutive seeds give different folds, if the groups can be divided in so many ways.
+_DISTINCT_REPEATS = 10
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ class Fold:
     train: Indices
     test: Indices
     labels: Indices
-    """Those that this fold trains on, in the order that wins ties: most frequent, then by name."""
+    """The labels trained on, in the order that wins ties: most frequent, then by name."""
     label_counts: Indices
 
     @classmethod
@@ -57,46 +64,63 @@ class Fold:
 
 def independent_units(instances: pl.DataFrame) -> Indices:
     """A number for each instance, which the instances of one group share."""
-    row = pl.int_range(pl.len())
-    unit = pl.when(pl.col("group").is_null()).then(row).otherwise(pl.col("row").min().over("group"))
-    return instances.with_columns(row=row).select(unit).to_series().to_numpy()
+    if not instances["group"].count():
+        return np.arange(len(instances))
+    row = pl.col("row")
+    unit = pl.when(pl.col("group").is_null()).then(row).otherwise(row.min().over("group"))
+    numbered = instances.select("group", row=pl.int_range(pl.len()))
+    return numbered.select(unit).to_series().to_numpy()
 
 
 def assign_folds(instances: pl.DataFrame, count: int, seed: int) -> Indices:
     """Each instance's fold, from 0: stratified, with groups kept whole.
 
     There are fewer than `count` folds if there are too few instances or groups to fill them.
+    Without groups, they are those of `StratifiedKFold(count, shuffle=True, random_state=seed)`,
+    or of `KFold` where that refuses because every label has fewer than `count` instances.
     """
-    from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
-
-    labels = instances["labels"].list.first().rank("dense").to_numpy()
-    units = independent_units(instances)
-    unit_count = len(np.unique(units))
-    folds = np.zeros(len(labels), dtype=np.intp)
-    if (count := min(count, unit_count)) < 2:
-        return folds
+    labels, units = _labels_and_units(instances)
+    if (count := min(count, units.max(initial=0) + 1)) < 2:
+        return np.zeros(len(labels), dtype=np.intp)
+    if units.max() + 1 < len(units):
+        return divide_groups(labels, units, np.full(count, 1 / count), seed, _DISTINCT_REPEATS)
+    in_turn = np.arange(len(labels)) % count
     if np.bincount(labels).max() < count:
-        splitter = GroupKFold
-    else:
-        splitter = StratifiedKFold if unit_count == len(units) else StratifiedGroupKFold
-    with warnings.catch_warnings():
-        # Rare labels are fine, and so are groups of one, which StratifiedKFold ignores.
-        warnings.simplefilter("ignore", UserWarning)
-        splits = splitter(count, shuffle=True, random_state=seed).split(labels, labels, units)
-        for fold, test in enumerate(test for _, test in splits if len(test)):
-            folds[test] = fold
-    return folds
+        return np.sort(in_turn)[np.random.RandomState(seed).permutation(len(labels)).argsort()]
+    return _deal_by_label(labels, in_turn, seed)
 
 
 def hold_out(dataset: Dataset, fraction: float, seed: int) -> Dataset:
-    """Set aside about `fraction` of the training instances: stratified, with groups kept whole."""
+    """Set aside `fraction` of each label's training instances, or as near it as groups allow."""
     rows = dataset.rows("train")
-    training = dataset.instances[rows]
-    if training.is_empty():
+    labels, units = _labels_and_units(dataset.instances[rows])
+    if not units.any():
         return dataset
-    share = Fraction(fraction).limit_denominator(100)
-    folds = assign_folds(training, share.denominator, seed)
-    count = folds.max() + 1
-    held = rows[folds < min(max(1, round(fraction * count)), count - 1)]
-    roles = dataset.instances["role"].clone().scatter(held, "holdout")
+    if units.max() + 1 < len(units):
+        stays = divide_groups(labels, units, np.array([fraction, 1 - fraction]), seed)
+    else:
+        # Any stretch of this pattern holds out its share, to within one instance.
+        held, of = Fraction(fraction).limit_denominator(10**9).as_integer_ratio()
+        pattern = (np.arange(len(rows)) * held % of >= held).astype(np.intp)
+        pattern[-1] |= not pattern.any()
+        stays = _deal_by_label(labels, pattern, seed)
+    roles = dataset.instances["role"].clone().scatter(rows[stays == 0], "holdout")
     return replace(dataset, instances=dataset.instances.with_columns(role=roles))
+
+
+def _labels_and_units(instances: pl.DataFrame) -> tuple[Indices, Indices]:
+    """Each instance's first label and its group, both numbered from 0 in order of appearance."""
+    label = instances["labels"].list.first().to_frame("group")
+    labels, units = (
+        np.unique(independent_units(frame), return_inverse=True)[1] for frame in (label, instances)
+    )
+    return labels, units
+
+
+def _deal_by_label(labels: Indices, pattern: Indices, seed: int) -> Indices:
+    """Give each label the next stretch of `pattern`, shuffled among its instances."""
+    draw = np.random.RandomState(seed)
+    stretches = [np.sort(each) for each in np.split(pattern, np.bincount(labels).cumsum()[:-1])]
+    parts = np.empty_like(pattern)
+    parts[labels.argsort(kind="stable")] = np.concatenate(list(map(draw.permutation, stretches)))
+    return parts
