@@ -199,6 +199,10 @@ class Request:
         None, Group.RUNNING, "Study name", "The study's name.",
         metavar="STUDY", unset="after the input",
     )
+    series: str | None = None
+    """The name of the studies that are launched and reported together, if this is one of them."""
+    part: str | None = None
+    """Which of its series' studies it is."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)

@@ -58,6 +58,8 @@ class Dataset:
     """What the user should be told about how the input was read."""
     descriptions: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """Plain names, by grouping and set, for sets whose own names are codes."""
+    dates: Sequence[str] = ()
+    """The columns of `values` whose numbers stand for dates."""
 
     def rows(self, role: Role) -> NDArray[np.intp]:
         return np.flatnonzero((self.instances["role"] == role).to_numpy())

@@ -54,7 +54,7 @@ SVMLIGHT = InputKind(
 KINDS = (
     FEATURE_FILES,
     InputKind("a SemEval corpus", _CORPORA, (".xml",), ("reparse", *_RULES)),
-    InputKind("a treebank", _CORPORA, (".conllu", ".conllulex"), ("label", *_RULES)),
+    InputKind("a treebank", _CORPORA, (".conllu", ".conllup", ".conllulex"), ("label", *_RULES)),
     SENTENCES,
     TABLE,
     SVMLIGHT,

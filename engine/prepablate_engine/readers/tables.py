@@ -152,8 +152,16 @@ def table_dataset(
     groupings, set_notes = rules.groupings(columns, list(read))
     values = pl.DataFrame([column.values for column in read.values()])
     names = pl.Series(values.columns)
+    dates = [column.values.name for column in read.values() if column.kind == "dates"]
     whole = Dataset(
-        name, "table", pl.DataFrame(), values, names, groupings, notes=notes + set_notes
+        name,
+        "table",
+        pl.DataFrame(),
+        values,
+        names,
+        groupings,
+        notes=notes + set_notes,
+        dates=dates,
     )
     return whole, max(identifiers, key=pl.Series.n_unique, default=None)
 

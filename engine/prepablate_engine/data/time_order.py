@@ -1,0 +1,78 @@
+"""Telling a time series from a table of independent rows.
+
+Where a label lasts for days, a shuffled fold is scored on days whose neighbours were trained on.
+Anything that changes slowly then seems to predict the label, be it a random walk.
+"""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from prepablate_engine.data.dataset import Dataset
+from prepablate_store.errors import UserError, mention
+
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+# Labels come in runs if they change less than this share as often as shuffled ones would,
+_RUNS = 0.75
+# and if the shortfall is this many standard deviations, roughly.
+_BEYOND_CHANCE = 3
+# Dates are in order if this share of their steps go one way. They may start anew for each shop.
+_IN_ORDER = 0.9
+# Over this many rows a random walk moves four times as far as in one step, and noise no farther.
+_LAG = 16
+
+
+def refuse_time_order(dataset: Dataset) -> None:
+    """Stop if the training rows follow each other in time, and their labels come in runs."""
+    rows = dataset.rows("train")
+    training = dataset.instances[rows]
+    # Whoever names groups has said which rows belong together.
+    if not isinstance(dataset.values, pl.DataFrame) or training["group"].count():
+        return
+    labels = training["labels"].list.first()
+    changes = (labels != labels.shift()).to_numpy()[1:].astype(bool)
+    shares = labels.unique_counts().to_numpy() / len(labels)
+    shuffled = len(changes) * (1 - (shares**2).sum())
+    if changes.sum() >= min(_RUNS * shuffled, shuffled - _BEYOND_CHANCE * shuffled**0.5):
+        return
+    if evidence := _evidence_of_time(dataset.values[rows], dataset, changes, len(shares)):
+        raise UserError(
+            f"The rows of {dataset.name} are in time order ({evidence}), and their labels come in "
+            f"runs: they change {changes.sum():,} times, where shuffled ones would about "
+            f"{shuffled:,.0f} times. Shuffled folds would score each row by its neighbours, and "
+            f"make anything that drifts look useful. Give the later rows as "
+            f"{mention('evaluation')}, or a column of long periods, such as months, as "
+            f"{mention('fold_column')}. If the order means nothing, shuffle the rows."
+        )
+
+
+def _evidence_of_time(
+    values: pl.DataFrame, dataset: Dataset, changes: Flags, labels: int
+) -> str | None:
+    numbers = {c.name: c.cast(pl.Float64).to_numpy() for c in values if c.dtype.is_numeric()}
+    numbers |= {c.name: c.to_physical().to_numpy() for c in values if c.dtype.is_temporal()}
+    dates = [c.name for c in values if c.dtype.is_temporal() or c.name in dataset.dates]
+    drifting = next((name for name, column in numbers.items() if _drifts(column)), None)
+    for name in dates:
+        steps = np.diff(numbers[name].astype(float))
+        onward, back = sorted([steps > 0, steps < 0], key=np.count_nonzero, reverse=True)
+        if onward.sum() > max(_IN_ORDER * (onward | back).sum(), _LAG):
+            # In a table sorted by label and then by date, each label starts the dates anew.
+            as_time_goes_on = (changes & ~back).sum()
+            if as_time_goes_on >= labels or (drifting and not back.any()):
+                return f"by {name!r}"
+    # A table sorted by label has one run of each.
+    if drifting and changes.sum() >= labels:
+        return f"{drifting!r} drifts from row to row"
+    return None
+
+
+def _drifts(column: Floats) -> bool:
+    """Whether a column wanders up and down in small steps. A sorted one goes one way."""
+    column = column[np.isfinite(column)].astype(float)
+    steps = np.diff(column)
+    if len(steps) < 3 * _LAG or min((steps > 0).mean(), (steps < 0).mean()) < 0.25:
+        return False
+    return bool(np.median(abs(column[_LAG:] - column[:-_LAG])) > 2 * np.median(abs(steps)) > 0)

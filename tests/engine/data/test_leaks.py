@@ -1,0 +1,129 @@
+"""Copied rows stay together and time series are refused, while ordinary tables are left alone."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.sparse import csr_array
+
+from prepablate_engine.data.dataset import INSTANCE_SCHEMA, Dataset
+from prepablate_engine.data.folds import assign_folds
+from prepablate_engine.data.leaks import ready_to_split
+from prepablate_store.errors import UserError
+from table_helpers import read
+
+
+def dataset(values, labels, groups=None, *, sparse=False):
+    columns = {
+        "identifier": np.arange(len(labels)),
+        "labels": [[str(label)] for label in labels],
+        "role": "train",
+        "group": groups,
+        "sentence": None,
+    }
+    instances = pl.DataFrame(columns).cast({name: INSTANCE_SCHEMA[name] for name in columns})
+    values = csr_array(values) if sparse else pl.DataFrame(values)
+    return Dataset("d", "sparse" if sparse else "table", instances, values, pl.Series(), {})
+
+
+@pytest.fixture
+def draw():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("shape", ["doubled", "oversampled", "one copy", "categories"])
+def test_copies_share_a_fold(draw, shape, sparse):
+    values, labels = draw.normal(size=(100, 6)), draw.integers(2, size=100)
+    if shape == "categories":
+        values = draw.integers(1, 11, size=(100, 6))
+    copied = {"oversampled": [*range(5)] * 15, "one copy": [7]}.get(shape, range(100))
+    source = draw.permutation([*range(100), *copied])
+    ready = ready_to_split(dataset(values[source], labels[source], sparse=sparse))
+    folds = assign_folds(ready.instances, 5, 0)
+    assert len(set(zip(source, folds, strict=True))) == 100
+    assert ready.instances["group"].drop_nulls().n_unique() == len(set(copied))
+    assert ready.notes[-1].endswith(f": {len(copied)}")
+
+
+@pytest.mark.parametrize("shape", ["few", "many", "one-hot", "redundant", "skewed"])
+@pytest.mark.parametrize("noisy", [False, True])
+def test_rows_that_are_equal_by_chance_stay_independent(draw, shape, noisy):
+    codes = draw.integers(4, size=(1000, 3))
+    values = {
+        "few": codes,
+        "many": draw.integers(3, size=(1000, 10)),
+        "one-hot": np.eye(4)[codes].reshape(1000, -1),
+        "redundant": np.hstack([codes, codes + 1, 2 * codes, draw.integers(2, size=(1000, 1))]),
+        "skewed": draw.poisson(0.1, size=(1000, 30)),
+    }[shape]
+    plain = dataset(values, draw.integers(2, size=1000) if noisy else values[:, 0] > 0)
+    assert ready_to_split(plain) is plain
+
+
+def test_groups_that_share_a_copy_become_one(draw):
+    source, groups = [*range(59), 0], np.arange(60) // 3
+    values, labels = draw.normal(size=(60, 6)), np.arange(60) % 2
+    ready = ready_to_split(dataset(values[source], labels[source], groups))
+    assert ready.instances["group"].to_list() == [str(group % 19) for group in groups]
+    with pytest.raises(UserError, match="Instance 30 of '10' is a copy of instance 0 of '0'"):
+        chained = np.arange(60) % 30
+        chained[31:] = draw.permutation(chained[31:])
+        ready_to_split(dataset(values[chained], labels[chained], groups))
+
+
+def test_instances_of_a_corpus_are_copies_if_their_sentences_are():
+    corpus = replace(dataset(np.ones((40, 1)), [0, 1] * 20, sparse=True), kind="features")
+    assert ready_to_split(corpus) is corpus
+    doubled = corpus.instances.with_columns(sentence=pl.format("[in] {}", pl.row_index() % 20))
+    groups = ready_to_split(replace(corpus, instances=doubled)).instances["group"]
+    assert groups.to_list() == [f"copies of row {row}" for row in range(1, 21)] * 2
+
+
+def days(draw, count=400):
+    """A label that lasts for weeks, a random walk that has nothing to do with it, and noise."""
+    return pl.DataFrame(
+        {
+            "date": np.datetime64("2021-01-01") + np.arange(count),
+            "walk": draw.normal(size=count).cumsum(),
+            "noise": draw.normal(size=count),
+            "label": (draw.random(count) < 0.04).cumsum() % 2,
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "evidence"),
+    [
+        (lambda table: table, "by 'date'"),
+        (lambda table: table.drop("walk").reverse(), "by 'date'"),
+        (lambda table: table.with_columns(date=pl.concat([table["date"][:100]] * 4)), "by 'date'"),
+        (lambda table: table.drop("date"), "'walk' drifts"),
+    ],
+)
+def test_a_time_series_is_not_shuffled(tmp_path, draw, change, evidence):
+    with pytest.raises(UserError, match=f"in time order .{evidence}.* come in runs"):
+        ready_to_split(read(tmp_path / "days.csv", change(days(draw))))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table.sort("label", "date"),
+        lambda table: table.drop("walk").with_columns(pl.col("label").sort()),
+        lambda table: table.with_columns(pl.col("label").shuffle(0)),
+        lambda table: table.with_columns(label=pl.col("noise") > 0).sort("noise"),
+        lambda table: table.with_columns(label=pl.col("noise").abs() > 1).sort("noise"),
+        lambda table: table.drop("walk").sort(pl.row_index() % 2, "label", "date"),
+    ],
+)
+def test_other_orders_are_harmless(tmp_path, draw, change):
+    table = read(tmp_path / "days.csv", change(days(draw)))
+    assert ready_to_split(table) is table
+
+
+def test_periods_as_groups_are_a_remedy(tmp_path, draw):
+    table = days(draw).with_columns(month=pl.col("date").dt.strftime("%Y-%m"))
+    by_month = read(tmp_path / "days.csv", table, fold_column="month")
+    assert ready_to_split(by_month) is by_month
