@@ -1,5 +1,6 @@
 """Today's tables and views, as the files in sql/ define them."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -69,7 +71,11 @@ def cause_of(error: Exception) -> str:
 
 def new_connection() -> DuckDBPyConnection:
     """An empty in-memory database that never downloads extensions or prints."""
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    config: dict[str, Any] = {"autoinstall_known_extensions": False}
+    if "0" in (os.environ.get("SLURM_MEM_PER_NODE"), os.environ.get("SLURM_MEM_PER_CPU")):
+        # SLURM means all of the node's memory, and DuckDB would take it for none.
+        config["memory_limit"] = f"{os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE')}B"
+    connection = duckdb.connect(config=config)
     connection.execute("SET enable_progress_bar = false")
     return connection
 

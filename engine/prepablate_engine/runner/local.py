@@ -14,8 +14,9 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import TYPE_CHECKING
 
 from prepablate_engine.files.limits import MIB
+from prepablate_engine.machine import shared_memory
 from prepablate_engine.runner.executor import Lost
-from prepablate_engine.runner.resources import THREAD_LIMITS, usable_memory
+from prepablate_engine.runner.resources import THREAD_LIMITS
 
 if TYPE_CHECKING:
     from prepablate_engine.runner.tasks import Failure, Result, Task
@@ -85,7 +86,7 @@ class Worker:
 
 class LocalExecutor:
     def __init__(self, jobs: int, learner: str, tell: Callable[[str], None]) -> None:
-        self.memory: int | None = usable_memory()
+        self.memory: int | None = shared_memory()
         self.compiling = False
         self._learner = learner
         self._tell = tell
