@@ -4,6 +4,7 @@ import shlex
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
@@ -23,7 +24,9 @@ from prepablate_engine.planning.method import check_method
 from prepablate_engine.planning.study import StudyPlan, check_plan, plan_datasets
 from prepablate_engine.runner.engine import Engine
 from prepablate_engine.runner.executor import Executor
+from prepablate_engine.runner.following import Follower
 from prepablate_engine.runner.intake import Intake
+from prepablate_engine.runner.waiting import announced
 from prepablate_engine.settings import RANKING_STRATEGIES, Inputs, Method, Request
 from prepablate_store.errors import SettingError, UserError
 from prepablate_store.lock import recorded_owner
@@ -147,10 +150,13 @@ def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> 
     studies: list[str] = []
 
     def started(names: list[str]) -> None:
+        stored()
         studies.extend(names)
         tell(f"To watch {names[0]!r}: {shlex.join(['prepablate', '--store', str(store.path)])}")
+        reporting.callback(Follower(store, names, tell).close)
 
-    with _own(store, tell) as ownership:
+    with _own(store, tell) as ownership, ExitStack() as reporting:
+        stored = reporting.enter_context(announced("Storing the study", tell))
         Engine(store, ownership, executor).run(intake, started)
     runs = store.read(lambda reader: list_runs(reader, studies[0]))
     for run in runs:

@@ -1,21 +1,15 @@
-"""A study's progress in plain lines. It is read from the store, so only committed fits show."""
+"""How studies stand, in plain lines, with the commands that take them further."""
 
 import shlex
-import threading
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
+from prepablate_engine.runner.following import run_name
 from prepablate_store import DEFAULT_PATH
-from prepablate_store.errors import UserError
-from prepablate_store.reads.studies import Run, Study, list_runs, live_studies
+from prepablate_store.reads.studies import LIVE, Run, Study
 from prepablate_store.store import Store
 from prepablate_tui.rows import aligned
-from prepablate_tui.terminal import printable, say
-
-POLL_SECONDS = 1.0
-QUIET_SECONDS = 10.0
+from prepablate_tui.terminal import printable
 
 
 def command_line(store: Path, *words: str) -> str:
@@ -24,65 +18,17 @@ def command_line(store: Path, *words: str) -> str:
     return shlex.join(["prepablate", *words, *elsewhere])
 
 
-def resume_command(store: Path) -> str:
-    return command_line(store, "resume")
-
-
-def run_name(run: Run) -> str:
-    return f"{run.dataset} {run.grouping}" + (f" (repeat {run.repeat})" if run.repeat > 1 else "")
-
-
-class Follower:
-    """Says when each run ends and, every so often, how far the studies are."""
-
-    def __init__(self, store: Store, studies: Sequence[str]) -> None:
-        self._store = store
-        self._studies = studies
-        self._statuses: dict[tuple[str, str], str] = {}
-        self._said_at = time.monotonic()
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._follow, daemon=True)
-        self._thread.start()
-
-    def wait(self) -> None:
-        """Until none of the studies is running or queued."""
-        if self._store.engine():
-            self._thread.join()
-
-    def close(self) -> None:
-        self._closing.set()
-        self._thread.join()
-
-    def _follow(self) -> None:
-        # If the store fails, the engine says why.
-        with suppress(UserError):
-            while self._update() and not self._closing.wait(POLL_SECONDS):
-                pass
-
-    def _update(self) -> bool:
-        """Tell the news, and return whether more is to come."""
-        runs, live = self._store.read(
-            lambda reader: (
-                [run for study in self._studies for run in list_runs(reader, study)],
-                not set(self._studies).isdisjoint(live_studies(reader)),
-            )
+def standing(store: Path, study: Study) -> str:
+    """How far a study is and, unless it has finished, what can be done about it."""
+    words = f"{study.study}: {study.status}, {study.fits_done:,} of {study.fits_total:,} fits."
+    if study.status in LIVE:
+        return (
+            f"{words} Its engine goes on.\n"
+            f"  To watch: {command_line(store)}\n  To stop:  {command_line(store, 'stop')}"
         )
-        done, total = sum(run.fits_done for run in runs), sum(run.fits_total for run in runs)
-        news = []
-        for run in runs:
-            before = self._statuses.get((run.study, run_name(run)), run.status)
-            self._statuses[run.study, run_name(run)] = run.status
-            if run.status != before and run.status == "finished":
-                news.append(f"{run_name(run)} finished")
-        if not news and time.monotonic() - self._said_at > QUIET_SECONDS:
-            running = [run for run in runs if run.status == "running"]
-            news = [
-                ", ".join(f"{run_name(r)} {r.fits_done:,}/{r.fits_total:,}" for r in running[:4])
-            ]
-        for line in news:
-            self._said_at = time.monotonic()
-            say(f"[{done:,}/{total:,} fits] {line or 'queued'}")
-        return live
+    if study.status in ("interrupted", "failed"):
+        return f"{words} To go on: {command_line(store, 'resume', study.study)}"
+    return words
 
 
 def troubles(runs: Sequence[Run], status: str) -> list[str]:
@@ -119,5 +65,5 @@ def describe_status(store: Store, studies: Sequence[tuple[Study, list[Run]]]) ->
     if failure := store.last_failure():
         lines.append(f"The last one ended with an error: {failure}")
     if any(study.status in ("interrupted", "failed") for study, _ in studies):
-        lines.append(f"To go on: {resume_command(store.path)}")
+        lines.append(f"To go on: {command_line(store.path, 'resume')}")
     return printable("\n".join(lines))

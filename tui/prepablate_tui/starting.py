@@ -12,11 +12,13 @@ from prepablate_engine.runner.launch import launch
 from prepablate_engine.runner.orders import Order, Workers
 from prepablate_engine.runner.resources import THREAD_LIMITS
 from prepablate_engine.runner.signals import Interrupted, ended_by_signals
+from prepablate_engine.runner.waiting import announced
 from prepablate_store.errors import SettingError
+from prepablate_tui.app.preferences import Preferences
 from prepablate_tui.terminal import has_terminal, say
 
 if TYPE_CHECKING:
-    from prepablate_tui.progress import Follower
+    from prepablate_engine.runner.following import Follower
 
 
 def start(
@@ -31,6 +33,7 @@ def start(
     if plain and detach:
         raise SettingError("detach", "give --plain or --detach, not both")
     workers = Workers(jobs, scheduler)
+    Preferences.load().remember_jobs(store, jobs)
     if jobs:
         # Reading the inputs keeps to the cores asked for, too.
         os.environ.update({name: os.environ.get(name, str(jobs)) for name in THREAD_LIMITS})
@@ -44,12 +47,11 @@ def _start_detached(order: Order, store: Path, workers: Workers, *, watch: bool)
     from prepablate_engine.runner.detached import launch_detached
     from prepablate_tui.progress import command_line
 
-    say("Reading the inputs...")
     studies = launch_detached(store, order, workers, say)
     if watch:
         from prepablate_tui.app import open_app
 
-        open_app(store, studies[0])
+        open_app(store, studies[0], workers.scheduler)
     else:
         say(f"To watch {', '.join(studies)}: {command_line(store)}")
 
@@ -64,11 +66,11 @@ class PlainListener:
         say(note)
 
     def started(self, studies: list[str]) -> None:
+        from prepablate_engine.runner.following import Follower
         from prepablate_store.store import Store
-        from prepablate_tui.progress import Follower
 
         self.studies = studies
-        self.follower = Follower(Store(self._store), studies)
+        self.follower = Follower(Store(self._store), studies, say)
 
 
 def _be_the_engine(order: Order, store: Path, workers: Workers) -> None:
@@ -93,25 +95,17 @@ def _be_the_engine(order: Order, store: Path, workers: Workers) -> None:
 
 def _conclude(path: Path, studies: Sequence[str]) -> bool:
     """Show how each study stands, and return whether all of them have finished."""
-    from prepablate_store.reads.studies import LIVE
     from prepablate_store.store import Store
-    from prepablate_tui.progress import command_line, troubles
+    from prepablate_tui.progress import standing, troubles
     from prepablate_tui.reports.build import conclusion
     from prepablate_tui.reports.plain import as_table, screen_width
 
-    standings = Store(path).read(lambda reader: [conclusion(reader, name) for name in studies])
+    with announced("Writing the report", say):
+        standings = Store(path).read(lambda reader: [conclusion(reader, name) for name in studies])
     for study, runs, _ in standings:
         for line in troubles(runs, "failed"):
             say(line)
-        standing = (
-            f"{study.study}: {study.status}, {study.fits_done:,} of {study.fits_total:,} fits."
-        )
-        if study.status in LIVE:
-            say(f"{standing} Its engine goes on. To end it: {command_line(path, 'stop')}")
-        elif study.status in ("interrupted", "failed"):
-            say(f"{standing} To go on: {command_line(path, 'resume', study.study)}")
-        else:
-            say(standing)
+        say(standing(path, study))
     # The studies of a series share one report.
     tables = dict.fromkeys(as_table(report, screen_width()) for *_, report in standings if report)
     sys.stdout.write("\n".join(tables))

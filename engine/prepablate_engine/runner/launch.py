@@ -10,8 +10,11 @@ from prepablate_engine.runner.local import LocalExecutor
 from prepablate_engine.runner.orders import Order, Series, Workers, order_to_json
 from prepablate_engine.runner.resources import default_jobs
 from prepablate_engine.runner.signals import interrupt_main_thread
+from prepablate_engine.runner.waiting import announced
 from prepablate_engine.settings import Request
 from prepablate_store.lock import recorded_owner
+
+READING = "Reading and checking the inputs"
 
 
 class Listener(Protocol):
@@ -40,7 +43,8 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
         from prepablate_store.store import Store
 
         store = Store(path)
-        intake = prepare(store, order)
+        with announced(READING, listener.tell):
+            intake = prepare(store, order)
         if not (intake.new or intake.resumed):
             # The last engine may have died between its last commit and its checkpoint.
             store.tidy_up()
@@ -54,7 +58,13 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
         with answer, pool:
             for note in intake.notes:
                 listener.tell(note)
-            Engine(store, answer, executor, interrupt_main_thread).run(intake, listener.started)
+            with announced("Storing the study", listener.tell) as stored:
+
+                def started(studies: list[str]) -> None:
+                    stored()
+                    listener.started(studies)
+
+                Engine(store, answer, executor, interrupt_main_thread).run(intake, started)
 
 
 def open_executor(workers: Workers, learner: str, tell: Callable[[str], None]) -> Executor:
@@ -71,7 +81,9 @@ def _hand_over(path: Path, order: Order, listener: Listener) -> bool:
 
     with suppress(OwnerGoneError), Store(path).channel() as channel:
         if channel:
-            _announce_queued(path, channel.ask("submit", order=order_to_json(order)), listener)
+            with announced(READING, listener.tell):
+                answer = channel.ask("submit", order=order_to_json(order))
+            _announce_queued(path, answer, listener)
             return True
     return False
 

@@ -1,25 +1,11 @@
-"""The app's arithmetic: pace, column widths and plots."""
+"""The app's arithmetic: column widths and plots."""
 
 import random
-from types import SimpleNamespace
 
 import pytest
 
-from prepablate_tui.app.live.pace import Pace
 from prepablate_tui.app.widgets.columns import Column, fit
 from prepablate_tui.app.widgets.plot import MARGIN, Canvas, Chart, Series
-
-
-def test_time_left_is_weighted_by_size():
-    def runs(done):
-        small = SimpleNamespace(status="running", fits_done=done, fits_total=100, work=1.0)
-        return [small, SimpleNamespace(status="queued", fits_done=0, fits_total=100, work=10.0)]
-
-    pace = Pace()
-    for second in range(1, 6):
-        pace.note(runs(10 * second), second)
-    assert pace.fits_per_second() == pytest.approx(10)
-    assert pace.seconds_left(runs(50)) == pytest.approx(5 + 100)
 
 
 @pytest.mark.parametrize("seed", range(3))

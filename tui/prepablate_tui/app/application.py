@@ -1,6 +1,8 @@
 """The app: which screen and study are shown, and the orders that reach an engine."""
 
 import os
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
@@ -24,6 +26,7 @@ from prepablate_tui.app.themes import DARK, LIGHT
 from prepablate_tui.terminal import printable
 
 PRELOAD_SECONDS = 0.5
+UNTIL_CLEARED = 86_400
 
 
 def _page_class(name: str) -> type[Page]:
@@ -52,7 +55,13 @@ class Prepablate(App[None]):
         Binding("ctrl+c", "quit", show=False),
     ]
 
-    def __init__(self, store: Store, studies: list[Study], watched: str | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        studies: list[Study],
+        watched: str | None = None,
+        scheduler: str | None = None,
+    ) -> None:
         # Only with ANSI colours does Textual drop colour altogether, and not turn it grey.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.store = store
@@ -62,6 +71,7 @@ class Prepablate(App[None]):
         self.page_name = ""
         self.preferences = Preferences.load()
         self._chosen = self._awaited = watched
+        self._scheduler = scheduler
         self._unreadable: str | None = None
         self.animation_level = "none"
         self.register_theme(DARK)
@@ -137,17 +147,24 @@ class Prepablate(App[None]):
             self._unreadable = message.cause
             self.tell(message.cause, "error")
 
-    def tell(self, text: object, severity: SeverityLevel = "information") -> None:
-        seconds = 4 if severity == "information" else 12
+    def tell(
+        self, text: object, severity: SeverityLevel = "information", seconds: float = 0
+    ) -> None:
+        seconds = seconds or (4 if severity == "information" else 12)
         self.notify(printable(text), severity=severity, timeout=seconds, markup=False)
 
-    async def submit(self, order: Order, workers: Workers) -> None:
+    async def submit(self, order: Order, workers: Workers, tell: Callable[[str], None]) -> None:
         """Start an engine on `order`, or queue it with the live one, and watch."""
+        self._scheduler = workers.scheduler
+        Preferences.load().remember_jobs(self.store.path, workers.jobs)
+
+        def relay(note: str) -> None:
+            self.call_from_thread(tell, note)
 
         def launch() -> list[str]:
             from prepablate_engine.runner.detached import launch_detached
 
-            return launch_detached(self.store.path, order, workers, lambda _note: None)
+            return launch_detached(self.store.path, order, workers, relay)
 
         [name, *_] = await in_thread(launch)
         self.studies = await in_thread(partial(self.store.read, list_studies))
@@ -173,10 +190,23 @@ class Prepablate(App[None]):
 
     @work(group="resume")
     async def _resume(self, study: str) -> None:
-        self.tell(f"Resuming {study}: reading its inputs.")
+        notes = []
+
+        def show(note: str) -> None:
+            notes.append(note)
+            self.clear_notifications()
+            self.tell(note, seconds=UNTIL_CLEARED)
+
+        workers = Workers(Preferences.load().jobs.get(str(self.store.path)), self._scheduler)
+        show(f"Resuming {study}{f' with --jobs {workers.jobs}' if workers.jobs else ''}...")
         try:
-            await self.submit(Resume(study), Workers())
+            await self.submit(Resume(study), workers, show)
+            self.clear_notifications()
+            # What the engine said last must outlast the wait. Reminders end in an ellipsis.
+            if said := [note for note in notes if not note.endswith("...")]:
+                self.tell("\n".join(said))
         except UserError as error:
+            self.clear_notifications()
             self.push_screen(Ask("Cannot resume", str(error), Answer("o", "OK")))
 
     @work(group="stop", exclusive=True)
@@ -224,7 +254,7 @@ class Prepablate(App[None]):
             self.screen.maximize(self.focused, container=False)
 
     def action_theme(self) -> None:
-        self.preferences = Preferences(self.current_theme.dark, Preferences.load().queries)
+        self.preferences = replace(Preferences.load(), light=self.current_theme.dark)
         self.preferences.save()
         self.theme = (LIGHT if self.preferences.light else DARK).name
         if self.page:

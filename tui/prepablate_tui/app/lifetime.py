@@ -10,20 +10,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from prepablate_store.reads.studies import LIVE, Study, list_studies
+from prepablate_store.reads.studies import Study, list_studies
 from prepablate_store.store import Store
 from prepablate_tui.app.application import Prepablate
-from prepablate_tui.progress import command_line
+from prepablate_tui.progress import command_line, standing
 from prepablate_tui.terminal import say
 
 CHECK_SECONDS = 0.25
 GRACE_SECONDS = 1.5
 
 
-def run_app(path: Path, study: str | None) -> None:
+def run_app(path: Path, study: str | None, scheduler: str | None) -> None:
     store = Store(path)
     # A file that is no store gets its message here, where it stays readable.
-    app = Prepablate(store, _studies(store), study)
+    app = Prepablate(store, _studies(store), study, scheduler)
     # What is loaded by now lives on, and searching it for garbage makes a key lag.
     gc.freeze()
     with _ending_with_the_terminal(app):
@@ -31,26 +31,14 @@ def run_app(path: Path, study: str | None) -> None:
     if app.return_code:
         sys.exit(app.return_code)
     for each in _studies(store):
-        if words := _parting_words(store.path, each, watched=each.study == study):
-            say(words)
+        if each.status not in ("finished", "skipped"):
+            say(standing(path, each))
+        elif each.study == study and each.status == "finished":
+            say(f"{standing(path, each)} For its tables: {command_line(path, 'report', study)}")
 
 
 def _studies(store: Store) -> list[Study]:
     return store.read(list_studies) if store.path.exists() else []
-
-
-def _parting_words(store: Path, study: Study, *, watched: bool) -> str | None:
-    standing = f"{study.study}: {study.status}, {study.fits_done:,} of {study.fits_total:,} fits."
-    if study.status in LIVE:
-        return (
-            f"{standing} Its engine goes on.\n"
-            f"  To watch: {command_line(store)}\n  To stop:  {command_line(store, 'stop')}"
-        )
-    if study.status in ("interrupted", "failed"):
-        return f"{standing} To go on: {command_line(store, 'resume', study.study)}"
-    if watched and study.status == "finished":
-        return f"{standing} For its tables: {command_line(store, 'report', study.study)}"
-    return None
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from prepablate_engine.runner.orders import Workers
 from prepablate_engine.settings import Request
-from prepablate_engine.wording import counted, listed
+from prepablate_engine.wording import counted, duration, listed
 from prepablate_store.errors import UserError
 from prepablate_store.reads.studies import LIVE, Run, Study, list_runs
 from prepablate_tui.app import text
@@ -183,7 +183,7 @@ def _facts(study: Study, runs: list[Run], failure: str | None) -> Content:
         "Created": dotted(
             f"{study.created_at:%Y-%m-%d %H:%M}",
             f"prepablate {versions['prepablate']}" if "prepablate" in versions else None,
-            f"{text.duration(seconds)} of fitting" if seconds else None,
+            f"{duration(seconds)} of fitting" if seconds else None,
         ),
     }
     lines = [prose(each, "$error") for each in troubles(runs, "failed")]

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from textual.content import Content
 
+from prepablate_engine.wording import duration
 from prepablate_tui.reports.model import CHANGE, SCORE
 from prepablate_tui.reports.scope import METRIC_NAMES
 from prepablate_tui.rows import cell_text
@@ -75,18 +76,6 @@ def change(value: float | None) -> Content:
 
 def metric_name(metric: str) -> str:
     return METRIC_NAMES.get(metric, metric)
-
-
-def duration(seconds: float) -> str:
-    """In its two largest units."""
-    minutes, seconds = divmod(max(round(seconds), 1), 60)
-    hours, minutes = divmod(minutes, 60)
-    days, hours = divmod(hours, 24)
-    if days:
-        return f"{days}d {hours}h"
-    if hours:
-        return f"{hours}h {minutes:02}m"
-    return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
 def age(moment: datetime) -> str:

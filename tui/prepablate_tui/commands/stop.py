@@ -19,10 +19,10 @@ def stop(store: Path) -> None:
     """
     from prepablate_store.reads.studies import list_studies
     from prepablate_store.store import Store
-    from prepablate_tui.progress import resume_command
+    from prepablate_tui.progress import command_line
 
     if engine := Store(store).stop():
-        say(f"Stopped the engine, {engine}. To go on: {resume_command(store)}")
+        say(f"Stopped the engine, {engine}. To go on: {command_line(store, 'resume')}")
     else:
         # Names the owner, if there is one out of reach.
         Store(store).read(list_studies)

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from prepablate_engine.runner.following import run_name
 from prepablate_engine.settings import RANKING_STRATEGIES
 from prepablate_engine.wording import counted, listed
 from prepablate_store.reads.results import unconverged_fits
 from prepablate_store.reads.studies import LIVE
-from prepablate_tui.progress import run_name, troubles
+from prepablate_tui.progress import troubles
 from prepablate_tui.reports.model import COUNT, NAMES, Column, Section
 from prepablate_tui.reports.scope import Scope
 

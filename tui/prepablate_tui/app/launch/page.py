@@ -120,7 +120,9 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self._starting = True
         self._found.say("Starting the engine…")
         try:
-            await self.app.submit(*options.parse(options.arguments(self._form.typed)))
+            await self.app.submit(
+                *options.parse(options.arguments(self._form.typed)), self._found.say
+            )
             self._found.say(INVITATION)
         except UserError as error:
             self._refuse(error)

@@ -2,13 +2,13 @@
 
 from textual.content import Content
 
-from prepablate_engine.wording import counted
+from prepablate_engine.runner.following import run_name
+from prepablate_engine.runner.pace import Pace, work_done, work_left
+from prepablate_engine.wording import counted, duration
 from prepablate_store.reads.studies import Study
 from prepablate_tui.app import text
 from prepablate_tui.app.live.board import Board
-from prepablate_tui.app.live.pace import Pace, work_done, work_left
 from prepablate_tui.app.text import MUTED, dotted, line
-from prepablate_tui.progress import run_name
 
 ROOMY = 120
 STANDSTILLS = {
@@ -44,8 +44,8 @@ def _speed(board: Board, pace: Pace) -> list[Content]:
         return [line("measuring the pace", MUTED)]
     rate = f"{speed:,.{0 if speed >= 10 else 1}f} fits/s"
     return [
-        line(rate if speed >= 0.1 else f"{text.duration(1 / speed)} a fit"),
-        line(f"about {text.duration(seconds)} left", "bold"),
+        line(rate if speed >= 0.1 else f"{duration(1 / speed)} a fit"),
+        line(f"about {duration(seconds)} left", "bold"),
     ]
 
 

@@ -9,10 +9,10 @@ from textual.containers import Horizontal
 from textual.geometry import clamp
 from textual.widgets import Static
 
+from prepablate_engine.runner.pace import Pace
 from prepablate_engine.settings import RANKING_STRATEGIES
 from prepablate_tui.app.live.board import Board, Watch, run_key
 from prepablate_tui.app.live.headlines import run_headline, study_headline
-from prepablate_tui.app.live.pace import Pace
 from prepablate_tui.app.live.panes import (
     CandidatesPane,
     PathPane,
@@ -100,6 +100,8 @@ fit by the size of its dataset.
         if answer.delays:
             self._pace = Pace()
         self._pace.note(answer.runs, time.monotonic())
+        if advice := self._pace.advice(answer.runs):
+            self.app.tell(advice, "warning", seconds=30)
         self._draw()
 
     def on_resize(self) -> None:

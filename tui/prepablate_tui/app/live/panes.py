@@ -5,12 +5,12 @@ from typing import Any
 
 from textual.content import Content
 
+from prepablate_engine.runner.pace import share_done
 from prepablate_engine.wording import counted, listed
 from prepablate_store.reads.live import Removal, Step
 from prepablate_store.reads.studies import Run
 from prepablate_tui.app import text
 from prepablate_tui.app.live.board import Board, Contender, run_key
-from prepablate_tui.app.live.pace import share_done
 from prepablate_tui.app.text import MUTED, line
 from prepablate_tui.app.widgets.columns import Column
 from prepablate_tui.app.widgets.plot import Chart, Plot, Series

@@ -1,14 +1,20 @@
-"""How fast a study is going, and how long it has left."""
+"""How fast a study is going, how long it has left, and what would be cheaper."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from prepablate_engine.wording import duration
+from prepablate_store.errors import mention
 from prepablate_store.reads.studies import Run
 
 SPEED_SECONDS = 10
 FORECAST_SECONDS = 300
 LEAST_SECONDS = 1.5
+# Cheaper ways are offered for a study this long, once its pace has had time to settle.
+LONG_SECONDS = 3600
+SETTLING_SECONDS = 15
+MANY_COLUMNS = 30
 
 
 def share_done(run: Run) -> float:
@@ -37,6 +43,7 @@ class Pace:
 
     def __init__(self) -> None:
         self._samples: deque[Sample] = deque()
+        self._advised = False
 
     def note(self, runs: Sequence[Run], now: float) -> None:
         samples = self._samples
@@ -64,3 +71,28 @@ class Pace:
     def seconds_left(self, runs: Sequence[Run]) -> float | None:
         span = self._span(FORECAST_SECONDS)
         return work_left(runs) * span.at / span.work if span and span.work > 0 else None
+
+    def advice(self, runs: Sequence[Run]) -> str | None:
+        """The cheaper ways, the first time that more than an hour is seen to be left."""
+        span, seconds = self._span(FORECAST_SECONDS), self.seconds_left(runs) or 0
+        if self._advised or seconds <= LONG_SECONDS or not span or span.at < SETTLING_SECONDS:
+            return None
+        self._advised = True
+        ways = "".join(f"\n  {way}" for way in _cheaper_ways(runs, seconds))
+        return f"This will take about {duration(seconds)}. Quicker ways:{ways}"
+
+
+def _cheaper_ways(runs: Sequence[Run], seconds_left: float) -> Iterator[str]:
+    runs = [run for run in runs if run.fits_done < run.fits_total]
+    # Leaving each set out takes a fit without it, a fit of it alone, and the fit of all sets.
+    one_round = sum(run.work * min((2 * run.sets + 1) / run.fits_total, 1) for run in runs)
+    if (share := one_round / work_left(runs)) < 0.5:
+        sooner = duration(seconds_left * share)
+        yield f"{mention('strategy')} loo leaves each set out once, in about {sooner}."
+    if any(run.grouping == "column" and run.sets > MANY_COLUMNS for run in runs):
+        yield f"{mention('sets')}, or {mention('by')} prefix, ranks groups of columns."
+    if any(run.learner != "svm" for run in runs):
+        yield f"The default SVM, with no {mention('learner')}, shares work between fits."
+    if any((run.folds or 0) > 3 for run in runs):
+        yield f"{mention('cv')} 3 makes fewer folds."
+    yield f"A higher {mention('jobs')}, or {mention('scheduler')}, uses more cores."
