@@ -6,11 +6,11 @@ from pathlib import Path
 from prepablate_engine.choice.text import read_text
 from prepablate_engine.features.corpora.conllu import read_conllu
 from prepablate_engine.features.corpora.sentence import Sentence
-from prepablate_engine.features.corpora.treebank import require_penn_tags
+from prepablate_engine.features.corpora.tags import require_penn_tags
 from prepablate_engine.files.opening import format_suffix, list_folder
 from prepablate_store.errors import InputError
 
-PARSED_SUFFIXES = (".conllu", ".conllulex", ".conll")
+PARSED_SUFFIXES = (".conllu", ".conllup", ".conllulex", ".conll")
 TEXT_SUFFIXES = (".txt", ".text", ".md")
 _NOT_CORPORA = ("readme", "license", "licence")
 

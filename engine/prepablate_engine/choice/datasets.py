@@ -1,7 +1,7 @@
 """The datasets of `choice evaluate`, read straight from corpora so that a study can resume."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from random import Random
@@ -15,9 +15,9 @@ from prepablate_engine.choice.samples import balanced, feature_row, label, requi
 from prepablate_engine.choice.trigrams import TrigramBaseline, trigram_baseline
 from prepablate_engine.choice.vocabulary import COMMON_PREPOSITIONS, preposition_of
 from prepablate_engine.data.dataset import Dataset, Role
-from prepablate_engine.features.datasets import feature_dataset
+from prepablate_engine.features.datasets import feature_dataset, row_frame
 from prepablate_engine.features.lexicons.wordnet import WordNet, find_wordnet
-from prepablate_engine.features.writer import SEPARATOR, Row
+from prepablate_engine.features.writer import Row
 from prepablate_engine.settings import Choice, Inputs
 from prepablate_store.errors import UserError, mention
 
@@ -44,11 +44,11 @@ def read_datasets(
         if wanted is None or name in wanted:
             cases = balanced(training, name, choice.seed)
             frames: dict[Role, pl.DataFrame] = {
-                "train": _frame([feature_row(case, name, choice.categories) for case in cases])
+                "train": row_frame(feature_row(case, name, choice.categories) for case in cases)
             }
             if baseline:
                 rows = _detection_rows(evaluation, name, choice, baseline, wordnet)
-                frames["evaluation"] = _frame(list(rows))
+                frames["evaluation"] = row_frame(rows)
             yield feature_dataset(name, frames, ())
 
 
@@ -101,9 +101,3 @@ def _detection_rows(
             label=label(case, dataset),
             group=case.document,
         )
-
-
-def _frame(rows: Sequence[Row]) -> pl.DataFrame:
-    columns = {each.name: [getattr(row, each.name) for row in rows] for each in fields(Row)}
-    frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-    return frame.with_columns(pl.col("features").str.split(SEPARATOR))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from prepablate_engine.choice.vocabulary import CATEGORIES, PAPER_CATEGORIES
+from prepablate_engine.features.choice_sets import CATEGORIES, PAPER_CATEGORIES
 from prepablate_engine.settings import Inputs, Method, Request
 
 TABLES = ("degree", "categories", "detection", "lexical")

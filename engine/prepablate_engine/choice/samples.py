@@ -11,7 +11,7 @@ from prepablate_engine.choice.vocabulary import (
     TO_WITHOUT_INFINITIVES,
     preposition_of,
 )
-from prepablate_engine.features.writer import SEPARATOR, Row
+from prepablate_engine.features.writer import SEPARATOR, Row, one_field
 from prepablate_engine.wording import listed
 from prepablate_store.errors import SettingError
 
@@ -33,7 +33,7 @@ def label(case: Case, dataset: str) -> str:
 
 def feature_row(case: Case, dataset: str, categories: Iterable[str]) -> Row:
     features = SEPARATOR.join(case.features_in(categories))
-    return Row(case.identifier, label(case, dataset), features, case.document, case.text)
+    return Row(case.identifier, one_field(label(case, dataset)), features, case.document, case.text)
 
 
 def most_frequent(cases: Iterable[Case], count: int = len(COMMON_PREPOSITIONS)) -> list[str]:

@@ -20,8 +20,9 @@ _RUNS = 0.75
 _BEYOND_CHANCE = 3
 # Dates are in order if this share of their steps go one way. They may start anew for each shop.
 _IN_ORDER = 0.9
-# Over this many rows a random walk moves four times as far as in one step, and noise no farther.
-_LAG = 16
+_MIN_DATES = 16
+# A column that drifts is judged over this many rows, or a quarter of them all.
+_FAR = 64
 
 
 def refuse_time_order(dataset: Dataset) -> None:
@@ -58,7 +59,7 @@ def _evidence_of_time(
     for name in dates:
         steps = np.diff(numbers[name].astype(float))
         onward, back = sorted([steps > 0, steps < 0], key=np.count_nonzero, reverse=True)
-        if onward.sum() > max(_IN_ORDER * (onward | back).sum(), _LAG):
+        if onward.sum() > max(_IN_ORDER * (onward | back).sum(), _MIN_DATES):
             # In a table sorted by label and then by date, each label starts the dates anew.
             as_time_goes_on = (changes & ~back).sum()
             if as_time_goes_on >= labels or (drifting and not back.any()):
@@ -73,6 +74,11 @@ def _drifts(column: Floats) -> bool:
     """Whether a column wanders up and down in small steps. A sorted one goes one way."""
     column = column[np.isfinite(column)].astype(float)
     steps = np.diff(column)
-    if len(steps) < 3 * _LAG or min((steps > 0).mean(), (steps < 0).mean()) < 0.25:
+    if len(steps) < _FAR or min((steps > 0).mean(), (steps < 0).mean()) < 0.25:
         return False
-    return bool(np.median(abs(column[_LAG:] - column[:-_LAG])) > 2 * np.median(abs(steps)) > 0)
+    step, near, far = (
+        np.median(abs(column[lag:] - column[:-lag])) for lag in (1, 4, min(_FAR, len(steps) // 4))
+    )
+    # A random walk goes twice as far in four times the rows, without end. Noise goes no farther,
+    # and in a table that lists like things together, the distance soon stops growing.
+    return bool(far > 2 * near and near > 1.3 * step > 0)

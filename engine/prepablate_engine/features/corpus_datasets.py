@@ -2,26 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-
-import polars as pl
 
 from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.features.corpora.reading import CorpusReader
-from prepablate_engine.features.datasets import feature_dataset
+from prepablate_engine.features.datasets import feature_dataset, row_frame
 from prepablate_engine.features.featurizer import Features, Featurizer
-from prepablate_engine.features.writer import SEPARATOR, dataset_name, one_field
+from prepablate_engine.features.writer import Row, dataset_name
 from prepablate_engine.settings import Inputs
-
-
-@dataclass(frozen=True, slots=True)
-class _Row:
-    identifier: str
-    label: str
-    features: Features
-    group: str | None
-    sentence: str
 
 
 def read(
@@ -30,7 +19,9 @@ def read(
     """Every file is read, and so checked, before the first dataset is built."""
     featurizer = Featurizer(inputs.extraction)
     reader = CorpusReader(inputs.label, inputs.extraction.reparse, inputs.fold_column)
-    rows: dict[str, dict[Role, list[_Row]]] = defaultdict(lambda: {role: [] for role in files})
+    # Features stay in their shared form, which is far smaller, until their dataset's turn comes.
+    found: dict[str, dict[Role, list[tuple[Row, Features]]]]
+    found = defaultdict(lambda: {role: [] for role in files})
     for role, paths in files.items():
         if wanted is not None:
             paths = [
@@ -43,38 +34,15 @@ def read(
             has_senses = has_senses or bool(instance.senses)
             name = dataset_name(instance.preposition)
             if wanted is None or name in wanted:
-                row = _Row(
-                    one_field(instance.identifier),
-                    one_field(" ".join(instance.senses)),
-                    featurizer.features(instance),
-                    one_field(instance.sentence.document) or None,
-                    one_field(instance.text),
-                )
-                rows[name][role].append(row)
+                found[name][role].append((Row.of(instance), featurizer.features(instance)))
         if paths and wanted is None and not has_senses:
             raise reader.no_labels(paths[0])
 
     notes = featurizer.notes() + reader.notes(path for paths in files.values() for path in paths)
-    for name in sorted(rows):
-        frames = {role: _frame(of_role) for role, of_role in rows.pop(name).items() if files[role]}
-        dataset = feature_dataset(name, frames, inputs.drop_labels, notes)
-        descriptions = {
-            (grouping, code): description
-            for grouping in dataset.groupings
-            for code in dataset.groupings[grouping].sets
-            if (description := featurizer.registry.describe(grouping, code))
+    for name in sorted(found):
+        frames = {
+            role: row_frame(replace(row, features=features.joined()) for row, features in rows)
+            for role, rows in found.pop(name).items()
+            if files[role]
         }
-        yield replace(dataset, descriptions=descriptions)
-
-
-def _frame(rows: list[_Row]) -> pl.DataFrame:
-    columns = {
-        "identifier": [row.identifier for row in rows],
-        "label": [row.label for row in rows],
-        "features": [row.features.joined() or None for row in rows],
-        "group": [row.group for row in rows],
-        "sentence": [row.sentence for row in rows],
-    }
-    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)).with_columns(
-        pl.col("features").str.split(SEPARATOR).fill_null([])
-    )
+        yield feature_dataset(name, frames, inputs.drop_labels, notes, featurizer.registry)

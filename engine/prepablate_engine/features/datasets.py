@@ -1,7 +1,9 @@
 """From instances with `finder:extractor:value` features to a dataset."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import fields
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 import polars as pl
@@ -9,7 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, ROLES, Dataset, Grouping, Role
-from prepablate_engine.features.descriptions import describe_set
+from prepablate_engine.features.choice_sets import describe_choice_set
+from prepablate_engine.features.registry import Registry
+from prepablate_engine.features.writer import SEPARATOR, Row
 from prepablate_store.errors import InputError, UserError
 
 Hashes = NDArray[np.uint64]
@@ -17,12 +21,25 @@ Hashes = NDArray[np.uint64]
 # Phrasal verbs and ill-formed sentences.
 NOT_SENSES = ("pv", "x")
 
+_BUILT_IN_RULES = Registry.load()
+
+
+def row_frame(rows: Iterable[Row]) -> pl.DataFrame:
+    """Rows as `feature_dataset` takes them."""
+    names = [field.name for field in fields(Row)]
+    cells = list(map(attrgetter(*names), rows))
+    return pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row").with_columns(
+        pl.col("features").replace("", None).str.split(SEPARATOR).fill_null([]),
+        pl.col("group", "sentence").replace("", None),
+    )
+
 
 def feature_dataset(
     name: str,
     frames: Mapping[Role, pl.DataFrame],
     drop_labels: Collection[str],
     notes: Sequence[str] = (),
+    rules: Registry = _BUILT_IN_RULES,
 ) -> Dataset:
     """Each frame has identifier, label, features, group and sentence, and may have file and line.
 
@@ -30,10 +47,7 @@ def feature_dataset(
     """
     instances = pl.concat(
         frames[role].with_columns(role=pl.lit(role)) for role in ROLES if role in frames
-    ).with_columns(
-        labels=pl.col("label").fill_null("").str.extract_all(r"\S+"),
-        group=pl.col("group").cast(pl.String).replace("", None),
-    )
+    ).with_columns(labels=pl.col("label").str.extract_all(r"\S+"))
     instances, dropped = _drop_unusable(instances, drop_labels)
     values, columns = _binary_matrix(instances["features"])
     _check_colons(instances, columns)
@@ -52,12 +66,7 @@ def feature_dataset(
         groupings,
         dropped,
         notes,
-        descriptions={
-            (grouping, feature_set): description
-            for grouping in groupings
-            for feature_set in groupings[grouping].sets
-            if (description := describe_set(grouping, feature_set))
-        },
+        _descriptions(groupings, rules),
     )
 
 
@@ -74,7 +83,9 @@ def _drop_unusable(
         .then("label " + whole)
         .when(first.is_in(unwanted))
         .then("label " + first)
-        .when(pl.col("features").list.len() == 0)
+        # An instance with a marked sentence stays, however little the chosen rules find in it.
+        # Otherwise fewer rules would be scored on fewer, and easier, instances.
+        .when(pl.col("features").list.len() == 0, pl.col("sentence").is_null())
         .then(pl.lit("no features"))
     )
     reasons = instances.select(reason=reason)["reason"]
@@ -155,3 +166,12 @@ def _groupings(columns: pl.Series) -> dict[str, Grouping]:
         coarse = Grouping.from_names([name.split(":")[part] for name in combo.sets])
         groupings[grouping] = Grouping(coarse.sets, coarse.set_of_column[combo.set_of_column])
     return groupings | {"combo": combo}
+
+
+def _descriptions(groupings: Mapping[str, Grouping], rules: Registry) -> dict[tuple[str, str], str]:
+    sets = [(name, code) for name, grouping in groupings.items() for code in grouping.sets]
+    return {
+        each: description
+        for each in sets
+        if (description := rules.describe(*each) or describe_choice_set(*each))
+    }

@@ -30,6 +30,8 @@ class Summary:
     """Instances by dataset."""
     left_out: Counter[str] = field(default_factory=Counter)
     """Instances by reason."""
+    without_features: int = 0
+    """Instances that were written, though the rules found nothing in them."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -49,14 +51,10 @@ class _Task:
                 summary.left_out["no sense"] += 1
             elif not instance.words:
                 summary.left_out["no preposition marked"] += 1
-            elif not (features := featurizer.features(instance)):
-                summary.left_out["no features"] += 1
             else:
-                name, label = dataset_name(instance.preposition), " ".join(instance.senses)
-                group = instance.sentence.document
-                writer.add(
-                    name, Row(instance.identifier, label, features.joined(), group, instance.text)
-                )
+                name, features = dataset_name(instance.preposition), featurizer.features(instance)
+                writer.add(name, Row.of(instance, features.joined()))
+                summary.without_features += not features
                 summary.written[name] += 1
         writer.flush()
         return summary
@@ -86,10 +84,11 @@ def export_features(
                 writer.absorb(task.folder)
                 total.written += summary.written
                 total.left_out += summary.left_out
+                total.without_features += summary.without_features
                 on_file_done()
         if not total.written and set(total.left_out) <= {"no sense"}:
             raise reader.no_labels(corpora[0])
-        if not total.written:
+        if total.without_features == total.written.total():
             raise UserError("The selected rules give no instance any feature.")
     return total
 

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Self
 
+from prepablate_engine.features.corpora.instance import Instance
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.files.opening import zstd
 from prepablate_store.errors import InputError, UserError, mention
@@ -22,15 +24,23 @@ _BUFFER_BYTES = 4 * MIB
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """An instance as a feature file has it. Text from a corpus must go through `one_field`."""
+
     identifier: str
     label: str
     """Senses, with spaces between them."""
     features: str
-    """With `SEPARATOR` between them. Pass values that come from a corpus through `one_field`."""
+    """With `SEPARATOR` between them."""
     group: str
     """The document, or empty."""
     sentence: str
-    """With the preposition in square brackets."""
+    """With the preposition in square brackets. Empty if the corpus does not mark one."""
+
+    @classmethod
+    def of(cls, instance: Instance, features: str = "") -> Self:
+        identifier, label = one_field(instance.identifier), one_field(" ".join(instance.senses))
+        sentence = one_field(instance.text) if instance.words else ""
+        return cls(identifier, label, features, one_field(instance.sentence.document), sentence)
 
 
 def one_field(text: str) -> str:
@@ -87,12 +97,12 @@ class FeatureWriter:
 
 
 def _feature_line(row: Row) -> str:
-    fields = (one_field(row.identifier), one_field(row.label), row.features, "\n")
+    fields = (row.identifier, row.label, row.features, "\n")
     return SEPARATOR.join(fields if row.features else (*fields[:2], "\n"))
 
 
 def _sentence_line(row: Row) -> str:
-    return "\t".join(map(one_field, (row.identifier, row.group, row.sentence))) + "\n"
+    return f"{row.identifier}\t{row.group}\t{row.sentence}\n"
 
 
 @contextmanager

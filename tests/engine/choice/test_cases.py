@@ -8,7 +8,7 @@ from prepablate_engine.choice.entities import entity_types
 from prepablate_engine.choice.mistakes import with_mistakes
 from prepablate_engine.choice.sites import find_sites, site_at
 from prepablate_engine.choice.text import COLUMN_KEY, read_text
-from prepablate_engine.choice.vocabulary import CATEGORIES, PAPER_CATEGORIES, SOURCES
+from prepablate_engine.features.choice_sets import CATEGORIES, PAPER_CATEGORIES, SOURCES
 from prepablate_engine.features.corpora.conllu import read_conllu
 from prepablate_store.errors import InputError
 

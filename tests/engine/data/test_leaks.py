@@ -127,3 +127,13 @@ def test_periods_as_groups_are_a_remedy(tmp_path, draw):
     table = days(draw).with_columns(month=pl.col("date").dt.strftime("%Y-%m"))
     by_month = read(tmp_path / "days.csv", table, fold_column="month")
     assert ready_to_split(by_month) is by_month
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [("mpg", "origin"), ("mpg", "cylinders"), ("penguins", "island"), ("titanic", "survived")],
+)
+def test_public_tables_are_left_alone(tmp_path, shared, name, label):
+    text = (shared / f"data/tables/{name}.csv").read_bytes()
+    table = read(tmp_path / "public.csv", text, label=label)
+    assert ready_to_split(table) is table

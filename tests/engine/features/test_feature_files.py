@@ -2,9 +2,9 @@ import gzip
 import random
 
 import pytest
-from prepablate_engine.inputs import files
 
 from commands import feature_lines, run_inline, write_study
+from prepablate_engine.files.opening import zstd
 from prepablate_engine.planning.study import plan_request
 from prepablate_engine.settings import Inputs, Request
 from prepablate_store.errors import UserError
@@ -32,7 +32,7 @@ def plan(folder, content, name="alpha.feats", **inputs):
         ("a.FEATS.GZ", gzip.compress(CLEAN.encode(), mtime=0)),
         (
             "a.feats.zst",
-            b"".join(files.zstd.compress(x.encode()) for x in (CLEAN[:99], CLEAN[99:])),
+            b"".join(zstd.compress(x.encode()) for x in (CLEAN[:99], CLEAN[99:])),
         ),
     ],
     ids=range(8),
@@ -77,7 +77,7 @@ def test_features_split_at_the_first_two_colons_and_are_binary(tmp_path):
         ("a.feats", "", "a.feats: the file is empty"),
         ("a.feats", "\n \n", "a.feats: the file is empty"),
         ("a.feats", CLEAN[:-5], "a.feats, line 20: the line is truncated"),
-        ("a.feats.zst", files.zstd.compress(CLEAN.encode())[:-9], "compressed data is truncated"),
+        ("a.feats.zst", zstd.compress(CLEAN.encode())[:-9], "compressed data is truncated"),
         ("a.feats.gz", gzip.compress(CLEAN.encode())[:-9], "compressed data is truncated"),
         ("a.feats.zst", CLEAN, "cannot be decompressed"),
         ("a.feats", "id,label\n1,a\n", "line 1: this is not a feature file"),

@@ -6,7 +6,6 @@ from corpus_samples import features, instance, written
 
 from prepablate_engine.features.affixes import affix_classes
 from prepablate_engine.features.corpora.sentence import Scheme
-from prepablate_engine.features.descriptions import describe_set
 from prepablate_engine.features.registry import Registry
 from prepablate_store.errors import InputError, SettingError
 
@@ -82,6 +81,7 @@ def test_a_form_cannot_break_the_file_format():
 def test_the_papers_rules_are_all_described():
     registry = Registry.load()
     assert (len(registry.finders), len(registry.extractors)) == (7, 17)
+    describe_set = Registry.load().describe
     assert describe_set("combo", "hr:ah") == "heuristic complement, all hypernyms"
     assert (describe_set("wfr", "h"), describe_set("fer", "h")) == ("governor", "direct hypernyms")
     assert describe_set("combo", "hr:mine") is describe_set("columns", "h") is None

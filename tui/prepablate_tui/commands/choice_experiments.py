@@ -6,11 +6,8 @@ from typing import Any
 import click
 
 from prepablate_engine.choice.experiments import TABLES, series_name, series_requests
-from prepablate_engine.choice.vocabulary import (
-    CATEGORIES,
-    PAPER_PREPOSITIONS,
-    TO_WITHOUT_INFINITIVES,
-)
+from prepablate_engine.choice.vocabulary import PAPER_PREPOSITIONS, TO_WITHOUT_INFINITIVES
+from prepablate_engine.features.choice_sets import CATEGORIES
 from prepablate_engine.settings import Choice, Extraction, Inputs, Method
 from prepablate_engine.wording import counted
 from prepablate_tui.commands.choice_options import (

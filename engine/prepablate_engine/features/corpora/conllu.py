@@ -1,7 +1,11 @@
-"""CoNLL-U, and the formats that share its first ten columns: `.conllulex` and CoNLL-X."""
+"""CoNLL-U and its relatives.
+
+`.conllulex` and CoNLL-X share its first ten columns, and CoNLL-U Plus declares its own.
+"""
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from prepablate_engine.features.corpora.lines import numbered_lines
@@ -10,6 +14,8 @@ from prepablate_engine.files.limits import MAX_SENTENCE_TOKENS
 from prepablate_store.errors import InputError
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_NEEDED_COLUMNS = ("ID", "FORM", "XPOS", "HEAD", "DEPREL")
+_DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)", re.IGNORECASE)
 _STANFORD_RELATIONS = frozenset({"prep", "pobj", "pcomp"})
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 
@@ -38,7 +44,24 @@ def read_conllu(path: Path) -> Iterator[Sentence]:
         raise InputError(path, "the file holds no parsed sentence")
 
 
+def declared_columns(path: Path) -> tuple[str, ...]:
+    """The names in `# global.columns`, if the comments that open the file have it."""
+    for number, line in numbered_lines(path):
+        if declaration := _DECLARATION.match(line):
+            names = tuple(declaration[1].upper().split())
+            if lacking := [name for name in _NEEDED_COLUMNS if name not in names]:
+                raise InputError(path, f"the rules need the columns {', '.join(lacking)}", number)
+            return names
+        if line.strip() and not line.startswith("#"):
+            break
+    return ()
+
+
 def _blocks(path: Path) -> Iterator[tuple[dict[str, str], list[Token]]]:
+    """Each sentence's comments, by key, and its tokens."""
+    names = declared_columns(path) or COLUMNS
+    # A column that the file lacks is read from an extra `_` at the end of each line.
+    pick = itemgetter(*(names.index(name) if name in names else -1 for name in COLUMNS))
     comments: dict[str, str] = {}
     tokens: list[Token] = []
     for number, line in numbered_lines(path):
@@ -49,18 +72,22 @@ def _blocks(path: Path) -> Iterator[tuple[dict[str, str], list[Token]]]:
         elif line[0] == "#":
             key, _, value = line[1:].partition("=")
             comments[" ".join(key.split())] = value.strip()
-        elif token := _token(path, number, line, len(tokens)):
-            tokens.append(token)
+        else:
+            columns = tuple(line.rstrip(" ").split("\t"))
+            if len(columns) < len(names):
+                cause = f"expected at least {len(names)} columns separated by tabs"
+                raise InputError(path, f"{cause}, found {len(columns)}", number)
+            if token := _token(path, number, pick((*columns, "_")), columns, len(tokens)):
+                tokens.append(token)
     if tokens:
         yield comments, tokens
 
 
-def _token(path: Path, number: int, line: str, index: int) -> Token | None:
-    columns = tuple(line.rstrip(" ").split("\t"))
-    if len(columns) < len(COLUMNS):
-        cause = f"expected at least {len(COLUMNS)} columns separated by tabs, found {len(columns)}"
-        raise InputError(path, cause, number)
-    identifier, form, lemma, upos, xpos, _, head, relation, _, misc = columns[:10]
+def _token(
+    path: Path, number: int, standard: tuple[str, ...], columns: tuple[str, ...], index: int
+) -> Token | None:
+    """`standard` has the ten `COLUMNS`, and `columns` the line's own."""
+    identifier, form, lemma, upos, xpos, _, head, relation, _, misc = standard
     if identifier != str(index + 1):
         if _RANGE_OR_EMPTY_NODE.fullmatch(identifier):
             return None

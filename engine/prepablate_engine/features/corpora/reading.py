@@ -13,7 +13,7 @@ from prepablate_engine.features.corpora.unparsed import parse_instances
 from prepablate_engine.files.opening import format_suffix, list_folder
 from prepablate_store.errors import InputError
 
-_TREEBANK_SUFFIXES = (".conllu", ".conllulex")
+_TREEBANK_SUFFIXES = (".conllu", ".conllup", ".conllulex")
 SUFFIXES = (".xml", *_TREEBANK_SUFFIXES)
 """Any other file is read as a table of sentences."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")

@@ -1,52 +1,54 @@
-"""The labelled prepositions of CoNLL-U and STREUSLE `.conllulex` files."""
+"""The labelled prepositions of CoNLL-U, CoNLL-U Plus and STREUSLE `.conllulex` files."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from prepablate_engine.features.corpora.conllu import COLUMNS, read_conllu
+from prepablate_engine.features.corpora import streusle
+from prepablate_engine.features.corpora.conllu import declared_columns, read_conllu
 from prepablate_engine.features.corpora.instance import Instance, marked_text, plain_name, senses_in
 from prepablate_engine.features.corpora.sentence import Sentence, Token
+from prepablate_engine.features.corpora.tags import require_penn_tags
 from prepablate_engine.files.opening import format_suffix
 from prepablate_store.errors import InputError, mention
 
-_LEX_COLUMNS = (
-    *COLUMNS,
-    "SMWE",
-    "LEXCAT",
-    "LEXLEMMA",
-    "SS",
-    "SS2",
-    "WMWE",
-    "WCAT",
-    "WLEMMA",
-    "LEXTAG",
-)
-_EXPRESSION, _EXPRESSION_LEMMA = _LEX_COLUMNS.index("SMWE"), _LEX_COLUMNS.index("LEXLEMMA")
-_SUPERSENSE_PREFIX = "p."
+# CoNLL-U Plus has `*` for "none", beside `_` for "not given".
+_NO_LABEL = ("_", "*")
 
 
 def read_treebank(path: Path, label: str | None) -> Iterator[Instance]:
     """`label` is a column's name or number, or else a MISC key."""
-    is_lex = format_suffix(path) == ".conllulex"
-    label = label or ("SS" if is_lex else None)
+    label = label or ("SS" if _is_conllulex(path) else None)
     if label is None:
         raise InputError(
             path, f"say where its senses are, with {mention('label')}. {_label_hint(path)}"
         )
     label_of = _label_reader(path, label)
-    expressions = _lex_expressions if is_lex else _fixed_expressions
     for sentence in read_conllu(path):
-        labels = {token.index: text for token in sentence.tokens if (text := label_of(token))}
-        for name, words, text in expressions(path, sentence, labels):
+        label_at: dict[int, str] = {}
+        for token in sentence.tokens:
+            text = label_of(token)
+            if not text or not (expression := _preposition_at(path, sentence, token, label, text)):
+                continue
+            name, words = expression
+            # Each word of a multiword preposition may repeat its label.
+            if (place := words[0].index) in label_at:
+                if label_at[place] != text:
+                    raise InputError(path, f"{name!r} has two labels", token.line)
+                continue
+            label_at[place] = text
             require_penn_tags(path, sentence)
-            identifier = f"{sentence.identifier}:{words[0].index + 1}"
-            shown = marked_text(sentence, words)
-            yield Instance(identifier, plain_name(name), senses_in(text), shown, sentence, words)
+            identifier, shown = f"{sentence.identifier}:{place + 1}", marked_text(sentence, words)
+            senses = senses_in(text)
+            yield Instance(identifier, plain_name(name), senses, shown, sentence, tuple(words))
 
 
 def no_labels_cause(path: Path, label: str | None) -> str:
     return f"no preposition has a label in {label or 'SS'}. {_label_hint(path)}"
+
+
+def _is_conllulex(path: Path) -> bool:
+    return format_suffix(path) == ".conllulex"
 
 
 def _label_hint(path: Path) -> str:
@@ -58,74 +60,65 @@ def _label_hint(path: Path) -> str:
         if "=" in entry
     }
     found = ", ".join(sorted(keys)[:20]) or "none"
-    return f"It takes a column's number or a MISC key (on these prepositions: {found})"
+    columns = f"name ({', '.join(names)})" if (names := declared_columns(path)) else "number"
+    return f"It takes a column's {columns} or a MISC key (on these prepositions: {found})"
 
 
 def _label_reader(path: Path, label: str) -> Callable[[Token], str | None]:
+    names = declared_columns(path) or streusle.LEX_COLUMNS
+    column = names.index(label.upper()) if label.upper() in names else None
     if label.isdecimal():
         column = int(label) - 1
-    elif label.upper() in _LEX_COLUMNS:
-        column = _LEX_COLUMNS.index(label.upper())
-    else:
-        column = None
 
     def label_of(token: Token) -> str | None:
         # A MISC key may share its name with a column, as SS does.
-        text = token.misc_value(label) if label in token.misc else None
+        text = _misc_label(path, token, label)
         if text is None and column is not None:
             if 0 <= column < len(token.columns):
                 text = token.columns[column]
-            elif label.isdecimal() or format_suffix(path) == ".conllulex":
+            elif label.isdecimal() or _is_conllulex(path):
                 raise InputError(path, f"there is no column {label}", token.line)
-        return None if text is None or text.strip() == "_" else text.strip()
+        return None if text is None or text.strip() in _NO_LABEL else text.strip()
 
     return label_of
 
 
-_Expression = tuple[str, tuple[Token, ...], str]
-"""A preposition's name, tokens and label."""
+def _misc_label(path: Path, token: Token, label: str) -> str | None:
+    """A key may have layers, as in `Supersense[scene]`. Without one, it holds for all of them."""
+    key = label.partition("[")[0]
+    if key not in token.misc:
+        return None
+    text = token.misc_value(label) or token.misc_value(key)
+    if text or label != key:
+        return text
+    layers = [entry.split("=")[0] for entry in token.misc.split("|") if entry.startswith(f"{key}[")]
+    # The scene role is what a `.conllulex` file has in its column SS.
+    if layers and not (text := token.misc_value(f"{key}[scene]")) and _may_be_preposition(token):
+        cause = f"{token.form!r} has {' and '.join(layers)}. Name one with {mention('label')}"
+        raise InputError(path, cause, token.line)
+    return text
 
 
-def _lex_expressions(
-    path: Path, sentence: Sentence, labels: dict[int, str]
-) -> Iterator[_Expression]:
-    """STREUSLE labels the first token of a strong multiword expression."""
-    for token in sentence.tokens:
-        if len(token.columns) <= _EXPRESSION_LEMMA:
-            raise InputError(path, f"expected {len(_LEX_COLUMNS)} columns", token.line)
-
-    def expression(token: Token) -> str:
-        return token.columns[_EXPRESSION].partition(":")[0]
-
-    for index, text in labels.items():
-        if text.startswith(_SUPERSENSE_PREFIX):
-            first = sentence.tokens[index]
-            words = [first]
-            if expression(first) != "_":
-                words = [word for word in sentence.tokens if expression(word) == expression(first)]
-            lemma = first.columns[_EXPRESSION_LEMMA]
-            yield (_name(words) if lemma == "_" else lemma), tuple(words), text
-
-
-def _fixed_expressions(
-    path: Path, sentence: Sentence, labels: dict[int, str]
-) -> Iterator[_Expression]:
-    """In CoNLL-U the words of a multiword preposition hang from its first one as `fixed`."""
-    label_of_first: dict[int, str] = {}
-    for index, text in labels.items():
-        token = sentence.tokens[index]
-        first = (token.base_relation == "fixed" and sentence.head(token)) or token
-        words = (first, *(w for w in sentence.children(first) if w.base_relation == "fixed"))
-        if first.index in label_of_first:
-            if label_of_first[first.index] != text:
-                raise InputError(path, f"{_name(words)!r} has two labels", token.line)
-        elif text.startswith(_SUPERSENSE_PREFIX) or any(map(_may_be_preposition, words)):
-            label_of_first[first.index] = text
-            yield _name(words), tuple(sorted(words, key=lambda word: word.index)), text
-
-
-def _name(words: list[Token] | tuple[Token, ...]) -> str:
-    return " ".join(word.form for word in words)
+def _preposition_at(
+    path: Path, sentence: Sentence, token: Token, key: str, text: str
+) -> streusle.Expression | None:
+    """The preposition that `token` labels with `text`, or None if the label is another word's."""
+    is_supersense = text.startswith(streusle.PREPOSITION_PREFIX)
+    if _is_conllulex(path):
+        return streusle.expression_in_columns(path, sentence, token) if is_supersense else None
+    if streusle.NO_PREPOSITION.fullmatch(text):
+        return None
+    is_streusle = is_supersense and key.partition("[")[0] == "Supersense"
+    if is_streusle and (expression := streusle.expression_in_misc(sentence, token)):
+        return expression
+    # The words of a multiword preposition hang from its first one as `fixed`.
+    first = (token.base_relation == "fixed" and sentence.head(token)) or token
+    words = [first, *(word for word in sentence.children(first) if word.base_relation == "fixed")]
+    if is_streusle and len(words) == 1 and token.lemma != "_":
+        return token.lemma, words
+    if not is_supersense and not any(map(_may_be_preposition, words)):
+        return None
+    return " ".join(word.form for word in words), sorted(words, key=lambda word: word.index)
 
 
 def _may_be_preposition(token: Token) -> bool:
@@ -134,11 +127,3 @@ def _may_be_preposition(token: Token) -> bool:
         or token.xpos in ("IN", "TO", "RP", "POS", "PRP$")
         or token.base_relation in ("case", "mark", "prep")
     )
-
-
-def require_penn_tags(path: Path, sentence: Sentence) -> None:
-    """Without them the rules would quietly find next to nothing."""
-    for token in sentence.tokens:
-        if token.upos in ("NOUN", "VERB") and token.xpos in ("_", token.upos):
-            cause = f"{token.form!r} has no Penn Treebank tag in XPOS, which the rules need"
-            raise InputError(path, cause, token.line)
