@@ -1,20 +1,24 @@
 """Starting or resuming a study from Python."""
 
 import sys
+import textwrap
 from collections.abc import Sequence
 from contextlib import closing
+from inspect import cleandoc, signature
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from prepablate.data import Part
 from prepablate.errors import python_errors
-from prepablate.job import Job, Sets, as_tuple, carry_out, whole_number
+from prepablate.job import Sets, carry_out, learner_name, plan_call
 from prepablate.study import Study
 from prepablate_engine.data.dataset import Role
+from prepablate_engine.declaration import built, declared
 from prepablate_engine.runner.launch import open_executor
 from prepablate_engine.runner.orders import Workers
-from prepablate_engine.settings import Inputs, Method
+from prepablate_engine.runner.waiting import announced
+from prepablate_engine.settings import Inputs, Method, Request
 from prepablate_store import DEFAULT_PATH
 from prepablate_store.errors import SettingError
 from prepablate_store.store import Store
@@ -36,6 +40,7 @@ def ablate(
     strategy: str = Method.strategy,
     metric: str | None = None,
     C: float | None = None,
+    class_weight: str | None = None,
     cv: int | None = None,
     repeats: int = Method.repeats,
     groups: Any = None,
@@ -59,71 +64,39 @@ def ablate(
             the fast linear SVM.
         sets: Each set's columns, by name, pattern or position, in a dictionary or a list; or
             the path of a sets file.
-        by: `column`, `prefix` or `sets`, or several. By default `sets` if given, else `column`.
-        prefix_separator: Where `by="prefix"` cuts a name.
-        keep: Sets that are in every fit and have no rank.
-        ignore: Columns to leave out.
-        categorical: Columns of numbers that stand for categories.
+        keep: Sets that are in every fit and have no rank. A number stands for that column's set.
+        ignore: Columns to leave out, by name, pattern or position.
+        categorical: Likewise, columns of numbers that stand for categories.
         feature_names: Names for the columns of an array or matrix. By default `x0`, `x1`, ...
         encode: Whether to impute, standardise and one-hot encode in each fold. By default yes,
-            unless `estimator` is or holds a `Pipeline`, which gets the columns as they are.
-        strategy: `backward`, `forward` or `loo`.
-        metric: `balanced_accuracy` (the default), `accuracy`, `f1_macro` or `roc_auc`.
-        C: The default SVM's cost of errors. By default 1.
-        cv: The number of stratified folds. By default 5.
-        repeats: How many times to cross-validate, with reshuffled folds.
+            unless `estimator` holds a `Pipeline` or was set up for particular columns.
         groups: Rows with the same value here stay in one fold. It may name a column of `X`.
         evaluation: `(X, y)` that decides the removals, in place of cross-validation. If `y` names
             a column, a frame will do.
         holdout: Likewise, data that is scored and decides nothing; or a share of `X`, such as 0.2.
-        seed: For the folds, the holdout, and estimators whose `random_state` is `None`.
-        name: The study's name in the store.
         store: The results database.
-        jobs: Worker processes. By default, what the cores and memory allow.
-        scheduler: The address of a Dask scheduler, whose workers then make the fits.
-        verbose: Whether to say on standard error how the data was read, and how to watch.
+        verbose: Whether to say on standard error how the data was read, and how far the study is.
 
     Raises:
         AblationError: The data or a setting cannot be used, or a fit failed.
     """
+    arguments = dict(locals())
 
     def tell(note: str) -> None:
         if verbose:
             print(note, file=sys.stderr)
 
     with python_errors():
-        workers = Workers(None if jobs in (None, -1) else whole_number("jobs", jobs, 1), scheduler)
-        fraction = float(holdout) if isinstance(holdout, Real) else None
-        scored: dict[Role, Any] = {"evaluation": evaluation}
-        scored["holdout"] = holdout if fraction is None else None
+        workers = built(Workers, arguments | {"jobs": None if jobs == -1 else jobs})
+        scored: dict[Role, Any] = {"evaluation": evaluation, "holdout": holdout}
+        if isinstance(holdout, Real):
+            arguments["holdout_fraction"] = float(scored.pop("holdout"))
         parts: dict[Role, Part] = {"train": Part.of(X, y, groups)}
         parts |= {role: _part(each, y, role) for role, each in scored.items() if each is not None}
-        method = Method(
-            strategy,
-            C=C,
-            metric=metric,
-            cv=cv,
-            holdout_fraction=fraction,
-            seed=seed,
-            repeats=repeats,
-            keep=as_tuple(keep),
-        )
-        job = Job(
-            parts,
-            estimator,
-            method,
-            sets=sets,
-            by=by,
-            prefix_separator=prefix_separator,
-            ignore=ignore,
-            categorical=categorical,
-            feature_names=feature_names,
-            encode=encode,
-            name=name,
-        )
         # Workers load their libraries while the study is planned.
-        with closing(open_executor(workers, job.learner_name, tell)) as executor:
-            plan, _ = job.plan()
+        with closing(open_executor(workers, learner_name(estimator), tell)) as executor:
+            with announced("Reading and checking the data", tell):
+                plan, _ = plan_call(parts, arguments, may_guess=True)
             return Study(carry_out(plan, Store(store), executor, tell), store)
 
 
@@ -133,3 +106,18 @@ def _part(given: Any, y: Any, role: Role) -> Part:
     if not isinstance(y, str):
         raise SettingError(role, "give a pair, (X, y)")
     return Part.of(given, y)
+
+
+def _with_declared_settings(docstring: str) -> str:
+    """Arguments that mean just what the command line's options do take their help from those."""
+    entries, arguments = "", signature(ablate).parameters
+    for each in declared(Request, Workers):
+        if each.name in arguments and f" {each.name}: " not in docstring:
+            choices = f" One of {', '.join(each.offered)}." if each.offered else ""
+            default = f" Default: {each.unset}." if each.unset else ""
+            entries += f"\n{each.name}: {each.help}{choices}{default}"
+    listed, raises = docstring.rsplit("\n\n", 1)
+    return f"{listed}{textwrap.indent(entries, '    ')}\n\n{raises}"
+
+
+ablate.__doc__ = ablate.__doc__ and _with_declared_settings(cleandoc(ablate.__doc__))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,12 +10,14 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from prepablate import containers
+from prepablate.conversion import as_matrix, as_series
+from prepablate_engine.data import containers
 from prepablate_engine.data.column_types import LARGEST, as_text
 from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.sets import ColumnRules, checked_sets
 from prepablate_engine.files.names import Names, literal
+from prepablate_engine.learners.feeding import GivenTable
 from prepablate_engine.readers.tables import table_dataset
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import SettingError, UserError
@@ -24,7 +27,7 @@ DATASET_NAME = "data"
 
 @dataclass(frozen=True)
 class Part:
-    """The instances of one role."""
+    """The training, the evaluation or the holdout instances."""
 
     features: Any
     labels: Any
@@ -33,7 +36,7 @@ class Part:
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any = None) -> Self:
         """`y` and `groups` may each be the name of a column of `X`."""
-        features = containers.as_matrix(X)
+        features = as_matrix(X)
         if y is None:
             raise UserError("Ablation requires y to be passed, but the target y is None.")
         given = {"label": y, "fold_column": groups}
@@ -42,9 +45,10 @@ class Part:
                 columns = Names(list(map(str, containers.column_labels(features) or ())))
                 if (place := columns.find(name)) is None:
                     raise SettingError(option, columns.no_match(name))
-                given[option] = containers.take_column(features, place)
+                given[option] = containers.take_columns(features, place)
                 others = [other for other in range(features.shape[1]) if other != place]
                 features = containers.take_columns(features, others)
+        _require_one_order({"X": features, "y": given["label"], "groups": given["fold_column"]})
         return cls(features, *given.values())
 
     def rows(self, role: Role) -> pl.DataFrame:
@@ -52,10 +56,24 @@ class Part:
         rows = pl.select(line=pl.int_range(count), file=None, role=pl.lit(role))
         groups = [None] * count if self.groups is None else self.groups
         for column, name, values in ("label", "y", self.labels), ("group", "groups", groups):
-            if len(series := containers.as_series(name, values)) != count:
+            if len(series := as_series(name, values)) != count:
                 raise UserError(f"X has {count:,} rows, but {name} has {len(series):,}.")
             rows = rows.with_columns(as_text(series).alias(column))
         return rows
+
+
+def _require_one_order(arguments: dict[str, Any]) -> None:
+    """Rows are paired by position, as in scikit-learn, where pandas would go by the index."""
+    indexes = {k: v.index for k, v in arguments.items() if containers.kind_of(v) == "pandas"}
+    for (first, one), (second, other) in combinations(indexes.items(), 2):
+        if len(one) != len(other) or one.nlevels != other.nlevels or one.equals(other):
+            continue
+        if one.isin(other).all() and other.isin(one).all():
+            raise UserError(
+                f"{first} and {second} have the same index in different orders, so their rows may "
+                f"not belong together. Give {second}.loc[{first}.index] to pair them by index, or "
+                f"{second}.to_numpy() to pair them by position."
+            )
 
 
 class Data:
@@ -63,18 +81,18 @@ class Data:
 
     def __init__(self, parts: Mapping[Role, Part], feature_names: Sequence[str] | None) -> None:
         first = parts["train"].features
-        self._roster = LabelledRows(
+        self._labelled = LabelledRows(
             pl.concat(parts[role].rows(role) for role in parts), (), typed=False
         )
         self.features = containers.stack([_like(first, parts[r].features, r) for r in parts])
         """In the user's own container, with the rows that have no label still in it."""
-        self.rows = self._roster.used
+        self.rows = self._labelled.used
         self._own_names = containers.column_labels(first)
         self.columns = Names(_names(first, self._own_names, feature_names))
         labels = np.concatenate(
             [np.asarray(part.labels, object).ravel() for part in parts.values()]
         )
-        self.label_values = dict(zip(self._roster.rows["label"], labels[self.rows], strict=True))
+        self.label_values = dict(zip(self._labelled.rows["label"], labels[self.rows], strict=True))
 
     def by_name(self, members: Any) -> list[str]:
         """A whole number is a column's position, unless the columns are labelled by numbers."""
@@ -87,7 +105,25 @@ class Data:
             for each in ([members] if isinstance(members, str | Integral) else members)
         ]
 
-    def dataset(self, inputs: Inputs, sets: Any, *, encode: bool) -> Dataset:
+    def set_names(self, members: Any, dataset: Dataset) -> list[str]:
+        """A number that is no set's name stands for the set which holds that column."""
+        names, columns = [], dataset.columns.to_list()
+        groupings = dataset.groupings.values()
+        for each in [members] if isinstance(members, str | Integral) else members:
+            [column] = self.by_name([each])
+            is_set = isinstance(each, str) or any(str(each) in by.sets for by in groupings)
+            if is_set or column not in columns:
+                names.append(str(each))
+            else:
+                names += [by.sets[by.set_of_column[columns.index(column)]] for by in groupings]
+        return list(dict.fromkeys(names))
+
+    def as_given(self, dataset: Dataset) -> GivenTable:
+        places = np.array([self.columns.find(name) for name in dataset.columns])
+        return GivenTable(containers.take_rows(self.features, self.rows), places)
+
+    def dataset(self, inputs: Inputs, sets: Any, *, encode: bool, may_guess: bool) -> Dataset:
+        """Only if it `may_guess` are columns that look like identifiers left out."""
         if isinstance(sets, Sequence):
             sets = {f"set{place}": members for place, members in enumerate(sets)}
         if sets is not None:
@@ -99,27 +135,27 @@ class Data:
         if not used:
             raise SettingError("ignore", "it leaves no column")
         if containers.kind_of(self.features) == "sparse":
-            whole, identifiers = self._as_given(self._matrix(used), used, rules), None
+            whole, identifiers = self._unencoded(self._matrix(used), used, rules), None
         elif encode:
             whole, identifiers = table_dataset(
                 DATASET_NAME,
                 {place: self._column(place) for place in used},
                 self.columns,
-                self._roster,
+                self._labelled,
                 rules,
                 typed=False,
-                find_identifiers=self._own_names is not None,
+                find_identifiers=may_guess and self._own_names is not None,
             )
         else:
             frame = pl.DataFrame([self._column(place) for place in used])[self.rows]
-            whole, identifiers = self._as_given(frame, used, rules), None
+            whole, identifiers = self._unencoded(frame, used, rules), None
         rules.require_matches()
-        [dataset] = self._roster.datasets(whole, identifiers, None)
+        [dataset] = self._labelled.datasets(whole, identifiers, None)
         return dataset
 
     def _column(self, place: int) -> pl.Series:
-        values = containers.take_column(self.features, place)
-        return containers.as_series(self.columns.names[place], values)
+        values = containers.take_columns(self.features, place)
+        return as_series(self.columns.names[place], values)
 
     def _matrix(self, used: list[int]) -> csr_array:
         matrix = csr_array(self.features, dtype=np.float64)[self.rows][:, used]
@@ -129,7 +165,7 @@ class Data:
             raise UserError("The sparse matrix holds NaN or infinity.")
         return matrix
 
-    def _as_given(
+    def _unencoded(
         self, values: csr_array | pl.DataFrame, used: list[int], rules: ColumnRules
     ) -> Dataset:
         is_sparse = isinstance(values, csr_array)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from prepablate_store.errors import UserError, spelling
+from prepablate_store.errors import UserError, spelled
 
 # Settings whose arguments have other names.
 ARGUMENTS = {"label": "y", "learner": "estimator", "fold_column": "groups"}
@@ -16,10 +16,8 @@ class AblationError(ValueError):
 @contextmanager
 def python_errors() -> Iterator[None]:
     """Within the block, messages name settings as arguments and not as options."""
-    before = spelling.set(lambda setting: f"`{ARGUMENTS.get(setting, setting)}`")
-    try:
-        yield
-    except UserError as error:
-        raise AblationError(str(error)) from None
-    finally:
-        spelling.reset(before)
+    with spelled(lambda setting: f"`{ARGUMENTS.get(setting, setting)}`"):
+        try:
+            yield
+        except UserError as error:
+            raise AblationError(str(error)) from None

@@ -17,8 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prepablate.data import Part
 from prepablate.errors import python_errors
-from prepablate.job import Job, Sets, as_tuple, carry_out
+from prepablate.job import Sets, carry_out, learner_name, plan_call
 from prepablate.study import Study
+from prepablate_engine.data.containers import column_labels, take_columns
 from prepablate_engine.planning.study import StudyPlan
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.inline import InlineExecutor
@@ -64,6 +65,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         strategy: str = Method.strategy,
         metric: str | None = None,
         C: float | None = None,
+        class_weight: str | None = None,
         cv: int | None = None,
         seed: int = Method.seed,
         store: str | Path | None = None,
@@ -80,6 +82,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.strategy = strategy
         self.metric = metric
         self.C = C
+        self.class_weight = class_weight
         self.cv = cv
         self.seed = seed
         self.store = store
@@ -91,42 +94,30 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
                 raise SettingError("label", "give the values of y and groups, and not a name")
             part = Part.of(X, y, groups)
             validate_data(self, part.features, skip_check_array=True)
-            job = self._job(part)
-            plan, data = job.plan()
+            if not isinstance(self.by, str | None):
+                raise SettingError("by", "a selector takes one grouping")
+            arguments = self.get_params(deep=False) | {"min_instances": 2}
+            # There is no terminal on which to say that a column was taken for an identifier.
+            plan, data = plan_call({"train": part}, arguments, may_guess=False)
             self._check_size(plan)
             store = Store(self.store or Path(scratch, "selection.duckdb"))
-            with closing(self._executor(job)) as executor:
+            with closing(self._executor()) as executor:
                 study = Study(carry_out(plan, store, executor, _say_nothing), store.path)
             self.ranking_, self.path_ = study.ranking, study.path
             ranked = self.ranking_["feature_set"].to_list()
-            self.sets_ = [*as_tuple(self.keep), *ranked[: self._size(study)]]
+            self.sets_ = [*plan.request.method.keep, *ranked[: self._size(study)]]
         [run] = plan.runs
         kept = run.data.dataset.columns.filter(run.mask(self.sets_)[run.grouping.set_of_column])
         self.support_ = pl.Series(data.columns.names).is_in(kept.implode()).to_numpy()
         return self
 
-    def _job(self, part: Part) -> Job:
-        if not isinstance(self.by, str | None):
-            raise SettingError("by", "a selector takes one grouping")
-        method = Method(
-            self.strategy,
-            C=self.C,
-            metric=self.metric,
-            cv=self.cv,
-            seed=self.seed,
-            keep=as_tuple(self.keep),
-            min_instances=2,
-        )
-        return Job(
-            {"train": part},
-            self.estimator,
-            method,
-            sets=self.sets,
-            by=self.by or (),
-            prefix_separator=self.prefix_separator,
-            categorical=self.categorical,
-            encode=self.encode,
-        )
+    def transform(self, X: Any) -> Any:
+        """The kept columns. Those of a frame come as a frame, with their own types."""
+        if column_labels(X) is None:
+            return super().transform(X)
+        kept = self.get_support(indices=True).tolist()
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return take_columns(X, kept)
 
     def _check_size(self, plan: StudyPlan) -> None:
         most = len(plan.runs[0].ranked)
@@ -136,10 +127,10 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         elif not (isinstance(self.n_sets, Integral) and 1 <= int(self.n_sets) <= most):
             raise SettingError("n_sets", f"give 'best', 'recommended' or from 1 to {most}")
 
-    def _executor(self, job: Job) -> Executor:
+    def _executor(self) -> Executor:
         if (jobs := effective_n_jobs(self.n_jobs)) == 1:
             return InlineExecutor()
-        return LocalExecutor(jobs, job.learner_name, _say_nothing)
+        return LocalExecutor(jobs, learner_name(self.estimator), _say_nothing)
 
     def _size(self, study: Study) -> int:
         if not isinstance(self.n_sets, str):

@@ -182,8 +182,8 @@ def test_the_selector_keeps_whole_sets_of_a_frames_own_columns(tmp_path):
     assert selector.sets_ == ["lab", *selector.ranking_["feature_set"][: best["sets_used"]]]
     pd.testing.assert_frame_equal(kept, X[[c for c in X if c.split("_")[0] in selector.sets_]])
     assert not list(tmp_path.iterdir())
-    with pytest.raises(AblationError, match="from 1 to 3"):
-        selector.set_params(n_sets=4).fit(X, y)
+    with pytest.raises(AblationError, match="from 1 to 4"):
+        selector.set_params(n_sets=5).fit(X, y)
 
 
 def test_a_parallel_search_over_sizes_shares_its_fits_through_a_store(tmp_path):

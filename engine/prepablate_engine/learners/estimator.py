@@ -5,37 +5,43 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from sklearn import config_context, get_config
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
-from prepablate_engine.data.encoding import encode_frame
-from prepablate_engine.files.limits import MAX_DENSE_BYTES, MIB
-from prepablate_engine.learners.answers import LABEL_TIE
-from prepablate_engine.learners.base import Answers, Indices, Masks, Problem, Shape, Subsets
-from prepablate_engine.learners.catalogue import build_classifier, standard_name
+from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.files.limits import MIB
+from prepablate_engine.learners import weighting
+from prepablate_engine.learners.base import Answers, Indices, Problem, Shape, Subsets
+from prepablate_engine.learners.catalogue import build_classifier, is_short_named, standard_name
+from prepablate_engine.learners.column_settings import ColumnSettings, Part, parts
+from prepablate_engine.learners.feeding import (
+    EncodedColumns,
+    GivenColumns,
+    GivenTable,
+    table_from_file,
+)
 from prepablate_engine.learners.identity import Parcel, identity
 from prepablate_engine.settings import Method
-from prepablate_store.errors import UserError
+from prepablate_store.errors import SettingError, UserError
 
+# The parts of scikit-learn's configuration that can change a result, with their defaults.
+DEFAULT_CONFIG = {
+    "transform_output": "default",
+    "enable_metadata_routing": False,
+    "array_api_dispatch": False,
+    "assume_finite": False,
+    "sparse_interface": "spmatrix",
+}
+# The log-odds of the least probability above 0 are about -745.
+MAX_LOG_ODDS = 800
 
-@dataclass(frozen=True)
-class Trial:
-    """An unfitted classifier, and the columns that it gets."""
-
-    classifier: Any
-    train: Any
-    test: Any
-
-
-class Columns(Protocol):
-    """One fold's data, in the form in which a classifier gets it."""
-
-    def trial(self, classifier: Any, used: Masks) -> Trial | None:
-        """`used` marks columns of the dataset. `None` if they leave nothing to learn from."""
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,17 @@ class Estimator:
     classifier: Parcel
     seed: int
     metric: str | None
-    label_values: Mapping[str, Any] | None = None
+    config: dict[str, Any]
+    """Where the user's `sklearn.set_config` differs from the defaults."""
+    balanced: bool
+    """Whether we weight the labels."""
+    vote_params: frozenset[str]
+    """The classifier's parameters that we may raise for the sake of a rare label."""
+    in_place: bool
+    """Whether a column that a fit leaves out is blanked, and not taken away."""
+    table: GivenTable | None = field(repr=False)
+    """If there is none, the classifier gets the dataset's columns, encoded."""
+    label_values: Mapping[str, Any] | None
     """The labels as the user had them, where that was not as text."""
 
     shares_work = False
@@ -62,105 +78,147 @@ class Estimator:
     def open(self, problem: Problem, share: Indices) -> "EstimatorSession":
         return EstimatorSession(self, problem)
 
-    def columns(self, problem: Problem, classifier: Any) -> Columns:
-        return EncodedColumns(problem, classifier)
+
+def named_learner(method: Method, dataset: Dataset) -> Estimator:
+    """The learner that `method` names, for a dataset that was read from files."""
+    classifier = build_classifier(standard_name(method.learner), method.params)
+    names = dataset.columns if dataset.kind == "table" else ()
+    columns = ColumnSettings.of(classifier, list(names))
+    table = table_from_file(dataset, classifier, columns)
+    return estimator_learner(classifier, method, columns, table)
 
 
-def named_learner(method: Method) -> Estimator:
-    name = standard_name(method.learner)
-    return estimator_learner(name, build_classifier(name, method.params), method)
+def estimator_learner(
+    classifier: Any,
+    method: Method,
+    columns: ColumnSettings,
+    table: GivenTable | None,
+    label_values: Mapping[str, Any] | None = None,
+) -> Estimator:
+    """A learner that fits seeded copies of `classifier`. `method` has its defaults filled in."""
+    if table:
+        table.check(columns)
+    classifier = _seeded_copy(classifier, method.seed)
+    balanced = _is_to_be_weighted(classifier, method)
+    vote_params: frozenset[str] = frozenset()
+    if balanced and is_short_named(method.learner):
+        vote_params = weighting.VOTE_PARAMS.intersection(vars(classifier)) - method.params.keys()
+    config = {k: v for k, v in get_config().items() if v != DEFAULT_CONFIG.get(k, v)}
+    particulars = {
+        "config": config,
+        "balanced": balanced and sorted(["labels", *vote_params]),
+        "in_place": columns.needs_places,
+        "given": table and table.form,
+        # Which order labels have depends on their type.
+        "labels": label_values and repr(np.array([*label_values.values()]).dtype),
+    }
+    settings = {"estimator": identity(classifier), "seed": method.seed}
+    return Estimator(
+        name=standard_name(method.learner),
+        settings=settings | {name: value for name, value in particulars.items() if value},
+        classifier=Parcel(classifier),
+        seed=method.seed,
+        metric=method.metric,
+        config=config,
+        balanced=balanced,
+        vote_params=frozenset(vote_params),
+        in_place=columns.needs_places,
+        table=table,
+        label_values=label_values,
+    )
 
 
-def estimator_learner(name: str, classifier: Any, method: Method) -> Estimator:
-    """A learner that fits seeded copies of `classifier`."""
-    classifier = _unfitted_copy(classifier)
+def _seeded_copy(classifier: Any, seed: int) -> Any:
+    classifier = clone(classifier, safe=False)
     params = classifier.get_params() if hasattr(classifier, "get_params") else {}
     for param, value in params.items():
         own_name = param.rpartition("__")[2]
         if own_name == "random_state" and value is None:
-            classifier.set_params(**{param: method.seed})
+            classifier.set_params(**{param: seed})
         elif own_name == "decision_function_shape":
             # A value for each label and not for each pair. It changes no prediction.
             classifier.set_params(**{param: "ovr"})
-    settings = {"estimator": identity(classifier), "seed": method.seed}
-    return Estimator(name, settings, Parcel(classifier), method.seed, method.metric)
+    return classifier
 
 
-def _unfitted_copy(classifier: Any) -> Any:
-    from sklearn.base import clone
-
-    return clone(classifier, safe=False)
-
-
-class EncodedColumns:
-    """Floats: sparse where the data is, unless the classifier says that it takes no such input."""
-
-    def __init__(self, problem: Problem, classifier: Any) -> None:
-        tags = classifier.__sklearn_tags__() if hasattr(classifier, "__sklearn_tags__") else None
-        self._takes_sparse = bool(tags and tags.input_tags.sparse)
-        if tags and tags.input_tags.positive_only and not isinstance(problem.values, csr_array):
-            encoded = encode_frame(problem.values, problem.train, problem.test, standardise=False)
-        else:
-            encoded = problem.encode()
-        self._encoded = encoded
-
-    def trial(self, classifier: Any, used: Masks) -> Trial | None:
-        columns = np.flatnonzero(used[self._encoded.source])
-        train, test = self._encoded.train[:, columns], self._encoded.test[:, columns]
-        if not isinstance(train, csr_array):
-            return Trial(classifier, train, test) if train.any() else None
-        if not train.nnz:
-            return None
-        train, test = _narrow_floats(train), _narrow_floats(test)
-        dense_bytes = 8 * len(columns) * (train.shape[0] + test.shape[0])
-        # Past the limit, the classifier may yet cope, and if not it says so.
-        if self._takes_sparse or dense_bytes > MAX_DENSE_BYTES:
-            return Trial(classifier, train, test)
-        return Trial(classifier, train.toarray(), test.toarray())
-
-
-def _narrow_floats(matrix: csr_array) -> csr_array:
-    """Most of scikit-learn takes only 32-bit indices."""
-    structure = (part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr))
-    return csr_array((matrix.data.astype(np.float64), *structure), matrix.shape)
+def _is_to_be_weighted(classifier: Any, method: Method) -> bool:
+    if method.class_weight != "balanced":
+        return False
+    if is_short_named(method.learner):
+        return weighting.WEIGHT_PARAMS.isdisjoint(method.params)
+    final = weighting.final_step(classifier)[1]
+    for param in "class_weight", "priors", "class_prior", "scale_pos_weight":
+        if (value := getattr(final, param, None)) is not None and str(value) != "balanced":
+            cause = f"{type(final).__name__} already weights the labels by {param}. Give only one"
+            raise SettingError("class_weight", cause)
+    return True
 
 
 class EstimatorSession:
     def __init__(self, learner: Estimator, problem: Problem) -> None:
         self._learner = learner
         self._problem = problem
-        self._classifier = _unfitted_copy(learner.classifier.open())
-        self._columns = learner.columns(problem, self._classifier)
-        self._labels = _label_values(learner, problem.labels, self._classifier)
+        self._classifier = classifier = clone(learner.classifier.open(), safe=False)
+        self._columns = (
+            GivenColumns(problem, learner.table, learner.in_place)
+            if learner.table
+            else EncodedColumns(problem, classifier, learner.in_place)
+        )
+        self._labels = _label_values(learner, problem.labels, classifier)
         self._place_of_label = {label: place for place, label in enumerate(self._labels.tolist())}
-        if isinstance(weights := getattr(self._classifier, "class_weight", None), dict):
+        self._label_counts = np.bincount(problem.y)
+        if learner.vote_params and len(problem.labels) > 1:
+            weighting.widen_votes(classifier, learner.vote_params, self._label_counts)
+        if isinstance(weights := getattr(classifier, "class_weight", None), dict):
             # From the command line its keys come as text.
             named = dict(zip(problem.labels, self._labels.tolist(), strict=True))
-            self._classifier.class_weight = {named.get(k, k): w for k, w in weights.items()}
+            classifier.class_weight = {named.get(k, k): w for k, w in weights.items()}
 
     def fit(self, subsets: Subsets) -> Answers:
-        from sklearn.exceptions import ConvergenceWarning
-
-        problem = self._problem
-        used = subsets.masks[0][problem.set_of_column]
-        trial = self._columns.trial(_unfitted_copy(self._classifier), used)
-        if trial is None or len(problem.labels) == 1:
-            # Every label ties, so the most frequent is predicted.
-            return Answers(np.ones(1, bool), np.zeros((1, len(problem.labels), len(problem.test))))
-        with _seeded(self._learner.seed), warnings.catch_warnings(record=True) as caught:
+        learner, problem = self._learner, self._problem
+        classifier = clone(self._classifier, safe=False)
+        data = self._columns.cut(classifier, subsets.masks[0][problem.set_of_column])
+        if data is None or len(problem.labels) == 1:
+            return self._without_features()
+        (train, test), y = data, self._labels[problem.y]
+        with (
+            _seeded(learner.seed),
+            config_context(**learner.config),
+            warnings.catch_warnings(record=True) as caught,
+        ):
             warnings.simplefilter("always", ConvergenceWarning)
-            trial.classifier.fit(trial.train, self._labels[problem.y])
-            predicted = self._places(trial.classifier.predict(trial.test))
-            values = self._values(trial)
-        converged = np.array([not any(issubclass(w.category, ConvergenceWarning) for w in caught)])
-        for warning in caught:
-            if not issubclass(warning.category, ConvergenceWarning):
-                _warn_once(warning)
+            if learner.balanced:
+                classifier = weighting.fit_balanced(classifier, train, y)
+            else:
+                classifier.fit(train, y)
+            predicted = self._places(classifier.predict(test))
+            margins = self._by_label(classifier, "decision_function", test)
+            probabilities = self._by_label(classifier, "predict_proba", test)
+        others = [each for each in caught if not issubclass(each.category, ConvergenceWarning)]
+        for warning in others:
+            _warn_once(warning)
         if len(predicted) != len(problem.test):
             raise UserError(f"a fit gave {len(predicted)} labels for {len(problem.test)} instances")
-        if values is None:
-            return Answers(converged, predicted=predicted[None])
-        return Answers(converged, values[None], _settle_ties(predicted, values)[None])
+        return Answers(
+            converged=np.array([len(others) == len(caught)]),
+            values=self._ranking_values(margins, probabilities),
+            predicted=predicted[None],
+            probabilities=probabilities,
+        )
+
+    def _without_features(self) -> Answers:
+        """All that there is to go by is how common each label is. The first is the commonest."""
+        counts, instances = self._label_counts, len(self._problem.test)
+        weights = np.ones(len(counts)) if self._learner.balanced else counts
+        shares = np.repeat((weights / weights.sum())[None, :, None], instances, axis=2)
+        has_probabilities = hasattr(self._classifier, "predict_proba")
+        has_values = has_probabilities or hasattr(self._classifier, "decision_function")
+        return Answers(
+            converged=np.ones(1, bool),
+            values=np.zeros_like(shares) if has_values else None,
+            predicted=np.zeros((1, instances), np.int16),
+            probabilities=shares if has_probabilities else None,
+        )
 
     def _places(self, labels: Any) -> NDArray[np.int16]:
         try:
@@ -169,23 +227,37 @@ class EstimatorSession:
             raise UserError(f"a fit predicted {error}, which is none of the labels") from None
         return np.array(places, dtype=np.int16)
 
-    def _values(self, trial: Trial) -> NDArray[np.float64] | None:
-        """(labels, test instances): decision values or else probabilities, if there are any."""
-        classifier, labels = trial.classifier, len(self._labels)
-        methods = ["decision_function", "predict_proba"]
-        if self._learner.metric == "roc_auc" and labels > 2:
-            # As in scikit-learn's roc_auc_ovr: one label's raw values need not rank instances.
-            methods.reverse()
-        if not (method := next((name for name in methods if hasattr(classifier, name)), None)):
+    def _by_label(self, fitted: Any, method: str, test: Any) -> Floats | None:
+        """(1, labels, test instances): what `method` gives, if the classifier has it."""
+        if not hasattr(fitted, method):
             return None
-        values = np.asarray(getattr(classifier, method)(trial.test), dtype=np.float64)
+        values = np.asarray(getattr(fitted, method)(test), dtype=np.float64)
         values = values.reshape(len(self._problem.test), -1).T
-        if labels == 2 and len(values) == 1:
-            values = np.concatenate([-values, values])
-        if len(values) != labels:
-            raise UserError(f"{method} gave {len(values)} values for {labels} labels")
-        order = self._places(getattr(classifier, "classes_", np.sort(self._labels)))
-        return values[order.argsort()]
+        if len(self._labels) == 2 and len(values) == 1:
+            values = np.concatenate([(method == "predict_proba") - values, values])
+        if len(values) != len(self._labels):
+            raise UserError(f"{method} gave {len(values)} values for {len(self._labels)} labels")
+        if not np.isfinite(values).all():
+            raise UserError(f"{method} gave NaN or infinite values")
+        order = self._places(getattr(fitted, "classes_", np.sort(self._labels)))
+        return values[None, order.argsort()]
+
+    def _ranking_values(
+        self, margins: Floats | None, probabilities: Floats | None
+    ) -> Floats | None:
+        """What scikit-learn's scorers `roc_auc` and `roc_auc_ovr` would rank instances by."""
+        if self._learner.metric != "roc_auc" or probabilities is None:
+            return probabilities if margins is None else margins
+        if len(self._labels) > 2:
+            return probabilities
+        if margins is not None:
+            return margins
+        # Only the greater label's probability counts. The other's can round to 1 and lose ranks.
+        positive = self._labels.argsort()[-1]
+        chance = probabilities[0, positive].clip(0, 1)
+        with np.errstate(divide="ignore"):
+            log_odds = (np.log(chance) - np.log1p(-chance)).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
+        return np.where(np.arange(2) == positive, 1, -1)[None, :, None] * log_odds
 
 
 def _label_values(learner: Estimator, names: list[str], classifier: Any) -> NDArray[Any]:
@@ -197,17 +269,9 @@ def _label_values(learner: Estimator, names: list[str], classifier: Any) -> NDAr
     else:
         values = np.array(names)
     # XGBoost takes no labels but 0, 1, 2 and so on.
-    return values.argsort().argsort() if "xgboost" in type(classifier).__module__ else values
-
-
-def _settle_ties(predicted: NDArray[np.int16], values: NDArray[np.float64]) -> NDArray[np.int16]:
-    """Where a classifier predicts a label with the top value, the first such label wins.
-
-    Elsewhere it has a rule of its own, such as a threshold or a vote, and its prediction stands.
-    """
-    tied = values >= values.max(axis=0) - LABEL_TIE
-    follows_values = tied[predicted, np.arange(len(predicted))]
-    return np.where(follows_values, tied.argmax(axis=0), predicted).astype(np.int16)
+    if any("xgboost" in type(part.estimator).__module__ for part in parts(Part(classifier))):
+        return values.argsort().argsort()
+    return values
 
 
 @contextmanager

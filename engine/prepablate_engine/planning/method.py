@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.declaration import built
 from prepablate_engine.learners.base import Learner
 from prepablate_engine.learners.svm import EliminatingSvm, Svm
@@ -65,11 +66,11 @@ def with_defaults(method: Method, kind: str, *, evaluation: bool) -> Method:
     )
 
 
-def make_learner(method: Method, kind: str) -> Learner:
+def make_learner(method: Method, dataset: Dataset) -> Learner:
     """The learner that `method` names, once its defaults are filled in."""
     if method.C is not None:
         svm = EliminatingSvm if method.strategy == "rfe" else Svm
-        return svm(method.C, intercept=kind != "features")
+        return svm(method.C, intercept=dataset.kind != "features")
     from prepablate_engine.learners.estimator import named_learner
 
-    return named_learner(method)
+    return named_learner(method, dataset)

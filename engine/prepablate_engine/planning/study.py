@@ -81,7 +81,7 @@ def plan_datasets(
     planned, runs = [], []
     for dataset in datasets:
         method = with_defaults(method, dataset.kind, evaluation=evaluation)
-        learner = learner or make_learner(method, dataset.kind)
+        its_learner = learner or make_learner(method, dataset)
         groupings = _chosen_groupings(dataset, request.inputs.by)
         dataset = replace(dataset, groupings={name: dataset.groupings[name] for name in groupings})
         if method.holdout_fraction:
@@ -91,7 +91,7 @@ def plan_datasets(
         for repeat in range(1, method.repeats + 1):
             splits = data.split(method.cv, method.seed + repeat - 1)
             for grouping in [SINGLE_FEATURES] if method.strategy == "rfe" else groupings:
-                runs.append(RunPlan(data, grouping, repeat, splits, method, learner))
+                runs.append(RunPlan(data, grouping, repeat, splits, method, its_learner))
     return StudyPlan(replace(request, method=method), planned, runs)
 
 

@@ -1,28 +1,17 @@
-"""The things that hold users' data: pandas and polars frames, arrays and sparse matrices."""
+"""Whatever a caller gives as `X`, `y` or `groups`, in forms that the engine can take."""
 
-from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from prepablate_engine.data.column_types import as_text
+from prepablate_engine.data.containers import kind_of
 from prepablate_store.errors import UserError
-
-Kind = Literal["pandas", "polars", "array", "sparse"]
-
-
-def kind_of(data: Any) -> Kind:
-    if isinstance(data, pl.DataFrame | pl.Series):
-        return "polars"
-    if hasattr(data, "iloc"):
-        return "pandas"
-    return "sparse" if sparse.issparse(data) else "array"
 
 
 def as_matrix(data: Any) -> Any:
@@ -41,37 +30,6 @@ def as_matrix(data: Any) -> Any:
     if len(data.shape) != 2 or 0 in data.shape:
         raise UserError(f"X must have rows and columns, but its shape is {data.shape}.")
     return data
-
-
-def column_labels(data: Any) -> list[Any] | None:
-    return list(data.columns) if kind_of(data) in ("pandas", "polars") else None
-
-
-def take_rows(data: Any, rows: Any) -> Any:
-    return data.iloc[rows] if kind_of(data) == "pandas" else data[rows]
-
-
-def take_columns(data: Any, places: Sequence[int]) -> Any:
-    return data.iloc[:, places] if kind_of(data) == "pandas" else data[:, places]
-
-
-def take_column(data: Any, place: int) -> Any:
-    return data.iloc[:, place] if kind_of(data) == "pandas" else data[:, place]
-
-
-def stack(parts: Sequence[Any]) -> Any:
-    if len(parts) == 1:
-        return parts[0]
-    match kind_of(parts[0]):
-        case "pandas":
-            import pandas as pd
-
-            return pd.concat(parts)
-        case "polars":
-            return pl.concat(parts, how="vertical_relaxed")
-        case "sparse":
-            return sparse.vstack(parts, format="csr")
-    return np.concatenate(parts)
 
 
 def as_series(name: str, values: Any) -> pl.Series:
