@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self, TypeVar, get_args
 
+from prepablate_engine.consent import require_consent
 from prepablate_engine.features import extractors, finders
 from prepablate_engine.features.lexicons.shelf import LexiconName
 from prepablate_engine.features.rules import Extractor, Finder
@@ -26,6 +27,7 @@ class Registry:
         for module in (finders, extractors):
             registry._collect(module.__name__, vars(module))
         for path in dict.fromkeys(rule_files):
+            require_consent(f"the rules in {path}")
             try:
                 namespace = runpy.run_path(path)
             except Exception as error:

@@ -6,6 +6,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
+from prepablate_engine.consent import require_consent
 from prepablate_engine.files.names import suggestion
 from prepablate_store.errors import SettingError
 
@@ -47,7 +48,7 @@ def build_classifier(name: str, params: dict[str, Any]) -> Any:
     """`name` leads to a classifier's class, or to a ready-made one such as a pipeline."""
     from sklearn.base import clone
 
-    found = _find(name)
+    found = _find(name, params)
     check_classifier(found, name)
     if params:
         _check_names(params, found, name)
@@ -74,7 +75,7 @@ def check_classifier(candidate: Any, name: str) -> None:
         raise SettingError("learner", f"{name} is a {kind}, and not a classifier")
 
 
-def _find(name: str) -> Any:
+def _find(name: str, params: dict[str, Any]) -> Any:
     module_name, _, attribute = SHORT_NAMES.get(name, name).rpartition(".")
     if not module_name:
         raise SettingError(
@@ -83,9 +84,15 @@ def _find(name: str) -> Any:
             f"from svm, {', '.join(SHORT_NAMES)}, or give an import path such as "
             f"{SHORT_NAMES['random-forest']}",
         )
-    # Last, so that a stray file there cannot stand in for a library.
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.append(folder)
+    folder = str(Path.cwd())
+    if name not in SHORT_NAMES and not _is_public_in_sklearn(module_name):
+        # With its parameters, since a class of others' may take one for the name of more code.
+        require_consent(
+            f"the learner {name}" + f" with {dict(sorted(params.items()))}" * bool(params)
+        )
+        # Last, so that a stray file there cannot stand in for a library.
+        if folder not in sys.path:
+            sys.path.append(folder)
     try:
         module = import_module(module_name)
     except Exception as error:
@@ -95,6 +102,13 @@ def _find(name: str) -> Any:
         cause = f"{module_name} has no {attribute!r}.{suggestion(attribute, dir(module))}"
         raise SettingError("learner", cause)
     return getattr(module, attribute)
+
+
+def _is_public_in_sklearn(module_name: str) -> bool:
+    """Its other modules, such as its tests, do more on import than define estimators."""
+    import sklearn
+
+    return module_name in {f"sklearn.{name}" for name in sklearn.__all__}
 
 
 def _check_names(params: dict[str, Any], found: Any, name: str) -> None:

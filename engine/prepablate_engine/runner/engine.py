@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
+from prepablate_engine.consent import StudyConsent
 from prepablate_engine.planning.registration import register
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.runner.committer import Committer
@@ -84,7 +85,8 @@ class Engine:
         runs = dict(intake.resumed)
         with self._writer.transaction() as transaction:
             for plan in intake.new:
-                runs[register(transaction, plan)] = plan.runs
+                runs[study := register(transaction, plan)] = plan.runs
+                StudyConsent(transaction, self._store.path, study).give(intake.code)
             forget_failures(transaction, [run.run_id for each in runs.values() for run in each])
             # Before the commit, so that no reader sees the study as interrupted.
             with self._lock:

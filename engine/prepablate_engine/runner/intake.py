@@ -1,13 +1,12 @@
 """From an order to checked, planned work. Nothing here changes the store."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from prepablate_engine.consent import settings_from_store, settings_from_user
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan, plan_request
-from prepablate_engine.runner.consent import give_consent, require_consent
 from prepablate_engine.runner.orders import Order, Resume, Series
-from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
 from prepablate_store.reads.progress import study_members
@@ -23,6 +22,8 @@ class Intake:
     watched: list[str] = field(default_factory=list)
     """Studies that the order covers but that are left as they are."""
     notes: list[str] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)
+    """The user's own code that the new studies load, and may load again when resumed."""
 
     @classmethod
     def of(cls, plan: StudyPlan) -> "Intake":
@@ -32,13 +33,12 @@ class Intake:
 def prepare(store: Store, order: Order) -> Intake:
     if isinstance(order, Resume):
         return _prepare_resume(store, order)
-    if isinstance(order, Series):
-        plans = [plan for request in order.requests for plan in prepare(store, request).new]
-        notes = [f"{plan.request.name}: {note}" for plan in plans for note in plan.findings()]
-        return Intake(plans, notes=notes)
-    plan = plan_request(order)
-    give_consent(store.path, order)
-    return Intake.of(plan)
+    with settings_from_user() as code:
+        if isinstance(order, Series):
+            plans = [plan_request(request) for request in order.requests]
+            notes = [f"{plan.request.name}: {note}" for plan in plans for note in plan.findings()]
+            return Intake(plans, notes=notes, code=code)
+        return replace(Intake.of(plan_request(order)), code=code)
 
 
 def _prepare_resume(store: Store, order: Resume) -> Intake:
@@ -76,9 +76,5 @@ def _studies_to_resume(store: Store, order: Resume) -> list[Study]:
 def _unfinished_runs(store: Store, study: str, order: Resume) -> list[RunPlan]:
     members = store.read(lambda reader: study_members(reader, study))
     unfinished = [member for member in members if member.outcome in (None, "failed")]
-    for request in map(Request.from_json, {each.request for each in unfinished if each.request}):
-        if order.allow_code:
-            give_consent(store.path, request)
-        else:
-            require_consent(store.path, study, request)
-    return replan(study, unfinished)
+    with settings_from_store(store, study, allow_code=order.allow_code):
+        return replan(study, unfinished)

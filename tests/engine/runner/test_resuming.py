@@ -2,12 +2,10 @@
 
 import shutil
 
+import duckdb
 import pytest
 
 from commands import assert_same_results, feature_lines, rows, run_inline
-from prepablate_engine.runner.consent import give_consent, require_consent
-from prepablate_engine.settings import Extraction, Inputs, Request
-from prepablate_store.errors import UserError
 
 
 def extend(file):
@@ -68,13 +66,11 @@ def test_a_store_from_elsewhere_runs_its_learner_only_if_allowed(
     run_inline("resume", "--allow-code", "--store", received)
 
 
-def test_consent_is_for_one_rule_file_in_one_store(tmp_path):
-    def naming(*rules):
-        return Request(Inputs(extraction=Extraction(rules=rules)))
-
-    give_consent(tmp_path / "mine", naming("/a.py"))
-    require_consent(tmp_path / "mine", "study", naming("/a.py"))
-    with pytest.raises(UserError, match=r"names: the rules in /b\.py\. "):
-        require_consent(tmp_path / "mine", "study", naming("/a.py", "/b.py"))
-    with pytest.raises(UserError, match=r"the rules in /a\.py"):
-        require_consent(tmp_path / "theirs", "study", naming("/a.py"))
+def test_consent_is_for_one_study_and_not_for_whatever_takes_its_place(interrupted, tmp_path):
+    store = interrupted("--learner", "troubled.NearestMean", "--by", "wfr")
+    mine = store.read_bytes()
+    with duckdb.connect(store) as connection:
+        connection.execute("UPDATE stored_studies SET created_at = now()")
+    assert "--allow-code" in run_inline("resume", "--store", store, status=1).stderr
+    store.write_bytes(mine)
+    run_inline("resume", "--store", store)

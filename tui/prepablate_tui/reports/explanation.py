@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 
 from prepablate_engine.analysis.values import TellingValues, telling_values
+from prepablate_engine.consent import UnaskedCodeError, settings_from_store
 from prepablate_engine.planning.resumption import replan
-from prepablate_engine.runner.consent import unasked_code
-from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader
@@ -59,16 +58,17 @@ def explain(
     """It reads the dataset's files again and makes one fit, so it can take seconds."""
     stored = store.read(lambda reader: _read(reader, dataset, feature_set, study, by))
     notes, values = stored.notes, {}
-    if (request := stored.members[0].request) is None:
+    if stored.members[0].request is None:
         notes.append("Its data came from Python and not from files, so no values can be shown.")
-    elif code := unasked_code(store.path, Request.from_json(request)):
-        notes.append(
-            f"Showing values would run Python code that the store names: {', '.join(code)}. "
-            "If you trust it, give the study's `prepablate run` again with this store."
-        )
     else:
         try:
-            values = telling_values(replan(stored.study, stored.members), feature_set, top)
+            with settings_from_store(store, stored.study):
+                values = telling_values(replan(stored.study, stored.members), feature_set, top)
+        except UnaskedCodeError as refusal:
+            notes.append(
+                f"Showing values would run Python code that the store names: {refusal.code}. "
+                "If you trust it, give the study's `prepablate run` again with this store."
+            )
         except UserError as error:
             notes.append(
                 f"Without the dataset, no values can be shown. {str(error).splitlines()[0]}"

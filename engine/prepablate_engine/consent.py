@@ -1,0 +1,101 @@
+"""Stores are passed around, so a stored study loads only code that this user has asked for.
+
+Whatever loads code calls `require_consent` first, and whatever acts on a stored study's settings
+does so within `settings_from_store`. Consent is a mark in the user's home, where no store can
+bring one along. It holds for one study, told by its store's path and the moment of its creation.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prepablate_store.errors import UserError, mention
+
+if TYPE_CHECKING:
+    from prepablate_store.reader import Reader
+    from prepablate_store.store import Store
+
+_check: ContextVar[Callable[[str], None] | None] = ContextVar("check", default=None)
+
+
+class UnaskedCodeError(UserError):
+    def __init__(self, study: str, code: str) -> None:
+        super().__init__(study, code)
+        self.study, self.code = study, code
+
+    def __str__(self) -> str:
+        return (
+            f"The study {self.study!r} would run Python code that its store names: {self.code}. "
+            f"If you trust that code, give the option {mention('allow_code')}."
+        )
+
+
+def require_consent(code: str) -> None:
+    """`code` says exactly what is about to be loaded, such as "the rules in /home/rules.py"."""
+    if check := _check.get():
+        check(code)
+
+
+@contextmanager
+def settings_from_store(store: "Store", study: str, *, allow_code: bool = False) -> Iterator[None]:
+    """Refuse code for which `study` has no consent or, with `allow_code`, give that consent."""
+    marks = store.read(lambda reader: StudyConsent(reader, store.path, study))
+    refused: list[str] = []
+
+    def check(code: str) -> None:
+        if allow_code:
+            marks.give([code])
+        elif not marks.covers(code):
+            refused.append(code)
+            raise UnaskedCodeError(study, code)
+
+    try:
+        with _checked_by(check):
+            yield
+    except UserError:
+        # Callers may have reworded the refusal as a fault in the inputs.
+        if refused:
+            raise UnaskedCodeError(study, refused[0]) from None
+        raise
+
+
+@contextmanager
+def settings_from_user() -> Iterator[list[str]]:
+    """Allow any code. The list fills with what was loaded."""
+    loaded: list[str] = []
+    with _checked_by(loaded.append):
+        yield loaded
+
+
+@contextmanager
+def _checked_by(check: Callable[[str], None]) -> Iterator[None]:
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
+
+
+class StudyConsent:
+    def __init__(self, reader: "Reader", store: Path, study: str) -> None:
+        query = "SELECT epoch_us(created_at) AS created FROM stored_studies WHERE study = ?"
+        self._study = (str(store), study, reader.rows(query, [study]))
+
+    def give(self, codes: Iterable[str]) -> None:
+        # With a read-only home, as on some clusters, each resume needs the option.
+        with suppress(OSError):
+            for mark in map(self._mark, codes):
+                mark.parent.mkdir(parents=True, exist_ok=True)
+                mark.touch()
+
+    def covers(self, code: str) -> bool:
+        return self._mark(code).is_file()
+
+    def _mark(self, code: str) -> Path:
+        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
+        name = hashlib.sha256(ascii((self._study, code)).encode()).hexdigest()
+        return Path(state, "prepablate", "allowed-code", name)
