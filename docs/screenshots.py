@@ -83,7 +83,9 @@ async def tour(pilot: Pilot) -> None:
             and len(board.contenders) > 10
         )
 
-    await pilot.press("n", *"senses", "down", "down", *"0.2", "enter")
+    await pilot.press("n", *"senses")
+    app.screen.query_one("#form").move_to("holdout")
+    await pilot.press(*"0.2", "enter")
     await until(lambda: app.screen.query("#go.-ready"))
     await shoot("launch")
     await pilot.press("enter")

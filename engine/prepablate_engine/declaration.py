@@ -5,7 +5,7 @@ Its annotation gives the kind of value, and its name the option: `fold_column` i
 """
 
 import pkgutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import StrEnum
 from numbers import Integral, Real
@@ -74,6 +74,11 @@ class Setting:
     @property
     def default_text(self) -> str:
         return self.unset or ("" if self.default in (None, (), {}) else str(self.default))
+
+    def listing(self, values: Sequence[str]) -> str:
+        """A sentence to follow its help, if there are any values."""
+        words = "Such as" if self.unlisted == "any" else "One of"
+        return f" {words} {', '.join(values)}." if values else ""
 
     def checked(self, given: Any) -> Any:
         """The value in the field's own type, such as an `int` for one of numpy's."""

@@ -75,7 +75,7 @@ class Inputs:
     train: tuple[str, ...] = setting(
         (), Group.INPUT, "Data",
         "Files or folders: tables, feature files, corpora, svmlight or JSON Lines.",
-        path="input", unset="a file or a folder",
+        path="input",
     )
     evaluation: tuple[str, ...] = setting(
         (), Group.SCORING, "Evaluation data", "Instances that decide the removals.",
@@ -90,11 +90,11 @@ class Inputs:
         (), Group.SETS, "Group features by",
         "For tables column, prefix or sets. For sentences wfr (word finders), fer (feature "
         "extractors) or combo (their pairs).",
-        metavar="GROUPING", commas=True, unset="the input's own",
+        metavar="GROUPING", commas=True, unset="what suits the data",
     )
     label: str | None = setting(
         None, Group.INPUT, "Label to predict",
-        "A table's label column, or a corpus's column or MISC key.",
+        "The column that holds what is to be predicted. For a treebank, a column or MISC key.",
         metavar="COLUMN",
     )
     sets: str | None = setting(

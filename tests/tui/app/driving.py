@@ -50,10 +50,10 @@ class User:
     async def no_longer_sees(self, text):
         await self.until(lambda: text not in self.screen)
 
-    async def fill(self, option, text):
+    async def fill(self, setting, text):
         """Type into a field of the launch form."""
         form = (await self.until(lambda: self.app.screen.query("#form"))).first()
-        form.move_to(list(form.typed).index(option))
+        form.move_to(setting)
         form.entry.value = ""
         await self.pilot.pause()
         await self.paste(text)

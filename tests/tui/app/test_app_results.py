@@ -94,6 +94,20 @@ async def test_exports_equal_the_reports_and_replace_nothing_unasked(store):
 
 
 @in_loop
+async def test_the_heat_map_is_exported_as_a_grid(store):
+    async with using(store, watched="senses") as user:
+        await show_combo(user)
+        await user.press("v")
+        await user.sees("needed less")
+        await user.press("e", "enter")
+        await user.sees("Wrote")
+    grid = csv.DictReader(Path("senses-grid.csv").read_text().splitlines())
+    cells = {f"{f}:{row['extractor']}": float(row[f]) for row in grid for f in ("hr", "h", "wl")}
+    ranking = rows(store, "FROM ranking WHERE grouping = 'combo'")
+    assert cells == {row["feature_set"]: row["mean_rank"] for row in ranking}
+
+
+@in_loop
 async def test_one_dataset_and_one_set_close_up(store):
     async with using(store, size=(160, 50), watched="senses") as user:
         await show_combo(user)

@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 
+import psutil
 from driving import in_loop, statuses, using
 
 from commands import assert_same_results, rows, run_inline, write_study
@@ -18,8 +19,8 @@ def fits(study):
 
 
 async def launch(user, gate, name, **more):
-    options = {"TRAIN": "train", "--eval": "test", "--by": "combo", "--name": name, "--jobs": "1"}
-    options |= {"--learner": "gated.Gated", "--param": shlex.quote(f"gate={gate}")}
+    options = {"train": "train", "evaluation": "test", "by": "combo", "name": name, "jobs": "1"}
+    options |= {"learner": "gated.Gated", "params": shlex.quote(f"gate={gate}")}
     await user.press("f5")
     for option, text in (options | more).items():
         await user.fill(option, text)
@@ -51,6 +52,7 @@ async def test_a_study_from_launch_to_results_by_way_of_a_stop_and_a_crash(tmp_p
         await user.press("f")
         await user.sees("Candidates in round 3")
 
+        workers = len(psutil.Process(Store(STORE).engine().pid).children())
         await user.press("x")
         await user.sees("interrupted: r resumes")
         assert statuses(STORE) == {"first": "interrupted"}
@@ -60,6 +62,7 @@ async def test_a_study_from_launch_to_results_by_way_of_a_stop_and_a_crash(tmp_p
         await user.press("r")
         await user.until(lambda: fits("first") > kept)
         await user.sees("● running")
+        assert len(psutil.Process(Store(STORE).engine().pid).children()) == workers
         os.kill(Store(STORE).engine().pid, signal.SIGKILL)
         await user.sees("interrupted: r resumes")
 
@@ -81,7 +84,7 @@ async def test_a_second_study_is_queued_and_quitting_asks(tmp_path, gate):
         await launch(user, gate, "first")
         await user.press("enter")
         await user.sees("● running")
-        await launch(user, gate, "second", **{"--by": "wfr"})
+        await launch(user, gate, "second", by="wfr")
         await user.sees("Queue")
         await user.press("enter")
         await user.sees("second ○ queued")

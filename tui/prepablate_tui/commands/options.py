@@ -52,9 +52,8 @@ def setting_option(setting: Setting) -> Decorator:
     elif setting.bounds and setting.group is Group.RUNNING:
         # These are no part of the request, which is where the others' bounds are checked.
         kind = click.IntRange(*map(int, setting.bounds))
-    elif setting.choices:
-        text += f" {'Such as' if setting.unlisted == 'any' else 'One of'} "
-        text += f"{', '.join(setting.offered)}."
+    else:
+        text += setting.listing(setting.offered)
     return click.option(
         *names,
         type=kind,

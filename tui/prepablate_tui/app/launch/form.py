@@ -1,4 +1,4 @@
-"""A row for each option, with any mistake under its row.
+"""A row for each setting that the input takes, in groups, with any mistake under its row.
 
 One input moves from row to row. With a widget for each, Textual takes half a second to open it.
 """
@@ -16,10 +16,13 @@ from textual.message import Message
 from textual.suggester import Suggester
 from textual.widgets import Input, Static
 
-from prepablate_tui.app.launch.options import OPTIONS, Option
-from prepablate_tui.app.text import MUTED, line, prose
+from prepablate_engine.declaration import Group
+from prepablate_engine.planning.reading import InputKind
+from prepablate_tui.app.launch.fields import FIELDS, Field
+from prepablate_tui.app.text import BLANK, FAINT, MUTED, line, prose
 
-LABEL_WIDTH = max(len(option.name) for option in OPTIONS) + 2
+LABEL_WIDTH = max(len(field.title) for field in FIELDS.values()) + 2
+ROOMY_HEIGHT = 36
 MOVES = {"up": -1, "shift+tab": -1, "down": 1, "tab": 1, "pageup": -8, "pagedown": 8}
 
 
@@ -43,7 +46,7 @@ class Entry(Input):
     ]
 
     def __init__(self, form: "Form") -> None:
-        completer = Completer(lambda typed: form.option.completed(typed))
+        completer = Completer(lambda typed: form.field.completed(typed))
         super().__init__(suggester=completer, select_on_focus=False, compact=True)
         self.cursor_blink = False
         self._form = form
@@ -52,7 +55,7 @@ class Entry(Input):
         if event.key in MOVES:
             event.stop()
             if not (event.key == "tab" and self._form.complete()):
-                self._form.move_to(self._form.place + MOVES[event.key])
+                self._form.move(MOVES[event.key])
 
 
 class Form(VerticalScroll, can_focus=False):
@@ -63,32 +66,49 @@ class Form(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__(id="form", classes="pane")
         self.border_title = "New study"
-        self.border_subtitle = f"{len(OPTIONS)} options"
-        self.place = 0
+        self.field = FIELDS["train"]
         self.entry = Entry(self)
-        self._kept = {option.name: "" for option in OPTIONS}
+        self._kind: InputKind | None = None
+        self._kept = dict.fromkeys(FIELDS, "")
         self._mistake: tuple[str, str] | None = None
         self._label = Static(id="label")
         self._label.styles.width = LABEL_WIDTH
         self._above, self._below = Static(classes="rows"), Static(classes="rows")
-        self._line_owners: list[int] = []
+        self._line_owners: list[Field] = []
 
     def compose(self) -> ComposeResult:
         yield from (self._above, HorizontalGroup(self._label, self.entry), self._below)
 
     @property
-    def option(self) -> Option:
-        return OPTIONS[self.place]
+    def typed(self) -> dict[str, str]:
+        """By setting."""
+        return self._kept | {self.field.name: self.entry.value}
 
     @property
-    def typed(self) -> dict[str, str]:
-        """By option."""
-        return self._kept | {self.option.name: self.entry.value}
+    def fields(self) -> list[Field]:
+        """Those that show. One that holds text is never hidden, since the text still counts."""
+        return [
+            field
+            for name, field in FIELDS.items()
+            if field.group is Group.INPUT
+            or (self._kind and self._kind.takes(name))
+            or (self._kept[name] or field is self.field)
+        ]
 
-    def move_to(self, place: int) -> None:
-        self._kept, self.place = self.typed, clamp(place, 0, len(OPTIONS) - 1)
+    def suit(self, kind: InputKind | None) -> None:
+        """Show the fields that this kind of input takes."""
+        if kind != self._kind:
+            self._kind = kind
+            self._draw()
+
+    def move(self, steps: int) -> None:
+        fields = self.fields
+        self.move_to(fields[clamp(fields.index(self.field) + steps, 0, len(fields) - 1)].name)
+
+    def move_to(self, name: str) -> None:
+        self._kept, self.field = self.typed, FIELDS[name]
         with self.entry.prevent(Input.Changed):
-            self.entry.value = self._kept[self.option.name]
+            self.entry.value = self._kept[name]
         self.entry.cursor_position = len(self.entry.value)
         self.entry.focus(scroll_visible=False)
         self._draw()
@@ -97,16 +117,14 @@ class Form(VerticalScroll, can_focus=False):
     def complete(self) -> bool:
         """Return whether there was something to add. A field that is only passed is left alone."""
         typed = self.entry.value
-        common = (
-            self.option.completed(typed) if typed not in ("", self._kept[self.option.name]) else ""
-        )
+        common = "" if typed in ("", self._kept[self.field.name]) else self.field.completed(typed)
         if len(common) > len(typed):
             self.entry.value, self.entry.cursor_position = common, len(common)
         return len(common) > len(typed)
 
     def mark(self, name: str, cause: str) -> None:
         self._mistake = name, cause
-        self.move_to([option.name for option in OPTIONS].index(name))
+        self.move_to(name)
 
     def unmark(self) -> None:
         if self._mistake:
@@ -114,7 +132,7 @@ class Form(VerticalScroll, can_focus=False):
             self._draw()
 
     def on_input_changed(self) -> None:
-        if self._mistake and self._mistake[0] == self.option.name:
+        if self._mistake and self._mistake[0] == self.field.name:
             self.unmark()
 
     def on_resize(self) -> None:
@@ -123,25 +141,39 @@ class Form(VerticalScroll, can_focus=False):
     def on_click(self, event: events.Click) -> None:
         y = event.screen_y - self.content_region.y + self.scroll_offset.y
         if event.widget in (self._above, self._below) and 0 <= y < len(self._line_owners):
-            self.move_to(self._line_owners[y])
+            self.move_to(self._line_owners[y].name)
 
     def _draw(self) -> None:
-        rows = [self._lines(option) for option in OPTIONS]
-        self._line_owners = [place for place, lines in enumerate(rows) for _ in lines]
-        lines, at = [each for row in rows for each in row], self._line_owners.index(self.place)
-        self._label.update(line(self.option.name, "bold $primary"), layout=False)
-        self.entry.placeholder = self.option.default
+        lines: list[Content] = []
+        self._line_owners, group, at = [], Group.INPUT, 0
+        for field in self.fields:
+            heading = self._heading(field.group) if field.group is not group else []
+            if field is self.field:
+                at = len(lines) + len(heading)
+            own, group = [*heading, *self._lines(field)], field.group
+            lines += own
+            self._line_owners += [field] * len(own)
+        self.border_title = f"New study of {self._kind.name}" if self._kind else "New study"
+        self._label.update(line(self.field.title, "bold $primary"), layout=False)
+        self.entry.placeholder = self.field.placeholder(self._kind)
         for block, part in (self._above, lines[:at]), (self._below, lines[at + 1 :]):
             block.update(Content("\n").join(part))
             block.styles.height = len(part)
-        field = Region(0, at, 1, len(rows[self.place]))
-        self.call_after_refresh(self.scroll_to_region, field, animate=False, immediate=True)
+        owners = self._line_owners
+        rows = Region(0, owners.index(self.field), 1, owners.count(self.field))
+        self.call_after_refresh(self.scroll_to_region, rows, animate=False, immediate=True)
 
-    def _lines(self, option: Option) -> Sequence[Content]:
-        typed = self._kept[option.name]
-        value = line(typed, "bold") if typed else line(option.default, f"italic {MUTED}")
-        lines = [line(option.name.ljust(LABEL_WIDTH)) + value]
-        if self._mistake and self._mistake[0] == option.name:
+    def _heading(self, group: Group) -> list[Content]:
+        words = f" {group} (optional) "
+        rule = "─" * (self.scrollable_content_region.width - len(words) - 4)
+        heading = Content.assemble(("──", FAINT), (words, f"bold {MUTED}"), (rule, FAINT))
+        return [BLANK] * (self.size.height >= ROOMY_HEIGHT) + [heading]
+
+    def _lines(self, field: Field) -> Sequence[Content]:
+        typed, placeholder = self._kept[field.name], field.placeholder(self._kind)
+        value = line(typed, "bold") if typed else line(placeholder, f"italic {MUTED}")
+        lines = [line(field.title.ljust(LABEL_WIDTH)) + value]
+        if self._mistake and self._mistake[0] == field.name:
             room = max(self.scrollable_content_region.width - LABEL_WIDTH, 10)
             cause = prose(f"✗ {self._mistake[1]}", "$error")
             lines += [" " * LABEL_WIDTH + each for each in cause.wrap(room)]

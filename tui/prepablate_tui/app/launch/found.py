@@ -14,7 +14,8 @@ from prepablate_tui.app.widgets.table import Table
 class FoundPane(VerticalScroll):
     def __init__(self) -> None:
         super().__init__(id="found", classes="pane")
-        self.border_title = "What the inputs hold"
+        self.border_title = "What the data holds"
+        self.said: object = None
         self._summary, self._notes = Static(id="summary"), Static(id="findings")
         self._datasets: Table[FoundDataset] = Table("datasets")
         self._datasets.can_focus = False
@@ -23,11 +24,13 @@ class FoundPane(VerticalScroll):
         yield from (self._summary, self._datasets, self._notes)
 
     def say(self, text: object, style: str = MUTED) -> None:
+        self.said = text
         self._summary.update(prose(text, style))
         self._datasets.display = self._notes.display = False
 
     def draw(self, found: Preview) -> None:
-        self._summary.update(prose(found.summary, "bold $success"))
+        self.said = None
+        self._summary.update(prose(found.summary, "bold $success") + " Enter starts the study.")
         self._notes.update(Content("\n").join(prose(note, "$warning") for note in found.notes))
         self._datasets.show(_columns(found.datasets), found.datasets)
         self._datasets.styles.height = len(found.datasets) + 1

@@ -1,5 +1,6 @@
 """The form that checks a study's inputs, and then starts it."""
 
+import asyncio
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
@@ -10,10 +11,14 @@ from textual.binding import Binding
 from textual.containers import Container, Horizontal
 from textual.widgets import Button, Input, Static
 
-from prepablate_store.errors import UserError
+from prepablate_engine.declaration import Group
+from prepablate_engine.planning.reading import InputKind
+from prepablate_engine.runner.orders import Workers
+from prepablate_engine.settings import Request
+from prepablate_store.errors import UserError, spelled
 from prepablate_store.reads.studies import LIVE
-from prepablate_tui.app.background import in_process
-from prepablate_tui.app.launch import options
+from prepablate_tui.app.background import in_process, in_thread
+from prepablate_tui.app.launch import fields
 from prepablate_tui.app.launch.form import Form
 from prepablate_tui.app.launch.found import FoundPane
 from prepablate_tui.app.launch.preview import preview
@@ -21,14 +26,20 @@ from prepablate_tui.app.page import Page
 from prepablate_tui.app.text import MUTED, line
 from prepablate_tui.progress import command_line
 
-INVITATION = "Enter reads the inputs and shows what they hold. Nothing starts until a second Enter."
+WELCOME = (
+    "Type the path of your data; Tab completes it. For a table, then name the column to predict. "
+    "The settings that suit your data will appear, and all of them have defaults."
+)
+INVITATION = "Enter reads the data and shows what it holds. Nothing starts until a second Enter."
+TYPING_SECONDS = 0.1
 MOST_COMPLETIONS = 40
 
 
 class LaunchPage(Page):
     HELP = """
-The fields are the options of [b]prepablate run[/], and only [b]TRAIN[/] is required. The same \
-study again resumes, and one launched during another is queued.
+Name the data and, for a table, its label. The other fields are the options of [b]prepablate \
+run[/] that suit that kind of data. The same study again resumes, and one launched during another \
+is queued.
 
 [b]tab[/] completes a path and, with nothing to add, moves on. Put spaces between several values, \
 and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell.
@@ -50,6 +61,7 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self._button.can_focus = False
         self._checked = self._starting = False
         self._command = ""
+        self._kind: InputKind | None = None
 
     def compose_body(self) -> ComposeResult:
         yield Container(self._form, self._found, id="sides")
@@ -71,22 +83,39 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
     def _start_over(self) -> None:
         if self.workers.cancel_group(self, "check") or self._checked or not self._command:
             self._checked = False
-            self._found.say(INVITATION)
+            self._invite()
             self.show_studies()
         # A quotation mark is unmatched until the second is typed.
         with suppress(UserError):
-            words = options.arguments(self._form.typed)
+            words = fields.arguments(self._form.typed)
             self._command = command_line(self.app.store.path, "run", *words)
             self.write("#command", line("$ ", MUTED) + line(self._command), layout=True)
         self._hint()
+        if self._form.field.group is Group.INPUT:
+            self._suit_the_input()
+
+    @work(group="kind", exclusive=True)
+    async def _suit_the_input(self) -> None:
+        await asyncio.sleep(TYPING_SECONDS)
+        self._kind = await in_thread(partial(fields.kind_of_input, self._form.typed))
+        self._form.suit(self._kind)
+        if self._found.said in (WELCOME, INVITATION):
+            self._invite()
+
+    def _invite(self) -> None:
+        self._found.say(INVITATION if self._kind else WELCOME)
+
+    def _order(self) -> tuple[Request, Workers]:
+        with spelled(fields.title):
+            return fields.parse(self._form.typed)
 
     @on(Form.Moved)
     def _hint(self) -> None:
-        option, typed = self._form.option, self._form.entry.value
-        found = option.completions(typed)[:MOST_COMPLETIONS] if typed else []
+        field, typed = self._form.field, self._form.entry.value
+        found = field.completions(typed)[:MOST_COMPLETIONS] if typed else []
         names = [PurePath(each).name + "/" * each.endswith("/") for each in found]
         several = line("  ".join(names), "$primary")
-        self.write("#hint", several if len(names) > 1 else line(option.about))
+        self.write("#hint", several if len(names) > 1 else line(field.about))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         allowed = {
@@ -103,10 +132,10 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
     @work(group="check", exclusive=True)
     async def action_check(self) -> None:
         self._form.unmark()
-        self._found.say("Reading the inputs…")
+        self._found.say("Reading and checking the data…")
         try:
-            request, _ = options.parse(options.arguments(self._form.typed))
-            self._found.draw(await in_process(partial(preview, request)))
+            request, _ = self._order()
+            self._found.draw(await in_process(partial(preview, request, fields.title)))
         except UserError as error:
             self._refuse(error)
         else:
@@ -120,10 +149,8 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self._starting = True
         self._found.say("Starting the engine…")
         try:
-            await self.app.submit(
-                *options.parse(options.arguments(self._form.typed)), self._found.say
-            )
-            self._found.say(INVITATION)
+            await self.app.submit(*self._order(), self._found.say)
+            self._invite()
         except UserError as error:
             self._refuse(error)
             if self.app.screen is not self:
@@ -132,16 +159,16 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self.show_studies()
 
     def _refuse(self, error: UserError) -> None:
-        name, cause = options.blame(error, self._form.typed)
+        name, cause = fields.blame(error, self._form.typed)
         if name:
             self._form.mark(name, cause)
-            self._found.say(f"There is a mistake in {name}.")
+            self._found.say(f"There is a mistake in {fields.title(name)}.")
         else:
             self._found.say(cause, "$error")
 
     def action_leave(self) -> None:
         if self.workers.cancel_group(self, "check"):
-            self._found.say(INVITATION)
+            self._invite()
         self._found.focus()
 
     def action_edit(self) -> None:

@@ -1,8 +1,10 @@
 """What a request's inputs hold. It is found in a child process, which keeps the app light."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from prepablate_engine.settings import Request
+from prepablate_store.errors import spelled
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,13 @@ class Preview:
     notes: list[str]
 
 
-def preview(request: Request) -> Preview:
+def preview(request: Request, spell: Callable[[str], str]) -> Preview:
+    """`spell` words the settings that its notes and errors mention."""
     from prepablate_engine.planning.study import plan_request
 
-    plan = plan_request(request)
+    with spelled(spell):
+        plan = plan_request(request)
+        *notes, summary = plan.findings()
     datasets = []
     for data in plan.datasets:
         runs = [run for run in plan.runs if run.data is data]
@@ -46,5 +51,4 @@ def preview(request: Request) -> Preview:
                 all(run.skip_reason for run in runs),
             )
         )
-    *notes, summary = plan.findings()
     return Preview(datasets, summary, notes)

@@ -52,7 +52,16 @@ def pair_sheet(ranking: Section, measure: model.Column) -> Sheet:
     finders = {place(row)[2]: (row["description"] or "").partition(", ")[0] for row in ranking.rows}
     named = [(column.title, finders.get(column.title)) for column in sheet.columns]
     key = dotted(*(line(f"{code} ", "bold") + line(name, MUTED) for code, name in named if name))
-    return replace(sheet, key=key)
+    codes = [column.title for column in sheet.columns if column.shade]
+    columns = [model.Column("extractor", "Extractor"), model.Column("description", "Description")]
+    columns += [model.Column(code, code, measure.kind) for code in codes]
+    rows = [
+        {"extractor": row.name, "description": row.description}
+        | {code: entry[measure.key] for code, entry in row.cells.items()}
+        for row in sheet.rows
+    ]
+    notes = [f"{code}: {name}" for code, name in named if name]
+    return replace(sheet, key=key, exported=Section("grid", title, columns, rows, notes))
 
 
 def set_sheet(section: Section, across: str) -> Sheet:

@@ -313,7 +313,8 @@ not fit in it, and says how to read it.
     def action_export(self) -> None:
         if not (self.shown and (study := self.app.study)):
             return
-        store, dataset, section = self.app.store, self._dataset, self._section
+        store, dataset = self.app.store, self._dataset
+        section = self._sheet.exported or self._section
         table = replace(self.shown.report, sections=[section])
 
         def report(path: Path) -> Report:

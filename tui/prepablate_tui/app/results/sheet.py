@@ -32,6 +32,8 @@ class Sheet:
     legend: Content = BLANK
     key: Content = BLANK
     """What the codes in its header stand for."""
+    exported: Section | None = None
+    """What an export holds, if not the section that the sheet was made from."""
 
 
 def plain_sheet(section: Section) -> Sheet:
