@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from prepablate_engine.arrays import Floats, Indices, Matrix
 from prepablate_engine.learners import linear
 from prepablate_engine.learners.base import (
     Answers,
-    Indices,
     Kept,
     Problem,
     Session,
     Shape,
     Subsets,
 )
-from prepablate_engine.learners.linear.batch import Matrix
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Svm:
     def open(self, problem: Problem, share: Indices) -> Session:
         return SetSession(self, problem, share)
 
-    def weights(self, problem: Problem, train: Matrix) -> tuple[NDArray[np.float64], bool]:
+    def weights(self, problem: Problem, train: Matrix) -> tuple[Floats, bool]:
         """Fit all of `train`. Return (labels, columns), intercept last, and if it converged."""
         design, targets = self.design(train), self.targets(problem, np.arange(len(problem.labels)))
         fit = linear.fit_weights(design, design[:1], targets, self.C)
@@ -96,7 +94,7 @@ def one_vs_rest(problem: Problem, share: Indices) -> linear.Targets:
     return Svm(1, intercept=False).targets(problem, share)
 
 
-def per_label(problem: Problem, values: NDArray[np.float64]) -> NDArray[np.float64]:
+def per_label(problem: Problem, values: Floats) -> Floats:
     """With two labels, add the second's values, which are the first's negated."""
     return np.concatenate([values, -values], axis=-2) if len(problem.labels) == 2 else values
 

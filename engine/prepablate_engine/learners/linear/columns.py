@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from prepablate_engine.learners.linear.batch import Floats, Indices, Masks, Matrix
+from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
 from prepablate_engine.learners.linear.kernels.sparse import Patterns, add_column_hashes
 from prepablate_engine.learners.linear.rows import Rows
 

@@ -1,18 +1,43 @@
 """Estimates of time and memory. They choose among exact methods, so an error only costs time."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from prepablate_engine.learners.linear.batch import Floats
+from prepablate_engine.arrays import Floats
 
 MAX_GRAM_BYTES = 400 << 20
-MAX_BATCH_BYTES = 80 << 20
+MAX_FACTORISED = 4000
+"""The most unknowns for which a system is solved directly."""
+CHUNK_BYTES = 8 << 20
+"""The most of a tall table that is copied at a time."""
 CACHE_BYTES = 512 << 10
 CYCLES_A_BATCH = 1e9
 """Fits that are made one after another are handed over about this often."""
+
+
+class Budget(NamedTuple):
+    """The bytes for the fits that are being solved, and for a round's remembered slack."""
+
+    batch: int
+    warm_starts: int
+
+
+WIDE_BUDGET = Budget(80 << 20, 64 << 20)
+# Newton's method gains less from large batches and from good guesses.
+TALL_BUDGET = Budget(32 << 20, 8 << 20)
+
+
+def is_tall(rows: int, columns: int) -> bool:
+    return columns <= min(rows, MAX_FACTORISED)
+
+
+def label_blocks(labels: int, instances: int) -> list[slice]:
+    """As many labels at a time as one fit has room for."""
+    size = max(1, WIDE_BUDGET.batch // (8 * instances))
+    return [slice(first, first + size) for first in range(0, labels, size)]
 
 
 def expected_supports(label_counts: ArrayLike, instances: float) -> Floats:
@@ -30,7 +55,7 @@ def label_costs(label_counts: ArrayLike) -> Floats:
 
 def memory_needed(train: int, test: int, nonzeros: int, sets: int, labels: int) -> int:
     """A rough upper estimate of one solver's peak, in bytes."""
-    batch = min(8 * sets * labels * (train + test), MAX_BATCH_BYTES)
+    batch = min(8 * sets * labels * (train + test), WIDE_BUDGET.batch)
     gram = 4 * train * (train + test)
     return (100 << 20) + 40 * nonzeros + 3 * batch + 4 * gram * (gram <= MAX_GRAM_BYTES)
 

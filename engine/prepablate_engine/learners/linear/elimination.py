@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prepablate_engine.learners.linear.batch import Floats, Indices, Matrix
+from prepablate_engine.arrays import Floats, Indices, Matrix
 from prepablate_engine.learners.linear.targets import Targets
-from prepablate_engine.learners.linear.weights import Fit, fit_weights
+from prepablate_engine.learners.linear.weights import LinearModel, fit_weights
 
 
 @dataclass(frozen=True)
 class EliminationStep:
     columns: Indices
     """The survivors in ascending order, without the fixed columns."""
-    fit: Fit
+    fit: LinearModel
 
 
 class Elimination:
@@ -25,15 +25,8 @@ class Elimination:
         self._train, self._test, self._targets, self._C = train, test, targets, C
         self._free = train.shape[1] - fixed
         self._last: EliminationStep | None = None
-        self._passed: dict[int, tuple[Indices, Floats]] = {}
+        self._passed: dict[int, tuple[Indices, Floats | None]] = {}
         """The columns and the slack at each size so far, to return to the best one quickly."""
-        self._shared = None
-        if not isinstance(train, np.ndarray):
-            # Here, so that tables never wait for numba.
-            from prepablate_engine.learners.linear.shrinking import ShrinkingGram
-
-            if ShrinkingGram.suits(train, test) and not targets.is_weighted:
-                self._shared = ShrinkingGram(train, test, targets, C)
 
     def step(self, size: int) -> EliminationStep:
         """The fit on the `size` survivors. Going on to a smaller size repeats no fit."""
@@ -51,9 +44,6 @@ class Elimination:
 
     def _fit(self, columns: Indices, start: Floats | None) -> EliminationStep:
         used = np.r_[columns, self._free : self._train.shape[1]]
-        fit = self._shared.fit(used, start) if self._shared else None
-        if fit is None:
-            train, test = self._train[:, used], self._test[:, used]
-            fit = fit_weights(train, test, self._targets, self._C, start)
+        fit = fit_weights(self._train[:, used], self._test[:, used], self._targets, self._C, start)
         self._passed[len(columns)] = columns, fit.slack
         return EliminationStep(columns, fit)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from prepablate_engine.learners.linear.batch import Masks
+from prepablate_engine.arrays import Masks
 from prepablate_engine.learners.linear.columns import MergedColumns
 from prepablate_engine.learners.linear.kernels.lanes import LANES, aligned, padded
 from prepablate_engine.learners.linear.kernels.sparse import add_sets_to_gram

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from prepablate_engine.arrays import Floats, Indices, Masks
 from prepablate_engine.learners.linear import costs
-from prepablate_engine.learners.linear.batch import LANES, Batch, Floats, Indices, Masks, Objective
+from prepablate_engine.learners.linear.fits import LANES, SubsetFits
 from prepablate_engine.learners.linear.gram import Gram
 from prepablate_engine.learners.linear.kernels.conjugate import (
     Iterates,
@@ -23,6 +24,7 @@ from prepablate_engine.learners.linear.kernels.systems import (
     find_residuals,
     start_duals,
 )
+from prepablate_engine.learners.linear.objective import Objective
 
 MAX_PASSES = 3
 MAX_CERTIFICATIONS = 2
@@ -34,7 +36,7 @@ OFF_SHARE = 0.25
 
 
 class Neighbours:
-    def __init__(self, gram: Gram, objective: Objective, batch: Batch, base: Masks) -> None:
+    def __init__(self, gram: Gram, objective: Objective, batch: SubsetFits, base: Masks) -> None:
         self._objective, self._batch = objective, batch
         self._panels = gram.move_to(base)
         sets = (batch.subsets != base).argmax(axis=1)
@@ -63,22 +65,16 @@ class Neighbours:
         """Return the fits that are solved on their working rows, but turn out to need others."""
         objective, batch, changes = self._objective, self._batch, self._changes
         systems, duals = self._lay_out(labels, active, doubt)
-        sizes, passing = np.diff(systems.bounds), objective.tolerance**2
+        sizes, signs = np.diff(systems.bounds), objective.targets.signs(labels)
+        passing = objective.passing_squares(batch.errors[:, None], labels)
         blocks = aligned(len(systems.swept), self._panels.dtype)
         factorise(self._panels, systems, blocks)
         self.cycles += costs.factorising(systems.pivots, sizes)
         incomplete = np.zeros_like(active)
         for _ in range(MAX_CERTIFICATIONS):
-            settled = self._refine(systems, blocks, active, duals)
+            settled = self._refine(systems, blocks, active, duals, passing / 4)
             squares = certify(
-                self._panels,
-                systems,
-                changes,
-                settled,
-                duals,
-                objective.targets.signs(slice(None)),
-                labels,
-                batch.table,
+                self._panels, systems, changes, settled, duals, signs, labels, batch.table
             )
             self.cycles += settled.sum(axis=0) @ costs.certifying(sizes, batch.table.shape[2])
             batch.solved[:, labels] |= settled & (squares <= passing)
@@ -88,12 +84,14 @@ class Neighbours:
                 break
         return incomplete
 
-    def _refine(self, systems: Systems, blocks: Floats, active: Masks, duals: Floats) -> Masks:
+    def _refine(
+        self, systems: Systems, blocks: Floats, active: Masks, duals: Floats, enough: Floats
+    ) -> Masks:
         """Improve the active duals, and return those that look optimal on their working rows."""
         residuals = aligned(duals.size, np.float64).reshape(duals.shape)
         vectors = aligned(len(Iterates._fields) * duals.size, np.float32)
         state = Iterates(*vectors.reshape(len(Iterates._fields), *duals.shape))
-        enough, most_off = self._objective.tolerance**2 / 4, _most_off(1.5 * systems.pivots)
+        most_off = _most_off(1.5 * systems.pivots)
         settled = np.zeros_like(active)
         for _ in range(MAX_REFINEMENTS):
             find_residuals(systems, blocks, self._changes, active, duals, residuals)
@@ -117,11 +115,13 @@ class Neighbours:
         sizes = np.array([padded(len(rows)) for rows, _ in chosen])
         bounds, starts = np.cumsum([0, *sizes]), np.cumsum([0, *sizes**2])
         instances, signs = np.zeros(bounds[-1], np.int64), np.zeros(bounds[-1], np.float32)
+        ridges = np.full(bounds[-1], objective.ridge)
         for label, (rows, _), first in zip(labels, chosen, bounds, strict=False):
             places = slice(first, first + len(rows))
             instances[places], signs[places] = rows, objective.targets.signs(label)[rows]
+            ridges[places] = objective.ridges(label)[rows]
         pivots, swept = np.array([count for _, count in chosen]), aligned(starts[-1], np.float32)
-        systems = Systems(bounds, pivots, instances, signs, starts, swept, objective.ridge)
+        systems = Systems(bounds, pivots, instances, signs, ridges, starts, swept)
         duals = aligned(len(slack) * bounds[-1], np.float64).reshape(len(slack), bounds[-1])
         start_duals(systems, labels, self._batch.table, duals)
         return systems, duals

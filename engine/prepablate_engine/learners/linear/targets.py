@@ -37,12 +37,11 @@ class Targets:
     def __len__(self) -> int:
         return len(self.labels)
 
-    @property
-    def is_weighted(self) -> bool:
-        return bool((self.row_costs != 1).any() or (self.own_costs != 1).any())
-
     def take(self, problems: slice) -> Self:
         return replace(self, labels=self.labels[problems])
+
+    def own_rows(self) -> Indices:
+        return np.bincount(self.label_of_row, minlength=len(self.own_costs))[self.labels]
 
     def signs(self, problems: int | Indices | slice) -> Floats:
         """1 for the label's own rows and -1 for the rest. The last axis is the rows."""

@@ -45,11 +45,12 @@ def liblinear(train, targets, C):
     return np.array([svm.fit(train, y, costs).coef_[0] for y, costs in problems])
 
 
-def make_case(kind, seed, *, n_train=70, n_labels=4, n_sets=7, C=0.05, balanced=False):
+def make_case(kind, seed, *, n_train=70, n_labels=4, n_sets=7, C=0.05):
     """Set 1 copies set 0, set 2 is empty, and set 3 has a column that only the test rows have.
 
     Some instances are repeated with other labels, some have no feature, and with more than two
-    labels the last has one instance. Columns of different sets are interleaved.
+    labels the last has one instance. Columns of different sets are interleaved. Two seeds in three
+    weight the labels.
     """
     rng = np.random.default_rng(seed)
     n_rows = n_train + 21
@@ -69,7 +70,7 @@ def make_case(kind, seed, *, n_train=70, n_labels=4, n_sets=7, C=0.05, balanced=
     if kind in ("binary", "real"):
         values = csr_array(values.astype(np.uint8 if kind == "binary" else np.float64))
     problems = np.arange(1 if n_labels == 2 else n_labels)
-    targets = Targets.of(labels[:n_train], problems, balanced=balanced)
+    targets = Targets.of(labels[:n_train], problems, balanced=seed % 3 > 0)
     return Case(values[:n_train], values[n_train:], set_of_column[order], n_sets, targets, C)
 
 

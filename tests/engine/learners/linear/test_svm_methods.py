@@ -6,12 +6,13 @@ import pytest
 from svm_cases import KINDS, assert_exact, candidates, dense, make_case
 
 from prepablate_engine.learners.linear import newton
-from prepablate_engine.learners.linear.batch import LANES, Batch, Objective
 from prepablate_engine.learners.linear.columns import MergedColumns
 from prepablate_engine.learners.linear.descent import solve_on_gram, solve_on_rows
+from prepablate_engine.learners.linear.fits import LANES, SubsetFits
 from prepablate_engine.learners.linear.gram import Gram
 from prepablate_engine.learners.linear.kernels.panels import sweep
 from prepablate_engine.learners.linear.neighbours import Neighbours
+from prepablate_engine.learners.linear.objective import Objective
 
 EPOCHS = 10**5
 sparse_kinds = pytest.mark.parametrize("kind", ["binary", "real"])
@@ -21,7 +22,7 @@ variety = pytest.mark.parametrize(
 
 
 def objective(case):
-    return Objective(case.targets, 0.5 / case.C, weight_error=1e-10)
+    return Objective(case.targets, 0.5 / case.C, longest=100)
 
 
 def merged(case):
@@ -29,7 +30,7 @@ def merged(case):
 
 
 def cold_batch(case, subsets):
-    batch = Batch.empty(subsets, len(case.targets), case.train.shape[0], case.test.shape[0])
+    batch = SubsetFits.empty(subsets, len(case.targets), case.train.shape[0], case.test.shape[0])
     batch.slack[:] = 1
     return batch
 

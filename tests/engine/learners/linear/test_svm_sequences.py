@@ -14,7 +14,6 @@ from prepablate_engine.learners.linear import (
     SubsetSvm,
     Targets,
     costs,
-    guesses,
     label_costs,
     memory_needed,
 )
@@ -91,8 +90,8 @@ def test_any_calls_with_any_base(kind):
 
 @pytest.mark.parametrize("kind", ["binary", "table"])
 def test_short_of_memory_it_solves_a_prefix(kind, monkeypatch):
-    monkeypatch.setattr(costs, "MAX_BATCH_BYTES", 6000)
-    monkeypatch.setattr(guesses, "MAX_ROUND_BYTES", 3000)
+    for budget in "TALL_BUDGET", "WIDE_BUDGET":
+        monkeypatch.setattr(costs, budget, costs.Budget(6000, 3000))
     case = make_case(kind, 14)
     svm = SubsetSvm(*case.arguments)
     assert len(svm.fit(np.eye(case.n_sets, dtype=bool), None).values) == 2
@@ -236,6 +235,6 @@ def test_random_shapes_scales_and_penalties_meet_the_optimality_condition(seed):
             y, row_costs = case.targets.signs(slice(None)), case.targets.costs(slice(None))
             pull = 2 * case.C * row_costs * y * np.maximum(1 - y * (w @ used.T), 0)
             # A gradient is the error times the Hessian, whose norm is at most this.
-            hessian = 1 + 2 * case.C * np.linalg.norm(used, 2) ** 2
+            hessian = 1 + 2 * case.C * row_costs.max() * np.linalg.norm(used, 2) ** 2
             assert np.linalg.norm(w - pull @ used, axis=1).max() < 1e-8 * hessian
         base = candidates(base, rng.choice(np.flatnonzero(base)))

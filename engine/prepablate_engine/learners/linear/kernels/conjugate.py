@@ -91,7 +91,7 @@ def improve(
     """Reduce each active squared residual to its goal. Return where it did, and the cycles.
 
     A candidate is given up if its support is off the expected one in over `most_off` rows.
-    `active` is used up.
+    `active` is overwritten.
     """
     candidates, labels = active.shape
     reached, dropping = np.zeros(active.shape, np.bool_), np.zeros(active.shape, np.bool_)
@@ -180,10 +180,11 @@ def _review(
         dual = (load(state.start, at) + load(state.change, at)) * sign
         unsolved += on * residual * residual
         entering += where(on, 0, where(sign * residual - 1e-12, residual * residual, 0))
-        leaving += where(0 - dual, dual * dual, 0)
+        slack = dual * load(systems.ridges, at - shift)
+        leaving += where(0 - dual, slack * slack, 0)
         store(state.correction_image, at, on * residual)
     squares, dropping = total(unsolved), total(leaving) > 0
-    violations = total(entering) + total(leaving) * systems.ridge**2
+    violations = total(entering) + total(leaving)
     if squares + violations <= goal and not dropping:
         return True, False, False
     # A support that moves at every step cycles, so wait until it is the larger error.

@@ -16,6 +16,8 @@ from prepablate_engine.learners.linear.kernels.lanes import (
     store,
 )
 
+# The entries of a pace: the highest momentum allowed, the least squared residual so far, and the
+# squared residual when progress was last judged.
 CEILING, LEAST, LAST_LOOK = range(3)
 
 
@@ -25,22 +27,24 @@ class Descent(NamedTuple):
     y: Array
     alpha: Array
     residual: Array
-    ridge: float
+    ridges: Array
+    """λ over each row's cost."""
+    least_ridge: float
     momentum: Array
-    """One number, which a refinement leaves for the next."""
+    """A single number, in an array so that it carries over from one refinement to the next."""
 
 
 @inlined
 def relaxed_step(norm: AnyLanes, ridge: AnyLanes) -> AnyLanes:
-    """Over-relaxed, the more so the less the ridge dominates the diagonal."""
+    """The step size, lengthened by up to 15% where the row's norm outweighs its ridge."""
     share = norm / (norm + ridge)
     return (1 + 0.15 * share * share) / (norm + ridge)
 
 
 @routine
 def start_pace(problem: Descent, norms: float, squared_norms: float) -> Array:
-    """Nesterov's momentum for the worst case is the ceiling: λ alone against the long rows."""
-    root = np.sqrt(1 + 2 * squared_norms / (norms + problem.ridge) / problem.ridge)
+    """Cap the momentum at Nesterov's value for the worst condition number that K + λI can have."""
+    root = np.sqrt(1 + 2 * squared_norms / (norms + problem.least_ridge) / problem.least_ridge)
     pace = np.full(3, np.inf)
     pace[CEILING] = min((root - 1) / (root + 1), 0.95)
     problem.momentum[0] = min(problem.momentum[0], pace[CEILING])
@@ -49,7 +53,7 @@ def start_pace(problem: Descent, norms: float, squared_norms: float) -> Array:
 
 @routine
 def next_momentum(problem: Descent, pace: Array, squares: float, epoch: int) -> float:
-    """Raised while progress is slower than it allows, and lowered if the residual grows."""
+    """Raise the momentum while progress is slow for it, and lower it if the residual grows."""
     momentum = problem.momentum[0]
     if epoch % 4 == 0:
         progress = 1 - (squares / pace[LAST_LOOK]) ** (1 / 8)

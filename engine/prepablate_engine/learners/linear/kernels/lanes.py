@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import models, overload, register_jitable, register_model
 
 from prepablate_engine.learners.compiling import Array, routine
-from prepablate_engine.learners.linear.batch import LANES as LANES
+from prepablate_engine.learners.linear.fits import LANES as LANES
 
 AnyLanes = Any
 CACHE_LINE = 64

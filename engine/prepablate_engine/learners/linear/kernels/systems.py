@@ -34,14 +34,15 @@ class Systems(NamedTuple):
     pivots: Array
     """The size of each label's expected support."""
     instances: Array
-    """At each place."""
+    """The training row at each place."""
     signs: Array
     """The target at each place, and 0 in padding."""
+    ridges: Array
+    """λ over the cost at each place."""
     starts: Array
     """Where each label's matrix starts in `swept`, and in the blocks of K beside it."""
     swept: Array
     """K + λI, swept on the expected support."""
-    ridge: float
 
 
 class Changes(NamedTuple):
@@ -63,7 +64,7 @@ def factorise(gram: Array, systems: Systems, blocks: Array) -> None:
         for i in range(block.size // LANES):
             store(swept, i, load(block, i))
         for i in range(len(instances)):
-            swept[i // LANES, i, i % LANES] += systems.ridge
+            swept[i // LANES, i, i % LANES] += systems.ridges[systems.bounds[label] + i]
         sweep(swept, pivots)
 
 
@@ -73,7 +74,7 @@ def start_duals(systems: Systems, labels: Array, table: Array, duals: Array) -> 
         for label in range(len(labels)):
             slack = table[c, labels[label]]
             for place in places_of(systems, label):
-                alpha = max(slack[np.uint64(systems.instances[place])], 0.0) * (1 / systems.ridge)
+                alpha = max(slack[np.uint64(systems.instances[place])], 0.0) / systems.ridges[place]
                 duals[c, place] = systems.signs[place] * alpha
 
 
@@ -92,7 +93,7 @@ def find_residuals(
         add_change(systems, changes, c, active[c], duals[c], residuals[c], scratch)
         for place in range(duals.shape[1]):
             residuals[c, place] = (
-                systems.signs[place] - residuals[c, place] - systems.ridge * duals[c, place]
+                systems.signs[place] - residuals[c, place] - systems.ridges[place] * duals[c, place]
             )
 
 
@@ -107,7 +108,7 @@ def certify(
     labels: Array,
     table: Array,
 ) -> Array:
-    """Fill in the active rows of `Batch.table`, and return their squared residuals on all rows."""
+    """Fill in the active rows of `SubsetFits.table`, and return their squared residuals."""
     flat = table.reshape(len(table), table[0].size)
     for label in range(len(labels)):
         first, last = systems.bounds[label], systems.bounds[label + 1]
@@ -121,13 +122,13 @@ def certify(
         pattern_of = changes.patterns.of_instance[changes.sets[c]]
         for label in range(len(labels)):
             if active[c, label]:
-                fit, y = table[c, labels[label]], targets[labels[label]]
+                fit, y = table[c, labels[label]], targets[label]
                 for i in range(len(pattern_of)):
                     fit[i] += scratch.sums[pattern_of[i], label]
                 fill(scaled, 0.0)
                 for place in places_of(systems, label):
                     scaled[np.uint64(systems.instances[place])] += (
-                        systems.ridge * systems.signs[place] * duals[c, place]
+                        systems.ridges[place] * systems.signs[place] * duals[c, place]
                     )
                 sums = 0.0
                 for i in range(len(y)):
@@ -169,6 +170,7 @@ def _multiply_change(
     scratch: Scratch,
     everywhere: bool,
 ) -> bool:
+    """Leave the product by pattern in `scratch`, and say whether any label was active."""
     count = 0
     for is_active in active:
         count += is_active
