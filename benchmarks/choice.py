@@ -18,9 +18,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from prepablate_engine.choice.corpus import corpus_files
+from prepablate_engine.choice.prepositions import COMMON_PREPOSITIONS
 from prepablate_engine.choice.sites import find_sites
 from prepablate_engine.choice.thresholds import ERROR_RATE
-from prepablate_engine.choice.vocabulary import COMMON_PREPOSITIONS
 from prepablate_engine.features.corpora.conllu import read_conllu
 from prepablate_engine.features.corpora.sentence import Sentence
 

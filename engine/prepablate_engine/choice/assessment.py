@@ -12,7 +12,7 @@ from prepablate_engine.choice.mistakes import with_mistakes
 from prepablate_engine.choice.ranker import Ranker
 from prepablate_engine.choice.sites import is_preposition
 from prepablate_engine.choice.thresholds import flag_precision
-from prepablate_engine.choice.training import Trained
+from prepablate_engine.choice.training import TrainedRanker
 from prepablate_engine.choice.trigrams import trigram_baseline
 from prepablate_engine.features.lexicons.wordnet import WordNet
 from prepablate_store.errors import SettingError
@@ -20,23 +20,23 @@ from prepablate_store.errors import SettingError
 
 @dataclass(frozen=True)
 class Assessment:
-    """All but `cases` are shares, from 0 to 1."""
+    """A ranker's figures on some cases. All but `cases` are shares, from 0 to 1."""
 
     cases: int
     first: float
-    """The writer's word ranks first."""
+    """How often the writer's word ranks first."""
     first_without_infinitives: float | None
     top_three: float
     confidence: float
     """The mean probability of the first suggestion. Calibrated, it equals `first`."""
     trigram: float
-    """The baseline picks the writer's word."""
+    """How often the trigram baseline picks the writer's word."""
     false_alarms: float
     recall: float | None
     precision: float | None
 
 
-def assess_folds(trained: Trained, counts: str | None) -> Assessment:
+def assess_folds(trained: TrainedRanker, counts: str | None) -> Assessment:
     ranker, cases = trained.ranker, trained.cases
     picks = np.empty(len(cases), dtype=object)
     for seen, unseen in trained.folds:
@@ -50,7 +50,7 @@ def assess_folds(trained: Trained, counts: str | None) -> Assessment:
 
 
 def assess_unseen(
-    trained: Trained, cases: Sequence[Case], counts: str | None, wordnet: WordNet
+    trained: TrainedRanker, cases: Sequence[Case], counts: str | None, wordnet: WordNet
 ) -> Assessment:
     ranker = trained.ranker
     if not (cases := [case for case in cases if case.written in ranker.prepositions]):
@@ -89,12 +89,12 @@ def _assessment(
 
 
 def _recall_of_parses(ranker: Ranker, cases: Sequence[Case], probabilities: Floats) -> float:
-    """Over every possible error, since none of them changes the features."""
+    """The share of all possible errors that are flagged. In a parse, none changes the features."""
     return float(_is_doubtful(ranker, cases, probabilities)[~_is_written(ranker, cases)].mean())
 
 
 def _recall_of_text(ranker: Ranker, cases: Sequence[Case], wordnet: WordNet) -> float:
-    """Over one error for each case. It is missed if the parser no longer sees a preposition."""
+    """The share flagged of one error a case. One that the parser reads otherwise is missed."""
     draw = Random(0)
     wrong_words = {
         place: draw.choice([word for word in ranker.prepositions if word != case.written])

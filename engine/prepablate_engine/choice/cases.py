@@ -17,7 +17,7 @@ from prepablate_engine.features.writer import SEPARATOR, one_field
 from prepablate_store.errors import InputError, UserError, mention
 
 PASSAGE_SENTENCES = 25
-REACH = 4
+NEAREST_WORDS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Case:
     text: str
     """The sentence, with the preposition in square brackets."""
     before: tuple[str, ...]
-    """The nearest words, nearest first, as in `after`."""
+    """The words next to the preposition, nearest first. `after` is in that order too."""
     after: tuple[str, ...]
     modified: str
     complement: str
@@ -57,8 +57,8 @@ def case_at(site: Site, wordnet: WordNet, *, keep_site: bool = False) -> Case:
         written=site.written,
         is_infinitive=site.is_infinitive,
         text=one_field(marked_text(sentence, [site.preposition])),
-        before=tuple(word(site.neighbour(-step)) for step in range(1, REACH + 1)),
-        after=tuple(word(site.neighbour(step)) for step in range(1, REACH + 1)),
+        before=tuple(word(site.neighbour(-step)) for step in range(1, NEAREST_WORDS + 1)),
+        after=tuple(word(site.neighbour(step)) for step in range(1, NEAREST_WORDS + 1)),
         modified=word(site.modified),
         complement=word(site.complement),
         scheme=sentence.scheme,
@@ -68,7 +68,10 @@ def case_at(site: Site, wordnet: WordNet, *, keep_site: bool = False) -> Case:
 
 
 def read_cases(files: Sequence[Path], wordnet: WordNet) -> list[Case]:
-    """A file that marks no documents is one. A corpus of one document is cut into passages."""
+    """Every use of a preposition, each with the document that folds must keep whole.
+
+    A file that marks no documents is one document. If there is only one, passages take its place.
+    """
     cases, passages = [], []
     for path in files:
         for number, sentence in enumerate(read_sentences(path)):
@@ -88,7 +91,7 @@ def read_cases(files: Sequence[Path], wordnet: WordNet) -> list[Case]:
 
 
 def require_unseen(training: Sequence[Case], evaluation: Sequence[Case]) -> None:
-    """Two texts may share a stock phrase or a quotation, but not most of a document."""
+    """Refuse an evaluation document that was mostly trained on. A shared quotation is no leak."""
     seen = {case.text for case in training}
     texts_of_document: dict[str, set[str]] = {}
     for case in evaluation:

@@ -1,4 +1,4 @@
-"""A ranker's verdict on each preposition of a file."""
+"""Checking each preposition of a file against a ranker."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from prepablate_engine.choice.text import COLUMN_KEY
 from prepablate_engine.features.corpora.sentence import Token
 from prepablate_engine.features.lexicons.wordnet import WordNet
 
-BATCH = 2000
+BATCH_SITES = 2000
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckedUse:
     file: str
     line: int | None
     column: int
@@ -41,25 +41,25 @@ class Verdict:
 
 def check_file(
     path: Path, ranker: Ranker, wordnet: WordNet, threshold: float | None = None
-) -> Iterator[Verdict]:
-    """A `threshold` replaces the ranker's own."""
+) -> Iterator[CheckedUse]:
+    """Each use of a preposition, in order. A `threshold` replaces the ranker's own."""
     sites = (site for sentence in read_sentences(path) for site in find_sites(sentence))
-    while batch := list(islice(sites, BATCH)):
+    while batch := list(islice(sites, BATCH_SITES)):
         cases = [case_at(site, wordnet) for site in batch]
         for site, case, row in zip(batch, cases, ranker.probabilities(cases), strict=True):
             chances = dict(zip(ranker.prepositions, row.tolist(), strict=True))
-            own = chances.get(case.written)
+            of_written = chances.get(case.written)
             limit = ranker.thresholds[case.scheme] if threshold is None else threshold
             ranked = sorted(chances.items(), key=lambda pair: -pair[1])
-            yield Verdict(
+            yield CheckedUse(
                 file=str(path),
                 line=site.preposition.line,
                 column=_column(site.preposition),
                 identifier=case.identifier,
                 sentence=case.text,
                 written=case.written,
-                probability=own,
-                flagged=own is not None and own < min(limit, ranked[0][1]),
+                probability=of_written,
+                flagged=of_written is not None and of_written < min(limit, ranked[0][1]),
                 suggestions=[Suggestion(*pair) for pair in ranked],
             )
 

@@ -8,7 +8,7 @@ from prepablate_engine.choice.sites import Site, universal_relation
 from prepablate_engine.features.corpora.sentence import Token, WordClass
 from prepablate_engine.features.lexicons.wordnet import WordNet
 
-REACH = 8
+SEARCHED_TOKENS = 8
 
 
 def context_features(site: Site, wordnet: WordNet) -> Iterator[str]:
@@ -65,8 +65,8 @@ def _dependents(site: Site) -> Iterator[str]:
 def _nearby(site: Site) -> Iterator[str]:
     """These hold even where a parser has attached the phrase wrongly."""
     tokens, index = site.sentence.tokens, site.preposition.index
-    before = tokens[max(0, index - REACH) : index][::-1]
-    after = tokens[index + 1 : index + 1 + REACH]
+    before = tokens[max(0, index - SEARCHED_TOKENS) : index][::-1]
+    after = tokens[index + 1 : index + 1 + SEARCHED_TOKENS]
     for side, nearest_first in ("before", before), ("after", after):
         for prefix in "VB", "NN", "JJ", "IN":
             found = next((token for token in nearest_first if token.xpos.startswith(prefix)), None)
@@ -84,12 +84,8 @@ def _kind(wordnet: WordNet, token: Token | None) -> str:
 
 @lru_cache(maxsize=50_000)
 def _more_general(wordnet: WordNet, form: str, word_class: WordClass | None) -> tuple[str, ...]:
-    """Its first sense's class, then that sense, those derived from it and all those above it."""
-    level = set(wordnet.synsets(form, word_class)[:1])
-    classes = [synset.lexicographer_file for synset in level]
-    related = wordnet.derivations(level)
-    above = set(level)
-    while level := wordnet.hypernyms(level) - above:
-        above |= level
-    names = {f"{synset.words[0]}.{synset.lexicographer_file}" for synset in above | related}
-    return (*classes, *sorted(names))
+    """The class of a word's first sense, then that sense with its derivations and hypernyms."""
+    first = wordnet.synsets(form, word_class)[:1]
+    related = {*first, *wordnet.derivations(first), *wordnet.ancestors(first)}
+    names = {f"{synset.words[0]}.{synset.lexicographer_file}" for synset in related}
+    return (*(synset.lexicographer_file for synset in first), *sorted(names))

@@ -11,13 +11,13 @@ import polars as pl
 from prepablate_engine.choice.cases import Case, read_cases, require_unseen
 from prepablate_engine.choice.corpus import corpus_files
 from prepablate_engine.choice.mistakes import with_mistakes
+from prepablate_engine.choice.prepositions import COMMON_PREPOSITIONS, preposition_of
 from prepablate_engine.choice.samples import balanced, feature_row, label, require_present
 from prepablate_engine.choice.trigrams import TrigramBaseline, trigram_baseline
-from prepablate_engine.choice.vocabulary import COMMON_PREPOSITIONS, preposition_of
 from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.features.datasets import feature_dataset, row_frame
 from prepablate_engine.features.lexicons.wordnet import WordNet, find_wordnet
-from prepablate_engine.features.writer import Row
+from prepablate_engine.features.writer import FeatureRow
 from prepablate_engine.settings import Choice, Inputs
 from prepablate_store.errors import UserError, mention
 
@@ -29,7 +29,10 @@ _wordnet = lru_cache(maxsize=1)(find_wordnet)
 def read_datasets(
     inputs: Inputs, choice: Choice, wanted: Collection[str] | None
 ) -> Iterator[Dataset]:
-    """Evaluation text gets mistakes. If it is the training corpus, some documents are held out."""
+    """A dataset for each preposition, with errors put into its evaluation text.
+
+    If that text is the training corpus itself, some documents are held out for it.
+    """
     wordnet = _wordnet(inputs.extraction.wordnet)
     training = _cases(inputs.train, wordnet)
     require_present(training, choice.datasets)
@@ -80,7 +83,7 @@ def _hold_out(cases: list[Case], seed: int) -> tuple[list[Case], list[Case]]:
 
 def _detection_rows(
     cases: list[Case], dataset: str, choice: Choice, baseline: TrigramBaseline, wordnet: WordNet
-) -> Iterator[Row]:
+) -> Iterator[FeatureRow]:
     """Half of the target's uses get another word, and half of the other uses get the target.
 
     The label says what belongs there. The view `choice_cases` reads the rest from the identifier.

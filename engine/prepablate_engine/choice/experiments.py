@@ -18,7 +18,7 @@ def _without(*left_out: str) -> dict[str, list[str]]:
 
 
 @dataclass(frozen=True)
-class Part:
+class Experiment:
     """One study: a learner, and the categories that its reference fit has."""
 
     table: str
@@ -30,9 +30,9 @@ class Part:
 
 
 PARTS = {
-    "degree-1": Part("degree", "Degree 1", "voted-perceptron", {"degree": 1}),
-    "degree-2": Part("degree", "Degree 2", "voted-perceptron", {"degree": 2}),
-    "categories": Part(
+    "degree-1": Experiment("degree", "Degree 1", "voted-perceptron", {"degree": 1}),
+    "degree-2": Experiment("degree", "Degree 2", "voted-perceptron", {"degree": 2}),
+    "categories": Experiment(
         "categories",
         "all five",
         "voted-perceptron",
@@ -43,9 +43,9 @@ PARTS = {
         | _without("wn", "window")
         | {"gr alone": ["gr"]},
     ),
-    "perceptron-errors": Part("detection", "Perceptron", "voted-perceptron", {"degree": 2}),
-    "svm-errors": Part("detection", "SVM", "linear-svc", _SVM, tuple(CATEGORIES)),
-    "lexical": Part(
+    "perceptron-errors": Experiment("detection", "Perceptron", "voted-perceptron", {"degree": 2}),
+    "svm-errors": Experiment("detection", "SVM", "linear-svc", _SVM, tuple(CATEGORIES)),
+    "lexical": Experiment(
         "lexical",
         "with lex and context",
         "linear-svc",
@@ -59,7 +59,7 @@ PARTS = {
 def series_requests(
     series: str, inputs: Inputs, method: Method, tables: Collection[str]
 ) -> list[Request]:
-    """`method` gives the folds, repeats and seed."""
+    """A study for each part of these tables. `method` gives the folds, repeats and seed."""
     assert inputs.choice
     requests = []
     for name, part in PARTS.items():
@@ -81,12 +81,12 @@ def series_requests(
             first = "of" if "of" in choice.datasets else choice.datasets[0]
             choice = replace(choice, datasets=(first,))
         own_inputs = replace(inputs, evaluation=evaluation, by=("wfr",), choice=choice)
-        requests.append(Request(own_inputs, own, f"{series}-{name}"))
+        requests.append(Request(own_inputs, own, f"{series}-{name}", series, name))
     return requests
 
 
 def series_name(inputs: Inputs, method: Method) -> str:
-    """The same for the same text and settings, wherever the files are, so that a repeat resumes."""
+    """A hash of the text and settings, so that the same command resumes wherever the files are."""
     from prepablate_engine.choice.corpus import corpus_files
 
     choice = inputs.choice

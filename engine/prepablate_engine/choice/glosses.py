@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
-from prepablate_engine.choice.cases import REACH, Case
+from prepablate_engine.choice.cases import NEAREST_WORDS, Case
 from prepablate_engine.choice.features import NONE, folded
 
-STEM = 5
+STEM_LETTERS = 5
 _TOKEN = re.compile(r"\w+|'\w+|[^\w\s\"]")
 
 Use = tuple[str, Sequence[str], Sequence[str]]
@@ -18,12 +18,16 @@ Use = tuple[str, Sequence[str], Sequence[str]]
 
 
 def uses_in(glosses: Iterable[str], prepositions: Collection[str]) -> Iterator[Use]:
-    fold, padding = cache(folded), [NONE] * REACH
+    fold, padding = cache(folded), [NONE] * NEAREST_WORDS
     for phrase in (phrase for gloss in glosses for phrase in gloss.split(";")):
         words = [*padding, *map(fold, _TOKEN.findall(phrase)), *padding]
         for at, word in enumerate(words):
             if word in prepositions:
-                yield word, words[at - REACH : at][::-1], words[at + 1 : at + 1 + REACH]
+                yield (
+                    word,
+                    words[at - NEAREST_WORDS : at][::-1],
+                    words[at + 1 : at + 1 + NEAREST_WORDS],
+                )
 
 
 def word_features(before: Sequence[str], after: Sequence[str]) -> list[str]:
@@ -41,21 +45,25 @@ def word_features(before: Sequence[str], after: Sequence[str]) -> list[str]:
         f"+1+2={right} {after[1]}",
         f"-1+1+2={left} {right} {after[1]}",
         f"+1+2+3={right} {after[1]} {after[2]}",
-        *(f"before={word[:STEM]}" for word in before[1:]),
-        *(f"after={word[:STEM]}" for word in after),
+        *(f"before={word[:STEM_LETTERS]}" for word in before[1:]),
+        *(f"after={word[:STEM_LETTERS]}" for word in after),
     ]
 
 
 def _as_word_before(word: str) -> list[str]:
-    return [f"-1={word}", f"-1 stem={word[:STEM]}", f"before={word[:STEM]}"]
+    return [f"-1={word}", f"-1 stem={word[:STEM_LETTERS]}", f"before={word[:STEM_LETTERS]}"]
 
 
 def _as_word_after(word: str) -> list[str]:
-    return [f"+1={word}", f"+2={word}", f"+3={word}", f"after={word[:STEM]}"]
+    return [f"+1={word}", f"+2={word}", f"+3={word}", f"after={word[:STEM_LETTERS]}"]
 
 
-def questions(cases: Sequence[Case]) -> list[Iterator[list[str]]]:
-    """What the glosses say of a case's window, and of its two words as if they stood beside it."""
+def gloss_queries(cases: Sequence[Case]) -> list[Iterator[list[str]]]:
+    """Three sets of features for the gloss model to score, each with a row for every case.
+
+    They are the words around the preposition, the word modified as if it stood just before it,
+    and the complement as if it stood just after.
+    """
     return [
         (word_features(case.before, case.after) for case in cases),
         (_as_word_before(case.modified) for case in cases),

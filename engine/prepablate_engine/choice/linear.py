@@ -21,7 +21,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, rows: Iterable[Iterable[str]]) -> Self:
-        """Features that occur once are most of them, and add nothing to the accuracy."""
+        """The features that occur at least twice. The many others add nothing to the accuracy."""
         counts = Counter(chain.from_iterable(rows))
         return cls(sorted(name for name, count in counts.items() if count > 1))
 
@@ -30,7 +30,7 @@ class Vocabulary:
         return {name: column for column, name in enumerate(self.names)}
 
     def matrix(self, rows: Iterable[Iterable[str]]) -> csr_array:
-        """Binary, and without the features that it does not know."""
+        """A binary matrix of the rows' features, leaving out those that are not in `names`."""
         known, indices, ends = self._columns, list[int](), [0]
         for row in rows:
             indices += sorted({known[name] for name in row if name in known})
@@ -45,7 +45,7 @@ def scores(values: Floats | csr_array, weights: Floats) -> Floats:
 
 
 def fit_weights(classifier: Any, values: Floats | csr_array, y: Integers, classes: int) -> Floats:
-    """Those of a linear classifier of scikit-learn's. A class that `y` lacks always scores -1."""
+    """Fit a linear classifier and return its weights. A class that `y` lacks always scores -1."""
     weights = np.zeros((values.shape[1] + 1, classes))
     weights[-1] = -1
     if len(np.unique(y)) > 1 and values.shape[1]:

@@ -14,7 +14,7 @@ from prepablate_engine.features.lexicons.wordnet import WordNet
 def with_mistakes(
     cases: Sequence[Case], wrong_words: Mapping[int, str], wordnet: WordNet
 ) -> list[Case]:
-    """The cases, those at the places in `wrong_words` with that word as the only change.
+    """The cases, with the preposition replaced at each place that `wrong_words` names.
 
     Plain text is parsed again, since a parser that had seen the right word would give it away.
     """

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from prepablate_engine.choice.glosses import questions
+from prepablate_engine.choice.glosses import gloss_queries
 from prepablate_engine.choice.linear import Floats, Vocabulary
-from prepablate_engine.choice.ranker import Ranker, Scorer
+from prepablate_engine.choice.ranker import LinearModel, Ranker
 from prepablate_engine.features.corpora.sentence import Scheme
 from prepablate_engine.files.limits import MAX_FILE_BYTES
 from prepablate_store.errors import InputError, mention
@@ -31,7 +31,7 @@ _DAMAGE = (
 
 
 def check_destination(path: Path) -> None:
-    """Before training, and so that a slip on the command line cannot overwrite a corpus."""
+    """Refuse, before training, a path that cannot be written or whose file is not a model."""
     if not path.parent.is_dir():
         raise InputError(path, "its folder does not exist")
     if path.exists() and path.stat().st_size and not _is_model(path):
@@ -92,14 +92,14 @@ def _ranker(header: dict[str, Any], archive: Any) -> Ranker:
             raise ValueError(name)
         return array
 
-    def scorer(name: str) -> Scorer:
+    def scorer(name: str) -> LinearModel:
         names = json.loads(archive[f"{name}_features"].tobytes())
-        return Scorer(Vocabulary(names), weights(f"{name}_weights", len(set(names))))
+        return LinearModel(Vocabulary(names), weights(f"{name}_weights", len(set(names))))
 
     return Ranker(
         prepositions,
         scorer("corpus"),
         scorer("glosses"),
-        weights("mixing", len(prepositions) * (1 + len(questions([])))),
+        weights("mixing", len(prepositions) * (1 + len(gloss_queries([])))),
         {scheme: float(header["thresholds"][scheme.value]) for scheme in Scheme},
     )

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.special import softmax
 
 from prepablate_engine.choice.cases import Case
-from prepablate_engine.choice.glosses import questions
+from prepablate_engine.choice.glosses import gloss_queries
 from prepablate_engine.choice.linear import Floats, Vocabulary, scores
 from prepablate_engine.features.corpora.sentence import Scheme
 from prepablate_engine.features.writer import SEPARATOR
 
 
 @dataclass(frozen=True)
-class Scorer:
+class LinearModel:
     vocabulary: Vocabulary
     weights: Floats
 
@@ -23,9 +23,9 @@ def corpus_features(case: Case) -> list[str]:
     return case.features.split(SEPARATOR)
 
 
-def gloss_scores(glosses: Scorer, cases: Sequence[Case]) -> Floats:
+def gloss_scores(glosses: LinearModel, cases: Sequence[Case]) -> Floats:
     answers = (
-        scores(glosses.vocabulary.matrix(rows), glosses.weights) for rows in questions(cases)
+        scores(glosses.vocabulary.matrix(rows), glosses.weights) for rows in gloss_queries(cases)
     )
     return np.hstack(list(answers))
 
@@ -35,8 +35,8 @@ class Ranker:
     """Two linear SVMs, whose scores a logistic regression mixes into probabilities."""
 
     prepositions: Sequence[str]
-    corpus: Scorer
-    glosses: Scorer
+    corpus: LinearModel
+    glosses: LinearModel
     mixing: Floats
     thresholds: Mapping[Scheme, float]
     """A preposition is doubtful if its probability is below that for its sentence's scheme."""

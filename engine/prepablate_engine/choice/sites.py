@@ -30,12 +30,14 @@ _UNIVERSAL_RELATIONS = {
 
 @dataclass(frozen=True, slots=True)
 class Site:
+    """A preposition in its sentence, with the two words that it links."""
+
     sentence: Sentence
     preposition: Token
     modified: Token | None
     complement: Token | None
     relation: str
-    """Of the whole phrase to the word modified."""
+    """The relation of the whole prepositional phrase to the word modified."""
 
     @property
     def written(self) -> str:
@@ -50,7 +52,7 @@ class Site:
         return self.sentence.tokens[index] if 0 <= index < len(self.sentence.tokens) else None
 
     def dependents(self, token: Token) -> list[Token]:
-        """Without the preposition."""
+        """The token's children, but for the preposition."""
         return [child for child in self.sentence.children(token) if child is not self.preposition]
 
 

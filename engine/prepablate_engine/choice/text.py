@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from prepablate_engine.choice.entities import NER_KEY
 from prepablate_engine.features.corpora.conllu import COLUMNS
 from prepablate_engine.features.corpora.lines import numbered_lines
-from prepablate_engine.features.corpora.parser import from_spacy, load_parser
+from prepablate_engine.features.corpora.parser import STRAIGHT_QUOTES, from_spacy, load_parser
 from prepablate_engine.features.corpora.sentence import Sentence
 from prepablate_store.errors import InputError
 
@@ -24,7 +24,6 @@ WRAPPED_LINE_CHARACTERS = 50
 PIECE_WORDS, MAX_PIECE_WORDS = 400, 800
 MAX_WORD_CHARACTERS = 200
 _SENTENCE_END = re.compile("[.!?][\"')\\]\u2019\u201d]*$")
-_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class Word(NamedTuple):
@@ -39,7 +38,7 @@ def read_text(path: Path) -> Iterator[Sentence]:
     if (first := next(pieces, None)) is None:
         return
     texts = (
-        (" ".join(word.text for word in words).translate(_PLAIN_QUOTES), words)
+        (" ".join(word.text for word in words).translate(STRAIGHT_QUOTES), words)
         for words in chain([first], pieces)
     )
     count = 0
@@ -62,7 +61,7 @@ def parse_again(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     parser = load_parser()
 
     def doc(sentence: Sentence) -> Doc:
-        words = [t.form.translate(_PLAIN_QUOTES) or "_" for t in sentence.tokens]
+        words = [t.form.translate(STRAIGHT_QUOTES) or "_" for t in sentence.tokens]
         spaces = ["SpaceAfter=No" not in token.misc for token in sentence.tokens]
         starts: list[bool | int | None] = [index == 0 for index in range(len(words))]
         return Doc(parser.vocab, words=words, spaces=spaces, sent_starts=starts)
@@ -82,7 +81,7 @@ def _sentence(span: "Span", identifier: str, document: str = "") -> Sentence:
 
 
 def _pieces(path: Path) -> Iterator[list[Word]]:
-    """Runs of words that no sentence reaches beyond."""
+    """The text in pieces that the parser can take apart, since no sentence spans two."""
     words: list[Word] = []
     previous = ""
     for number, line in numbered_lines(path):

@@ -8,7 +8,7 @@ ERROR_RATE = 0.1
 """The share of wrong prepositions for which precision is stated."""
 PRECISION = 0.9
 STRICT_PRECISION = 0.95
-"""For a parser's output: it bends its parse to fit a wrong word, which hides half of them."""
+"""The aim for a parser's output. A parser bends its parse to fit errors, and so hides half."""
 
 
 def flag_precision(recall: Floats | float, false_alarms: Floats | float) -> Floats:
@@ -18,7 +18,7 @@ def flag_precision(recall: Floats | float, false_alarms: Floats | float) -> Floa
 
 
 def choose_threshold(probabilities: Floats, written: Integers, precision: float) -> float:
-    """The highest that keeps to `precision`, or 0. Any other preposition counts as an error."""
+    """The highest threshold that keeps to `precision`, or 0. All unwritten words are errors."""
     is_written = np.arange(probabilities.shape[1]) == written[:, None]
     right, wrong = np.sort(probabilities[is_written]), np.sort(probabilities[~is_written])
     # One more false alarm than was seen, or a small corpus would promise what it cannot show.

@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 from prepablate_engine.choice.cases import Case
 from prepablate_engine.choice.glosses import uses_in, word_features
 from prepablate_engine.choice.linear import Floats, Integers, Vocabulary, fit_weights, scores
-from prepablate_engine.choice.ranker import Ranker, Scorer, corpus_features, gloss_scores
+from prepablate_engine.choice.ranker import LinearModel, Ranker, corpus_features, gloss_scores
 from prepablate_engine.choice.samples import most_frequent
 from prepablate_engine.choice.thresholds import PRECISION, STRICT_PRECISION, choose_threshold
 from prepablate_engine.features.corpora.sentence import Scheme
@@ -29,10 +29,10 @@ CORPUS_C, GLOSS_C = 0.015, 0.03
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedRanker:
     ranker: Ranker
     cases: list[Case]
-    """Those of the ranker's prepositions."""
+    """The cases whose preposition the ranker has a class for."""
     folds: list[tuple[Integers, Integers]]
     """Places in `cases`: those trained on, and those held out."""
     probabilities: Floats
@@ -51,7 +51,9 @@ def choose_prepositions(cases: Sequence[Case], named: Sequence[str]) -> list[str
     return chosen
 
 
-def train(cases: Sequence[Case], prepositions: Sequence[str], glosses: Iterable[str]) -> Trained:
+def train(
+    cases: Sequence[Case], prepositions: Sequence[str], glosses: Iterable[str]
+) -> TrainedRanker:
     cases = [case for case in cases if case.written in prepositions]
     documents = [case.document for case in cases]
     if len(set(documents)) < 2:
@@ -70,7 +72,7 @@ def train(cases: Sequence[Case], prepositions: Sequence[str], glosses: Iterable[
     with warnings.catch_warnings():
         # The thresholds are measured on these very fits, however near their optimum they are.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        from_glosses = _gloss_scorer(glosses, prepositions)
+        from_glosses = _gloss_model(glosses, prepositions)
         vocabulary = Vocabulary.of(map(corpus_features, cases))
         weights, held_out = fit(_svm(CORPUS_C), vocabulary.matrix(map(corpus_features, cases)))
         both = np.hstack([held_out, gloss_scores(from_glosses, cases)])
@@ -82,18 +84,18 @@ def train(cases: Sequence[Case], prepositions: Sequence[str], glosses: Iterable[
         Scheme.STANFORD: STRICT_PRECISION,
     }
     thresholds = {key: choose_threshold(probabilities, y, aim) for key, aim in precisions.items()}
-    from_corpus = Scorer(vocabulary, weights.astype(np.float32))
+    from_corpus = LinearModel(vocabulary, weights.astype(np.float32))
     ranker = Ranker(prepositions, from_corpus, from_glosses, mixing, thresholds)
-    return Trained(ranker, cases, folds, probabilities)
+    return TrainedRanker(ranker, cases, folds, probabilities)
 
 
-def _gloss_scorer(glosses: Iterable[str], prepositions: Sequence[str]) -> Scorer:
+def _gloss_model(glosses: Iterable[str], prepositions: Sequence[str]) -> LinearModel:
     uses = list(uses_in(glosses, set(prepositions)))
     vocabulary = Vocabulary.of(word_features(*words) for _, *words in uses)
     values = vocabulary.matrix(word_features(*words) for _, *words in uses)
     y = np.array([prepositions.index(preposition) for preposition, *_ in uses])
     weights = fit_weights(_svm(GLOSS_C), values, y, len(prepositions))
-    return Scorer(vocabulary, weights.astype(np.float32))
+    return LinearModel(vocabulary, weights.astype(np.float32))
 
 
 def _svm(cost: float) -> LinearSVC:

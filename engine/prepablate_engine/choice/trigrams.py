@@ -16,7 +16,7 @@ Trigram = tuple[str, str, str, int]
 
 
 class TrigramBaseline:
-    """Where it never saw both neighbours, it goes by the one before, the one after, or neither."""
+    """Picks by both neighbours if it has seen them together, or else by one, or by neither."""
 
     def __init__(self, trigrams: Iterable[Trigram]) -> None:
         self._counts: dict[tuple[str | None, str | None], Counter[str]] = defaultdict(Counter)
@@ -34,7 +34,7 @@ def _contexts(before: str, after: str) -> list[tuple[str | None, str | None]]:
 
 
 def trigram_baseline(training: Collection[Case], counts: str | None) -> TrigramBaseline:
-    """It picks among the prepositions of `training`, by their counts there or in a file."""
+    """A baseline that picks among the prepositions of `training`, counted there or in a file."""
     if counts is None:
         return TrigramBaseline((c.before[0], c.written, c.after[0], 1) for c in training)
     return TrigramBaseline(read_counts(Path(counts), {case.written for case in training}))
@@ -70,7 +70,7 @@ def _fields(line: str) -> list[str] | None:
 
 
 def _readings(line: str) -> Iterator[list[str]]:
-    """Commas and semicolons are words too, so they separate only where spaces do not."""
+    """Ways to split a line. Commas and semicolons may be words, so spaces are tried first."""
     words = line.split()
     if not all(word.endswith((",", ";")) for word in words[:-1]):
         yield words

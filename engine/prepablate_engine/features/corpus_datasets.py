@@ -9,7 +9,7 @@ from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.features.corpora.reading import CorpusReader
 from prepablate_engine.features.datasets import feature_dataset, row_frame
 from prepablate_engine.features.featurizer import Features, Featurizer
-from prepablate_engine.features.writer import Row, dataset_name
+from prepablate_engine.features.writer import FeatureRow, dataset_name
 from prepablate_engine.settings import Inputs
 
 
@@ -20,7 +20,7 @@ def read(
     featurizer = Featurizer(inputs.extraction)
     reader = CorpusReader(inputs.label, inputs.extraction.reparse, inputs.fold_column)
     # Features stay in their shared form, which is far smaller, until their dataset's turn comes.
-    found: dict[str, dict[Role, list[tuple[Row, Features]]]]
+    found: dict[str, dict[Role, list[tuple[FeatureRow, Features]]]]
     found = defaultdict(lambda: {role: [] for role in files})
     for role, paths in files.items():
         if wanted is not None:
@@ -34,7 +34,7 @@ def read(
             has_senses = has_senses or bool(instance.senses)
             name = dataset_name(instance.preposition)
             if wanted is None or name in wanted:
-                found[name][role].append((Row.of(instance), featurizer.features(instance)))
+                found[name][role].append((FeatureRow.of(instance), featurizer.features(instance)))
         if paths and wanted is None and not has_senses:
             raise reader.no_labels(paths[0])
 

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, ROLES, Dataset, Grouping, Role
 from prepablate_engine.features.choice_sets import describe_choice_set
 from prepablate_engine.features.registry import Registry
-from prepablate_engine.features.writer import SEPARATOR, Row
+from prepablate_engine.features.writer import SEPARATOR, FeatureRow
 from prepablate_store.errors import InputError, UserError
 
 Hashes = NDArray[np.uint64]
@@ -24,9 +24,9 @@ NOT_SENSES = ("pv", "x")
 _BUILT_IN_RULES = Registry.load()
 
 
-def row_frame(rows: Iterable[Row]) -> pl.DataFrame:
+def row_frame(rows: Iterable[FeatureRow]) -> pl.DataFrame:
     """Rows as `feature_dataset` takes them."""
-    names = [field.name for field in fields(Row)]
+    names = [field.name for field in fields(FeatureRow)]
     cells = list(map(attrgetter(*names), rows))
     return pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row").with_columns(
         pl.col("features").replace("", None).str.split(SEPARATOR).fill_null([]),

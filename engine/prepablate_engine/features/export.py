@@ -15,7 +15,7 @@ from threading import Thread
 
 from prepablate_engine.features.corpora.reading import CorpusReader
 from prepablate_engine.features.featurizer import Featurizer
-from prepablate_engine.features.writer import FeatureWriter, Row, dataset_name, feature_files
+from prepablate_engine.features.writer import FeatureRow, FeatureWriter, dataset_name, feature_files
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.settings import Extraction
 from prepablate_store.errors import UserError, mention
@@ -25,7 +25,7 @@ _BYTES_PER_WORKER = MIB
 
 
 @dataclass
-class Summary:
+class ExportSummary:
     written: Counter[str] = field(default_factory=Counter)
     """Instances by dataset."""
     left_out: Counter[str] = field(default_factory=Counter)
@@ -36,16 +36,16 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class _Task:
+class _CorpusTask:
     corpus: Path
     folder: Path
     reader: CorpusReader
     extraction: Extraction
     compress: bool
 
-    def run(self, featurizer: Featurizer) -> Summary:
+    def run(self, featurizer: Featurizer) -> ExportSummary:
         self.folder.mkdir()
-        writer, summary = FeatureWriter(self.folder, compress=self.compress), Summary()
+        writer, summary = FeatureWriter(self.folder, compress=self.compress), ExportSummary()
         for instance in self.reader.instances(self.corpus):
             if not instance.senses:
                 summary.left_out["no sense"] += 1
@@ -53,7 +53,7 @@ class _Task:
                 summary.left_out["no preposition marked"] += 1
             else:
                 name, features = dataset_name(instance.preposition), featurizer.features(instance)
-                writer.add(name, Row.of(instance, features.joined()))
+                writer.add(name, FeatureRow.of(instance, features.joined()))
                 summary.without_features += not features
                 summary.written[name] += 1
         writer.flush()
@@ -70,13 +70,13 @@ def export_features(
     compress: bool = False,
     force: bool = False,
     on_file_done: Callable[[], None] = lambda: None,
-) -> Summary:
+) -> ExportSummary:
     """Write one feature file per preposition: all of them or, after an error, none."""
     featurizer, reader = Featurizer(extraction), CorpusReader(label, extraction.reparse)
-    total = Summary(notes=featurizer.notes() + reader.notes(corpora))
+    total = ExportSummary(notes=featurizer.notes() + reader.notes(corpora))
     with feature_files(out, compress=compress, force=force) as writer:
         tasks = [
-            _Task(corpus, writer.folder / str(number), reader, extraction, compress)
+            _CorpusTask(corpus, writer.folder / str(number), reader, extraction, compress)
             for number, corpus in enumerate(corpora)
         ]
         with closing(_run(tasks, featurizer, jobs)) as summaries:
@@ -93,7 +93,9 @@ def export_features(
     return total
 
 
-def _run(tasks: list[_Task], featurizer: Featurizer, jobs: int) -> Generator[Summary, None, None]:
+def _run(
+    tasks: list[_CorpusTask], featurizer: Featurizer, jobs: int
+) -> Generator[ExportSummary, None, None]:
     workers = min(jobs, len(tasks))
     if not any(task.reader.needs_parser(task.corpus) for task in tasks):
         size = sum(task.corpus.stat().st_size for task in tasks)
@@ -131,5 +133,5 @@ def _start_worker() -> None:
 _featurizer_of_worker = cache(Featurizer)
 
 
-def _run_in_worker(task: _Task) -> Summary:
+def _run_in_worker(task: _CorpusTask) -> ExportSummary:
     return task.run(_featurizer_of_worker(task.extraction))

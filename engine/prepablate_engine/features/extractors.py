@@ -76,14 +76,8 @@ def direct_hypernyms(token: Token, context: Context) -> Iterable[str]:
 
 @extractor("ah", "all hypernyms", needs="wordnet", by_word=True)
 def all_hypernyms(token: Token, context: Context) -> Iterable[str]:
-    level = set(_synsets(token, context))
-    reached: set[Synset] = set()
-    for _ in range(_MAX_HYPERNYM_LEVELS):
-        level = context.lexicons.wordnet.hypernyms(level) - reached
-        if not level:
-            break
-        reached |= level
-    return _words(reached)
+    synsets = _synsets(token, context)
+    return _words(context.lexicons.wordnet.ancestors(synsets, _MAX_HYPERNYM_LEVELS))
 
 
 @extractor("g", "gloss words", needs="wordnet", by_word=True)

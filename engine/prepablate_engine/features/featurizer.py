@@ -12,7 +12,7 @@ from prepablate_engine.features.registry import Registry, fault_in_rules, select
 from prepablate_engine.features.rules import Context, Extractor, Finder
 from prepablate_engine.features.writer import SEPARATOR, one_field
 from prepablate_engine.settings import Extraction
-from prepablate_store.errors import UserError
+from prepablate_store.errors import UserError, mention
 
 _REMEMBERED_WORDS = 20_000
 
@@ -48,12 +48,12 @@ class Featurizer:
         self._finders = select(self.registry.finders, extraction.finders, "finders")
         selected = select(self.registry.extractors, extraction.extractors, "extractors")
         # An extractor that was asked for by name must run, so its missing lexicon is an error.
-        self._off = [
+        self._without_lexicon = [
             rule
             for rule in selected
             if rule.needs and self._lexicons.lacks(rule.needs) and not extraction.extractors
         ]
-        running = [rule for rule in selected if rule not in self._off]
+        running = [rule for rule in selected if rule not in self._without_lexicon]
         for rule in running:
             if rule.needs:
                 self._lexicons.open(rule.needs)
@@ -69,7 +69,9 @@ class Featurizer:
         self._block_of_word: OrderedDict[tuple[str, str], str] = OrderedDict()
 
     def notes(self) -> list[str]:
-        off = ", ".join(f"{rule.name} (--{rule.needs})" for rule in self._off)
+        off = ", ".join(
+            f"{rule.name} ({mention(str(rule.needs))})" for rule in self._without_lexicon
+        )
         return [f"Extractors off for want of a lexicon: {off}."] if off else []
 
     def features(self, instance: Instance) -> Features:

@@ -23,7 +23,7 @@ _BUFFER_BYTES = 4 * MIB
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class FeatureRow:
     """An instance as a feature file has it. Text from a corpus must go through `one_field`."""
 
     identifier: str
@@ -59,10 +59,10 @@ class FeatureWriter:
     def __init__(self, folder: Path, *, compress: bool = False) -> None:
         self.folder = folder
         self.compress = compress
-        self._rows: dict[str, list[Row]] = defaultdict(list)
+        self._rows: dict[str, list[FeatureRow]] = defaultdict(list)
         self._buffered = 0
 
-    def add(self, dataset: str, row: Row) -> None:
+    def add(self, dataset: str, row: FeatureRow) -> None:
         self._rows[dataset].append(row)
         self._buffered += len(row.features) + len(row.sentence)
         if self._buffered > _BUFFER_BYTES:
@@ -96,12 +96,12 @@ class FeatureWriter:
                 part.rename(whole)
 
 
-def _feature_line(row: Row) -> str:
+def _feature_line(row: FeatureRow) -> str:
     fields = (row.identifier, row.label, row.features, "\n")
     return SEPARATOR.join(fields if row.features else (*fields[:2], "\n"))
 
 
-def _sentence_line(row: Row) -> str:
+def _sentence_line(row: FeatureRow) -> str:
     return f"{row.identifier}\t{row.group}\t{row.sentence}\n"
 
 

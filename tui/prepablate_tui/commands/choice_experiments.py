@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from prepablate_engine.choice.experiments import TABLES, series_name, series_requests
-from prepablate_engine.choice.vocabulary import PAPER_PREPOSITIONS, TO_WITHOUT_INFINITIVES
+from prepablate_engine.choice.prepositions import PAPER_PREPOSITIONS, TO_WITHOUT_INFINITIVES
 from prepablate_engine.features.choice_sets import CATEGORIES
+from prepablate_engine.runner.waiting import announced
 from prepablate_engine.settings import Choice, Extraction, Inputs, Method
 from prepablate_engine.wording import counted
 from prepablate_tui.commands.choice_options import (
@@ -18,7 +19,7 @@ from prepablate_tui.commands.choice_options import (
     seed_option,
 )
 from prepablate_tui.commands.options import engine_options, wordnet_option
-from prepablate_tui.terminal import printable
+from prepablate_tui.terminal import printable, say
 
 
 @click.command(short_help="Write a balanced feature file for each preposition.")
@@ -57,12 +58,11 @@ def extract(
     """
     from prepablate_engine.choice.cases import read_cases
     from prepablate_engine.choice.corpus import corpus_files
-    from prepablate_engine.choice.export import export_datasets
-    from prepablate_engine.choice.samples import most_frequent, require_present
+    from prepablate_engine.choice.samples import export_datasets, most_frequent, require_present
     from prepablate_engine.features.lexicons.wordnet import find_wordnet
     from prepablate_engine.runner.signals import ended_by_signals
 
-    with ended_by_signals():
+    with ended_by_signals(), announced("Extracting features", say):
         cases = read_cases(corpus_files(corpora), find_wordnet(wordnet))
         require_present(cases, prepositions)
         datasets = tuple(prepositions or most_frequent(cases))
@@ -125,7 +125,8 @@ def evaluate(
         choice=Choice(tuple(datasets), (), seed, counts),
     )
     method = Method(cv=cv, repeats=repeats, seed=seed)
-    requests = series_requests(
-        name or series_name(inputs, method), inputs, method, tables or TABLES
-    )
+    with announced("Reading the inputs", say):
+        requests = series_requests(
+            name or series_name(inputs, method), inputs, method, tables or TABLES
+        )
     start(Series(tuple(requests)), **options)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from prepablate_engine.runner.waiting import announced
 from prepablate_engine.wording import counted
 from prepablate_tui.commands.choice_options import (
     CORPUS,
@@ -22,7 +23,7 @@ from prepablate_tui.commands.options import format_option, wordnet_option
 from prepablate_tui.terminal import printable, say
 
 if TYPE_CHECKING:
-    from prepablate_engine.choice.checking import Verdict
+    from prepablate_engine.choice.checking import CheckedUse
 
 SHOWN_SUGGESTIONS = 3
 
@@ -57,28 +58,30 @@ def train(
     Example:
       prepablate choice train gum/train --eval gum/dev --model english.npz
     """
-    from prepablate_engine.choice import assessment, model_file, training
-    from prepablate_engine.choice.cases import read_cases, require_unseen
-    from prepablate_engine.choice.corpus import corpus_files
-    from prepablate_engine.features.lexicons.wordnet import find_wordnet
-    from prepablate_tui.reports.plain import as_table, screen_width
-    from prepablate_tui.reports.ranker import ranker_report
+    with announced("Loading the libraries", say):
+        from prepablate_engine.choice import assessment, model_file, training
+        from prepablate_engine.choice.cases import read_cases, require_unseen
+        from prepablate_engine.choice.corpus import corpus_files
+        from prepablate_engine.features.lexicons.wordnet import find_wordnet
+        from prepablate_tui.reports.plain import as_table, screen_width
+        from prepablate_tui.reports.ranker import ranker_report
 
     model_file.check_destination(model)
     lexicon = find_wordnet(wordnet)
     files, other_files = corpus_files(corpora), corpus_files(evaluation)
-    say(f"Reading {counted(len(files) + len(other_files), 'file')}...")
-    cases = read_cases(files, lexicon)
-    unseen = read_cases(other_files, lexicon) if other_files else []
+    with announced(f"Reading {counted(len(files) + len(other_files), 'file')}", say):
+        cases = read_cases(files, lexicon)
+        unseen = read_cases(other_files, lexicon) if other_files else []
     require_unseen(cases, unseen)
     chosen = training.choose_prepositions(cases, prepositions)
-    say("Training...")
-    trained = training.train(cases, chosen, lexicon.glosses())
-    model_file.save_model(trained.ranker, model)
+    with announced(f"Training on {counted(len(cases), 'preposition')} and WordNet's glosses", say):
+        trained = training.train(cases, chosen, lexicon.glosses())
+        model_file.save_model(trained.ranker, model)
     say(f"Wrote {model}")
-    assessments = {"Cross-validation": assessment.assess_folds(trained, counts)}
-    if unseen:
-        assessments["Evaluation"] = assessment.assess_unseen(trained, unseen, counts, lexicon)
+    with announced("Scoring the model", say):
+        assessments = {"Cross-validation": assessment.assess_folds(trained, counts)}
+        if unseen:
+            assessments["Evaluation"] = assessment.assess_unseen(trained, unseen, counts, lexicon)
     sys.stdout.write(as_table(ranker_report(trained.ranker, assessments), screen_width()))
 
 
@@ -119,7 +122,7 @@ def check(
       prepablate choice check essay.txt --model english.npz
       prepablate choice check essay.conllu --model english.npz --all --format json
     """
-    from prepablate_engine.choice.checking import Verdict, check_file
+    from prepablate_engine.choice.checking import CheckedUse, check_file
     from prepablate_engine.choice.corpus import corpus_files
     from prepablate_engine.choice.model_file import load_model
     from prepablate_engine.features.lexicons.wordnet import find_wordnet
@@ -128,21 +131,22 @@ def check(
     files, ranker, lexicon = corpus_files(paths), load_model(model), find_wordnet(wordnet)
     tally = Counter[str]()
 
-    def shown() -> Iterator[Verdict]:
-        for verdict in (v for path in files for v in check_file(path, ranker, lexicon, threshold)):
-            tally["unknown" if verdict.probability is None else "checked"] += 1
-            tally["flagged"] += verdict.flagged
-            if show_all or verdict.flagged:
-                yield verdict
+    def shown() -> Iterator[CheckedUse]:
+        for use in (v for path in files for v in check_file(path, ranker, lexicon, threshold)):
+            tally["unknown" if use.probability is None else "checked"] += 1
+            tally["flagged"] += use.flagged
+            if show_all or use.flagged:
+                yield use
 
-    if format_name == "json":
-        keys = [field.name for field in fields(Verdict)]
-        records = (list(asdict(verdict).values()) for verdict in shown())
-        # A file that cannot be read at all should leave no opening bracket behind.
-        write_json(keys, chain(list(islice(records, 1)), records), sys.stdout)
-    else:
-        for verdict in shown():
-            click.echo(printable(_described(verdict)))
+    with announced(f"Checking {counted(len(files), 'file')}", say):
+        if format_name == "json":
+            keys = [field.name for field in fields(CheckedUse)]
+            records = (list(asdict(use).values()) for use in shown())
+            # A file that cannot be read at all should leave no opening bracket behind.
+            write_json(keys, chain(list(islice(records, 1)), records), sys.stdout)
+        else:
+            for use in shown():
+                click.echo(printable(_described(use)))
     summary = f"Flagged {tally['flagged']:,} of {counted(tally['checked'], 'preposition')}."
     if tally["unknown"]:
         summary += f" The model has no class for {tally['unknown']:,} more."
@@ -151,20 +155,20 @@ def check(
     say(summary)
 
 
-def _described(verdict: "Verdict") -> str:
+def _described(use: "CheckedUse") -> str:
     """The first line is as compilers write it, so that editors can go to the place."""
-    heading = f'{verdict.file}:{verdict.line}:{verdict.column}: "{verdict.written}"'
-    if verdict.probability is None:
+    heading = f'{use.file}:{use.line}:{use.column}: "{use.written}"'
+    if use.probability is None:
         heading += " is not checked"
     else:
-        others = [each for each in verdict.suggestions if each.preposition != verdict.written]
+        others = [each for each in use.suggestions if each.preposition != use.written]
         alternatives = ", ".join(
             f"{each.preposition} {_percent(each.probability)}"
             for each in others[:SHOWN_SUGGESTIONS]
         )
-        opinion = "is doubtful" if verdict.flagged else "passes"
-        heading += f" {opinion} ({_percent(verdict.probability)}). Alternatives: {alternatives}"
-    return f"{heading}\n    {verdict.sentence}"
+        opinion = "is doubtful" if use.flagged else "passes"
+        heading += f" {opinion} ({_percent(use.probability)}). Alternatives: {alternatives}"
+    return f"{heading}\n    {use.sentence}"
 
 
 def _percent(probability: float) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from prepablate_engine.declaration import built
+from prepablate_engine.runner.waiting import announced
 from prepablate_engine.settings import Extraction
 from prepablate_engine.wording import counted
 from prepablate_tui.commands.options import setting_options
@@ -51,7 +52,7 @@ def extract(
 ) -> None:
     """Turn sense-labelled sentences into one feature file per preposition.
 
-    A CORPUS is a file or a folder: SemEval XML with its keys and parses beside it, CoNLL-U,
+    A CORPUS is a file or a folder: SemEval XML with its keys and parses beside it, CoNLL-U (Plus),
     STREUSLE's .conllulex, or a table of sentence and sense with the preposition marked, as in
     "She sat [on] the wall." Text without a parse goes through spaCy.
 
@@ -75,7 +76,8 @@ def extract(
     files = corpus_files(corpora)
     hidden = len(files) == 1 or not sys.stderr.isatty()
     bar = click.progressbar(files, label="Extracting", file=sys.stderr, hidden=hidden)
-    with ended_by_signals(), bar:
+    waiting = announced(f"Extracting from {counted(len(files), 'file')}", say) if hidden else bar
+    with ended_by_signals(), waiting:
         summary = export_features(
             files,
             out,
@@ -92,6 +94,8 @@ def extract(
     if summary.left_out:
         reasons = (f"{count:,} with {reason}" for reason, count in sorted(summary.left_out.items()))
         say(f"Left out: {', '.join(reasons)}.")
+    if summary.without_features:
+        say(f"Kept {summary.without_features:,} in which these rules find nothing.")
     for note in summary.notes:
         say(note)
 

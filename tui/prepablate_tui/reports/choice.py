@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from prepablate_engine.choice.experiments import PARTS, series_of
-from prepablate_engine.choice.vocabulary import TO_WITHOUT_INFINITIVES
+from prepablate_engine.choice.prepositions import TO_WITHOUT_INFINITIVES
 from prepablate_engine.settings import Request
 from prepablate_store.reads import choice as reads
 from prepablate_store.reads.studies import Study, list_runs, list_studies

@@ -15,7 +15,7 @@ class Instance:
     preposition: str
     """In lower case, such as `over` or `out of`."""
     senses: tuple[str, ...]
-    """Empty if it is unlabelled."""
+    """Empty if the corpus gives it no sense."""
     text: str
     """The sentence, with the preposition in square brackets."""
     sentence: Sentence

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from spacy.tokens import Span
 
 MODEL = "en_core_web_sm"
+STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+"""For text on its way to the parser."""
 
 
 @cache

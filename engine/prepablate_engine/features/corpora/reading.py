@@ -1,7 +1,9 @@
 """Chooses a corpus file's reader by its suffix."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from prepablate_engine.features.corpora.alignment import align_parses
@@ -13,36 +15,36 @@ from prepablate_engine.features.corpora.unparsed import parse_instances
 from prepablate_engine.files.opening import format_suffix, list_folder
 from prepablate_store.errors import InputError
 
-_TREEBANK_SUFFIXES = (".conllu", ".conllup", ".conllulex")
-SUFFIXES = (".xml", *_TREEBANK_SUFFIXES)
+TREEBANK_SUFFIXES = (".conllu", ".conllup", ".conllulex")
+SUFFIXES = (".xml", *TREEBANK_SUFFIXES)
 """Any other file is read as a table of sentences."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_NO_CORPUS = re.compile(r"^(readme|licen[sc]e)|\.sentences\.tsv$", re.IGNORECASE)
 
 
-def corpus_files(paths: Iterable[Path]) -> list[Path]:
-    """Each file once. A folder gives its corpora or, if it has none, its tables."""
-    files: list[Path] = []
-    for path in paths:
-        found = [path]
-        if path.is_dir():
-            found = _files_in(path, SUFFIXES) or _files_in(path, _TABLE_SUFFIXES)
-        if not found:
-            suffixes = ", ".join(SUFFIXES + _TABLE_SUFFIXES)
-            raise InputError(path, f"this folder has no corpus file ({suffixes}) directly in it")
-        files += found
+def corpus_files(
+    paths: Iterable[str | Path], kinds: Sequence[tuple[str, ...]] = (SUFFIXES, _TABLE_SUFFIXES)
+) -> list[Path]:
+    """Each file once. A folder gives its files of the first of these kinds that it has."""
+    files = [file for path in map(Path, paths) for file in _files_at(path, kinds)]
     # A shell's `*` brings the keys and parses that lie beside XML files.
     corpora = [file for file in files if format_suffix(file) not in (".key", ".parse")]
-    if not corpora:
+    if files and not corpora:
         raise InputError(files[0], "name the XML file; its keys and parses are found beside it")
     return list({file.resolve(): file for file in corpora}.values())
 
 
-def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    return [
-        file
-        for file in list_folder(folder)
-        if format_suffix(file) in suffixes and not file.name.endswith(".sentences.tsv")
-    ]
+def _files_at(path: Path, kinds: Sequence[tuple[str, ...]]) -> list[Path]:
+    if not path.exists():
+        raise InputError(path, "there is no such file or folder")
+    if not path.is_dir():
+        return [path]
+    files = [file for file in list_folder(path) if not _NO_CORPUS.search(file.name)]
+    for suffixes in kinds:
+        if found := [file for file in files if format_suffix(file) in suffixes]:
+            return found
+    listed = ", ".join(chain(*kinds))
+    raise InputError(path, f"this folder has no corpus file ({listed}) directly in it")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class CorpusReader:
     fold_column: str | None = None
 
     def instances(self, path: Path) -> Iterator[Instance]:
-        if format_suffix(path) in _TREEBANK_SUFFIXES:
+        if format_suffix(path) in TREEBANK_SUFFIXES:
             return read_treebank(path, self.label)
         if parses := self._parses(path):
             return align_parses(path, self._unparsed(path), parses)
@@ -60,12 +62,12 @@ class CorpusReader:
 
     def prepositions(self, path: Path) -> set[str]:
         """Those that a file has instances of, found without parsing it."""
-        is_treebank = format_suffix(path) in _TREEBANK_SUFFIXES
+        is_treebank = format_suffix(path) in TREEBANK_SUFFIXES
         instances = self.instances(path) if is_treebank else self._unparsed(path)
         return {instance.preposition for instance in instances}
 
     def needs_parser(self, path: Path) -> bool:
-        return format_suffix(path) not in _TREEBANK_SUFFIXES and self._parses(path) is None
+        return format_suffix(path) not in TREEBANK_SUFFIXES and self._parses(path) is None
 
     def notes(self, paths: Iterable[Path]) -> list[str]:
         parsed = [self.needs_parser(path) for path in paths]
@@ -79,7 +81,7 @@ class CorpusReader:
         """The error for a corpus, starting with this file, in which nothing has a sense."""
         if format_suffix(path) == ".xml":
             cause = "no instance has a sense; put its key beside it, named like above.key"
-        elif format_suffix(path) in _TREEBANK_SUFFIXES:
+        elif format_suffix(path) in TREEBANK_SUFFIXES:
             cause = no_labels_cause(path, self.label)
         else:
             cause = "no sentence has a sense"

@@ -18,7 +18,7 @@ def parses_beside(path: Path) -> Path | None:
 
 
 @dataclass(frozen=True, slots=True)
-class _Answer:
+class _KeyLine:
     senses: tuple[str, ...]
     path: Path
     line: int
@@ -26,7 +26,7 @@ class _Answer:
 
 def read_semeval(path: Path) -> Iterator[Unparsed]:
     """The instances, with the senses that `STEM.key` or `PREPOSITION.key` gives them."""
-    answers: dict[str, _Answer] = {}
+    answers: dict[str, _KeyLine] = {}
     prepositions: set[str] = set()
     unused: set[str] = set()
     for instance in _instances(path):
@@ -56,7 +56,7 @@ def _stem(path: Path) -> str:
     return plain_name(path.name.lower().rpartition(format_suffix(path))[0])
 
 
-def _read_key(path: Path, answers: dict[str, _Answer]) -> set[str]:
+def _read_key(path: Path, answers: dict[str, _KeyLine]) -> set[str]:
     """Add a key's lines to `answers`, and return the identifiers that are new."""
     added, is_empty = set(), True
     for number, line in numbered_lines(path):
@@ -69,7 +69,7 @@ def _read_key(path: Path, answers: dict[str, _Answer]) -> set[str]:
             raise InputError(path, "expected a line like: above.p IDENTIFIER SENSE", number)
         identifier, *senses = fields[item_end + 1 :]
         if identifier not in answers:
-            answers[identifier] = _Answer(tuple(senses), path, number)
+            answers[identifier] = _KeyLine(tuple(senses), path, number)
             added.add(identifier)
         elif (earlier := answers[identifier]).senses != tuple(senses):
             place = f"{earlier.path.name}, line {earlier.line}"
@@ -79,8 +79,8 @@ def _read_key(path: Path, answers: dict[str, _Answer]) -> set[str]:
     return added
 
 
-def _refuse_unknown(path: Path, unused: dict[str, _Answer]) -> None:
-    """A key may serve another XML file in the folder, as when training and test share one."""
+def _refuse_unknown(path: Path, unused: dict[str, _KeyLine]) -> None:
+    """Refuse a key's line for an instance in no XML file of the folder. Files may share a key."""
     for other in _beside(path, ".xml"):
         if unused and other != path:
             for instance in _instances(other):

@@ -6,14 +6,12 @@ from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from prepablate_engine.features.corpora.instance import Instance, Unparsed
-from prepablate_engine.features.corpora.parser import from_spacy, load_parser
+from prepablate_engine.features.corpora.parser import STRAIGHT_QUOTES, from_spacy, load_parser
 from prepablate_engine.features.corpora.sentence import Scheme, Sentence
 
 if TYPE_CHECKING:
     from spacy.tokenizer import Tokenizer
     from spacy.tokens import Doc
-
-_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def parse_instances(instances: Iterable[Unparsed]) -> Iterator[Instance]:
@@ -22,10 +20,8 @@ def parse_instances(instances: Iterable[Unparsed]) -> Iterator[Instance]:
     if (first := next(instances, None)) is None:
         return
     parser, instances = load_parser(), chain([first], instances)
-    texts = ((doc, (instance, place)) for instance in instances for doc, place in [_doc(instance)])
-    for doc, (instance, place) in parser.pipe(
-        texts, as_tuples=True, disable=["ner"], batch_size=64
-    ):
+    docs = parser.pipe(map(_doc, instances), as_tuples=True, disable=["ner"], batch_size=64)
+    for doc, (instance, place) in docs:
         if not place:
             yield instance.parsed(Sentence([], Scheme.STANFORD), ())
             continue
@@ -34,19 +30,19 @@ def parse_instances(instances: Iterable[Unparsed]) -> Iterator[Instance]:
         yield instance.parsed(sentence, [sentence.tokens[i - span.start] for i in place])
 
 
-def _doc(instance: Unparsed) -> tuple["Doc", range]:
-    """The instance's tokens, and the place of its preposition among them."""
+def _doc(instance: Unparsed) -> tuple["Doc", tuple[Unparsed, range]]:
+    """The instance's tokens, then the instance and the place of its preposition among them."""
     from spacy.tokens import Doc
 
     before, marked, after = (
-        [token.text for token in _tokenizer()(" ".join(part.translate(_STRAIGHT_QUOTES).split()))]
+        [token.text for token in _tokenizer()(" ".join(part.translate(STRAIGHT_QUOTES).split()))]
         for part in (instance.before, instance.marked, instance.after)
     )
     doc = Doc(load_parser().vocab, words=before + marked + after)
     place = range(len(before), len(before) + len(marked))
     for index in place[1:]:
         doc[index].is_sent_start = False
-    return doc, place
+    return doc, (instance, place)
 
 
 @cache

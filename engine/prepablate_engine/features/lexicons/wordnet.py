@@ -52,7 +52,7 @@ class Synset:
     lexicographer_file: str
     gloss: str
     hypernyms: tuple[Address, ...]
-    """Of instances too: *city* is one of *Paris*."""
+    """Instance hypernyms count too, as *city* for *Paris*."""
     derivations: tuple[Address, ...]
 
 
@@ -106,6 +106,14 @@ class WordNet:
         """The synsets one level above any of these."""
         return {self._synset(address) for synset in synsets for address in synset.hypernyms}
 
+    def ancestors(self, synsets: Iterable[Synset], levels: int = sys.maxsize) -> set[Synset]:
+        """The synsets up to so many levels above any of these."""
+        level, reached = set(synsets), set[Synset]()
+        while levels and (level := self.hypernyms(level) - reached):
+            reached |= level
+            levels -= 1
+        return reached
+
     def derivations(self, synsets: Iterable[Synset]) -> set[Synset]:
         """The synsets with a word derived from, or giving, any word of these."""
         return {self._synset(address) for synset in synsets for address in synset.derivations}
@@ -135,7 +143,7 @@ class WordNet:
             raise self._damaged(name) from error
 
     def _lines(self, name: str) -> list[str]:
-        """Without the licence, whose lines are indented."""
+        """A file's lines without the licence, whose lines are indented."""
         lines = self._read(name).decode("latin-1").splitlines()
         return [line for line in lines if line.find(" ") > 0]
 
