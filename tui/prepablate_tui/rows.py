@@ -8,9 +8,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any, TextIO
 
-from rich.cells import cell_len
-
 from prepablate_tui.terminal import printable
+from prepablate_tui.text_table import TextColumn, table_lines
 
 Rows = Iterable[Sequence[Any]]
 
@@ -30,17 +29,11 @@ def cell_text(value: Any) -> str:
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
     """The lines of a table, with numbers set to the right."""
-    texts = [[cell_text(value) for value in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    numeric = [
-        any(type(row[index]) in (int, float, Decimal) for row in rows)
-        for index in range(len(header))
-    ]
-    texts.insert(1, ["─" * width for width in widths])
-    for row in texts:
-        gaps = [" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
-        cells = zip(row, gaps, numeric, strict=True)
-        yield "  ".join(gap + text if right else text + gap for text, gap, right in cells).rstrip()
+    columns = []
+    for title, *values in zip(header, *rows, strict=True):
+        numeric = any(type(value) in (int, float, Decimal) for value in values)
+        columns.append(TextColumn(cell_text(title), list(map(cell_text, values)), numeric))
+    return table_lines(columns)
 
 
 def write_table(header: Sequence[str], rows: Rows, out: TextIO) -> None:

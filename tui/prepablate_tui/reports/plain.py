@@ -12,12 +12,12 @@ from rich.cells import cell_len
 
 from prepablate_tui.reports.model import Column, Report, Row, Section
 from prepablate_tui.rows import cell_text, write_csv
+from prepablate_tui.text_table import GAP, TextColumn, table_lines
 
 NOTE_WIDTH = 100
 NO_LIMIT = 100_000
 NARROWEST = 20
-GAP = "  "
-RULE = "─"
+NARROWEST_TITLE = 6
 
 
 def as_table(report: Report, width: int = NO_LIMIT) -> str:
@@ -38,66 +38,50 @@ def screen_width() -> int:
 
 def _wrapped(notes: Sequence[str], width: int) -> Iterator[str]:
     for note in notes:
-        yield from _lines(
-            cell_text(note), max(NARROWEST, min(width, NOTE_WIDTH)), subsequent_indent="  "
+        yield from textwrap.wrap(
+            cell_text(note),
+            max(NARROWEST, min(width, NOTE_WIDTH)),
+            subsequent_indent="  ",
+            break_long_words=False,
+            break_on_hyphens=False,
         )
-
-
-def _lines(text: str, width: int, subsequent_indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        text,
-        width,
-        subsequent_indent=subsequent_indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
 
 
 def _fitted(section: Section, width: int) -> tuple[list[str], list[str]]:
     """The table's lines, and the titles of the details for which there is no room."""
     if not section.rows:
         return [], []
-    cells = {c: [cell_text(c.text(row)) for row in section.rows] for c in section.columns}
-    titles = {column: [cell_text(column.title)] for column in cells}
-    widest = {column: max(map(cell_len, texts)) for column, texts in cells.items()}
+    texts = {
+        each: TextColumn(
+            cell_text(each.title),
+            [cell_text(each.text(r)) for r in section.rows],
+            each.kind.numeric,
+        )
+        for each in section.columns
+    }
 
-    def column_width(column: Column) -> int:
-        return max(widest[column], *map(cell_len, titles[column]))
+    def room_for_last(without: Sequence[Column]) -> tuple[Column, int]:
+        *others, last = (column for column in texts if column not in without)
+        return last, width - sum(texts[column].width + GAP for column in others)
 
     def fits(without: Sequence[Column]) -> bool:
-        *others, last = (column for column in cells if column not in without)
+        last, room = room_for_last(without)
         # A last column of text can wrap, if it is worth the lines.
         wraps = not (last.kind.numeric or last.detail)
-        least = min(column_width(last), NARROWEST) if wraps else column_width(last)
-        return sum(column_width(column) + len(GAP) for column in others) + least <= width
+        return texts[last].width <= room or (wraps and room >= NARROWEST)
 
     if not fits(without=()):
-        titles = {c: _lines(title, max(widest[c], 6)) or [""] for c, [title] in titles.items()}
-    hidden = [column for column in cells if column.detail]
+        for text in texts.values():
+            longest_word = max(map(cell_len, text.title.split()), default=0)
+            text.width = min(text.width, max(text.widest_cell, longest_word, NARROWEST_TITLE))
+    hidden = [column for column in texts if column.detail]
     for detail in sorted(hidden, key=lambda column: column.detail):
         if fits(without=(others := [column for column in hidden if column != detail])):
             hidden = others
-    for column in hidden:
-        del cells[column]
-    height = max(len(titles[column]) for column in cells)
-    columns = [
-        _padded(c, [""] * (height - len(titles[c])) + titles[c], texts, column_width(c))
-        for c, texts in cells.items()
-    ]
-    lines = [line for row in zip(*columns, strict=True) for line in _row_lines(row, width)]
-    return lines, [column.title for column in hidden]
-
-
-def _padded(column: Column, title: list[str], texts: list[str], width: int) -> list[str]:
-    gaps = [(text, " " * (width - cell_len(text))) for text in (*title, RULE * width, *texts)]
-    return [gap + text if column.kind.numeric else text + gap for text, gap in gaps]
-
-
-def _row_lines(cells: Sequence[str], width: int) -> list[str]:
-    start, last = "".join(cell + GAP for cell in cells[:-1]), cells[-1].rstrip()
-    room = max(width - cell_len(start), NARROWEST)
-    first, *rest = [last[:room]] if len(last) <= room or set(last) == {RULE} else _lines(last, room)
-    return [(start + first).rstrip(), *(" " * cell_len(start) + piece for piece in rest)]
+    last, room = room_for_last(without=hidden)
+    texts[last].width = min(texts[last].width, max(room, NARROWEST))
+    shown = [text for column, text in texts.items() if column not in hidden]
+    return list(table_lines(shown)), [column.title for column in hidden]
 
 
 def as_markdown(report: Report) -> str:
