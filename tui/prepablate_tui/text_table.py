@@ -11,6 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 GAP = 2
+RULE = "─"
 ROWS_AT_ONCE = 200
 
 
@@ -42,7 +43,7 @@ class _Stack:
 def table_lines(columns: Sequence[TextColumn]) -> Iterator[str]:
     # Left to look at the terminal, rich would cut the table to 80 columns on a dumb one.
     console = Console(width=sum(column.width + GAP for column in columns), force_terminal=False)
-    rules = ["─" * column.width for column in columns]
+    rules = [RULE * column.width for column in columns]
     rows = [rules, *zip(*(column.cells for column in columns), strict=True)]
     for start in range(0, len(rows), ROWS_AT_ONCE):
         table = Table(*map(_heading, columns), box=None, padding=(0, GAP, 0, 0), pad_edge=False)

@@ -153,20 +153,37 @@ class Prepablate(App[None]):
         seconds = seconds or (4 if severity == "information" else 12)
         self.notify(printable(text), severity=severity, timeout=seconds, markup=False)
 
-    async def submit(self, order: Order, workers: Workers, tell: Callable[[str], None]) -> None:
-        """Start an engine on `order`, or queue it with the live one, and watch."""
+    def _keep_telling(self, note: str) -> None:
+        self.clear_notifications()
+        self.tell(note, seconds=UNTIL_CLEARED)
+
+    async def submit(
+        self, order: Order, workers: Workers, show: Callable[[str], None] | None = None
+    ) -> None:
+        """Start an engine on `order`, or queue it with the live one, and watch.
+
+        Until then, `show` gets what the engine says. By default each note replaces the last.
+        """
         self._scheduler = workers.scheduler
         Preferences.load().remember_jobs(self.store.path, workers.jobs)
+        notes: list[str] = []
 
         def relay(note: str) -> None:
-            self.call_from_thread(tell, note)
+            notes.append(note)
+            self.call_from_thread(show or self._keep_telling, note)
 
         def launch() -> list[str]:
             from prepablate_engine.runner.detached import launch_detached
 
             return launch_detached(self.store.path, order, workers, relay)
 
-        [name, *_] = await in_thread(launch)
+        try:
+            [name, *_] = await in_thread(launch)
+        finally:
+            self.clear_notifications()
+        # What resuming does must outlast the wait. Mere reminders end in an ellipsis.
+        if isinstance(order, Resume) and (said := [n for n in notes if not n.endswith("...")]):
+            self.tell("\n".join(said))
         self.studies = await in_thread(partial(self.store.read, list_studies))
         self.choose(name)
         if self.screen is self.page and self.page_name != "sql":
@@ -190,23 +207,11 @@ class Prepablate(App[None]):
 
     @work(group="resume")
     async def _resume(self, study: str) -> None:
-        notes = []
-
-        def show(note: str) -> None:
-            notes.append(note)
-            self.clear_notifications()
-            self.tell(note, seconds=UNTIL_CLEARED)
-
-        workers = Workers(Preferences.load().jobs.get(str(self.store.path)), self._scheduler)
-        show(f"Resuming {study}{f' with --jobs {workers.jobs}' if workers.jobs else ''}...")
+        jobs = Preferences.load().jobs.get(str(self.store.path))
+        self._keep_telling(f"Resuming {study}{f' with --jobs {jobs}' if jobs else ''}...")
         try:
-            await self.submit(Resume(study), workers, show)
-            self.clear_notifications()
-            # What the engine said last must outlast the wait. Reminders end in an ellipsis.
-            if said := [note for note in notes if not note.endswith("...")]:
-                self.tell("\n".join(said))
+            await self.submit(Resume(study), Workers(jobs, self._scheduler))
         except UserError as error:
-            self.clear_notifications()
             self.push_screen(Ask("Cannot resume", str(error), Answer("o", "OK")))
 
     @work(group="stop", exclusive=True)

@@ -17,7 +17,8 @@ from prepablate_tui.app.results.explaining import explanation
 from prepablate_tui.app.results.export import export_dialog
 from prepablate_tui.app.text import FAINT, MUTED, line, prose
 from prepablate_tui.reports.model import Report
-from prepablate_tui.reports.plain import RULE, as_table
+from prepablate_tui.reports.plain import as_table
+from prepablate_tui.text_table import RULE
 
 MOST_ROWS = 200
 
