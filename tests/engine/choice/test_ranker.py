@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -97,6 +98,16 @@ def test_a_saved_model_gives_the_same_probabilities(folder, tmp_path, wordnet):
     for loaded in map(load_model, [tmp_path / "any.name", folder / "model.npz"]):
         assert loaded.thresholds == ranker.thresholds
         assert np.array_equal(loaded.probabilities(cases), ranker.probabilities(cases))
+
+
+def test_a_model_from_the_first_release_gives_the_probabilities_that_it_gave(tmp_path, wordnet):
+    """Version 0.1.0 trained it as the fixture `folder` does."""
+    (tmp_path / "model.npz").write_bytes(Path(__file__).with_name("model-0.1.0.npz").read_bytes())
+    path = tmp_path / "essay.conllu"
+    path.write_text("".join(simple("relied", word, "plan") for word in ("on", "with")))
+    right, wrong = records(path, tmp_path, "--all")
+    assert (right["probability"], right["flagged"]) == (pytest.approx(0.990067, abs=1e-5), False)
+    assert (wrong["probability"], wrong["flagged"]) == (pytest.approx(0.002447, abs=1e-5), True)
 
 
 class Trap:
