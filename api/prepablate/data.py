@@ -18,7 +18,7 @@ from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.sets import ColumnRules, checked_sets
 from prepablate_engine.files.names import Names, literal
 from prepablate_engine.learners.feeding import GivenTable
-from prepablate_engine.readers.tables import table_dataset
+from prepablate_engine.readers.table_columns import table_dataset
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import SettingError, UserError
 

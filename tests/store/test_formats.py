@@ -15,7 +15,7 @@ COLUMNS = "SELECT table_name, column_name, data_type FROM duckdb_columns ORDER B
 def example(version, folder):
     store = folder / "example.duckdb"
     packed = Path(__file__).with_name("formats") / f"{version}.duckdb.zst"
-    store.write_bytes(read_bytes(packed, lines=False))
+    store.write_bytes(read_bytes(packed))
     return store
 
 

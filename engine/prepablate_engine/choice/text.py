@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prepablate_engine.choice.entities import NER_KEY
 from prepablate_engine.features.corpora.conllu import COLUMNS
-from prepablate_engine.features.corpora.lines import numbered_lines
 from prepablate_engine.features.corpora.parser import STRAIGHT_QUOTES, from_spacy, load_parser
 from prepablate_engine.features.corpora.sentence import Sentence
+from prepablate_engine.files.opening import numbered_lines
 from prepablate_store.errors import InputError
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prepablate_engine.choice.cases import Case
 from prepablate_engine.choice.features import folded
-from prepablate_engine.features.corpora.lines import numbered_lines
+from prepablate_engine.files.opening import numbered_lines
 from prepablate_store.errors import InputError
 
 Trigram = tuple[str, str, str, int]

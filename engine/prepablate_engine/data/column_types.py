@@ -1,25 +1,21 @@
-"""What a table's column holds: numbers, dates or categories."""
+"""What a table's column holds, and how it writes it. Only training rows have a say in either."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from prepablate_engine.files.spellings import merge_stray_spellings, tidied
+from prepablate_engine.files.spellings import MISSING, respellings, tidied, usual_spellings
 from prepablate_store.errors import UserError, mention
 
 Fault = Callable[[int, str], UserError]
 """Makes the error for a row and a cause."""
 
-# In a column of numbers or dates. Among categories, each is a category like any other.
-MISSING = (
-    r"(?i)^(n/?a|n\.a\.|<na>|-?nan|nat|null|none|missing|\\n|[?.\u2013\u2014]|-+"
-    r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$"
-)
 CODE = "^0[0-9]+$"
+# Where fewer of a column's cells start with a zero, such as `05`, that alone makes no codes.
+MIN_CODE_SHARE = 0.05
 # Squares of larger numbers overflow.
 LARGEST = 1e150
 # Where this share of a column's values are numbers or dates, the others may be slips.
@@ -29,8 +25,8 @@ DAY_MICROSECONDS = 86_400_000_000
 
 _CURRENCY = r"^(-?)[$€£¥] ?| ?[$€£¥%]$"
 _UNIT = r"[0-9]( [\p{L}°][\p{L}/]*|[\p{L}°][\p{L}/]+)$"
-# How each way of writing numbers groups thousands, and its decimal mark.
-_NUMBER_STYLES = (("[, '\u2019]", r"\."), ("[. '\u2019]", ","))
+# For each decimal mark, how thousands may be grouped beside it.
+_THOUSANDS = {".": "[, '\u2019]", ",": "[. '\u2019]"}
 _LOOKS_LIKE_DATE = r"^(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d{1,2}, )\d{1,4}"
 _DAYS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
@@ -43,32 +39,106 @@ _TIMES = (
 
 
 @dataclass(frozen=True)
-class Column:
-    values: pl.Series
-    """Floats, or for categories text. Null where missing."""
+class ColumnType:
+    """All that turns a column's cells into values. `asdict` gives JSON that rebuilds it."""
+
+    name: str
     kind: Literal["numbers", "dates", "categories"]
-    notes: list[str] = field(default_factory=list)
+    formats: Sequence[str] = ()
+    """The decimal marks, or the ways of writing a day, that agree with every training cell."""
+    unit: str = ""
+    """What may follow a number, such as ` kg`."""
+    spellings: Sequence[str] = ()
+    """Categories for which a cell in other letter case, or with a full stop, is a slip."""
+
+    def read(self, cells: pl.Series, fault: Fault) -> pl.Series:
+        """Floats, or for categories text. Null where missing."""
+        refuse_nested(cells, fault)
+        cells = cells.alias(self.name)
+        if self.kind == "categories":
+            text = tidied(as_text(cells)) if self.spellings else as_text(cells)
+            slips = respellings(text, self.spellings)
+            return text.replace(slips) if slips else text
+        if self.kind == "dates" and cells.dtype.is_temporal():
+            return _days(cells)
+        if self.kind == "numbers" and cells.dtype.is_numeric():
+            return _usable(cells.cast(pl.Float64), fault)
+        return _usable(self._parsed(tidied(as_text(cells)), fault), fault)
+
+    def _parsed(self, cells: pl.Series, fault: Fault) -> pl.Series:
+        if "." in self.formats and (plain := _plain_numbers(cells)) is not None:
+            return plain
+        distinct = _distinct(cells)
+        readings = list(self._readings(distinct).values())
+        best = min(readings, key=pl.Series.null_count)
+
+        def refuse(faulty: pl.Series, problem: str, remedy: str) -> UserError:
+            row = (cells == distinct.filter(faulty)[0]).arg_true()[0]
+            return fault(
+                row,
+                f"in the column {cells.name!r}, {cells[row][:40]!r} {problem}. {remedy}, or name "
+                f"the column with {mention('categorical')} or {mention('ignore')}",
+            )
+
+        if best.has_nulls():
+            raise refuse(best.is_null(), f"is not a {self.kind[:-1]} like the others", "Correct it")
+        for other in readings:
+            if not other.has_nulls() and (unlike := other != best).any():
+                if self.kind == "dates":
+                    raise refuse(unlike, "may be day or month first", "Write dates as 2024-01-31")
+                raise refuse(unlike, "may have thousands or decimals", "Write numbers as 1234.5")
+        return cells.replace_strict(distinct, best, default=None, return_dtype=pl.Float64)
+
+    def _readings(self, distinct: pl.Series) -> dict[str, pl.Series]:
+        """The values under each of the formats, with null for a cell that it does not suit."""
+        text = _comparable(distinct)
+        if self.kind == "dates":
+            return _date_readings(text, self.formats)
+        return _number_readings(text.str.strip_suffix(self.unit), self.formats)
 
 
-def read_column(cells: pl.Series, fault: Fault, *, categorical: bool, typed: bool) -> Column:
-    """`typed` cells come from a format that has only text, and are tidy already."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
-        cause = (
-            f"the column {cells.name!r} holds {cells.dtype}. Flatten it, or use {mention('ignore')}"
-        )
-        raise fault(0, cause)
-    if categorical:
-        return Column(as_text(cells), "categories")
+def learn_type(cells: pl.Series, *, typed: bool) -> tuple[ColumnType, list[str]]:
+    """The type of a column with these training cells, and notes on it.
+
+    `typed` cells come from a format that has only text.
+    """
+    numbers = ColumnType(cells.name, "numbers", tuple(_THOUSANDS))
+    dates = ColumnType(cells.name, "dates", _DAYS)
     if cells.dtype.is_numeric():
-        return _numbers(cells.cast(pl.Float64), fault)
+        return numbers, []
     if cells.dtype.is_temporal():
-        return _days(cells)
-    if cells.dtype == pl.String and typed:
-        return _from_text(cells, fault)
+        return dates, []
     # Digits that could have been stored as numbers, and were not, are codes.
-    if cells.dtype == pl.String and not cells.str.contains("^[0-9]+$").all():
-        return _from_text(tidied(cells), fault)
-    return Column(as_text(cells), "categories")
+    if cells.dtype != pl.String or (not typed and cells.str.contains("^[0-9]+$").all()):
+        return ColumnType(cells.name, "categories"), []
+    cells = tidied(cells)
+    if _are_codes(cells):
+        return ColumnType(cells.name, "categories"), []
+    if _plain_numbers(cells) is not None:
+        return numbers, []
+    distinct = _distinct(cells)
+    text = _comparable(distinct)
+    units = text.str.extract(_UNIT).drop_nulls().unique()
+    dated = 2 * text.str.contains(_LOOKS_LIKE_DATE).sum() > len(text)
+    tried = dates if dated else replace(numbers, unit=units[0] if len(units) == 1 else "")
+    readings = tried._readings(distinct)
+    best = min(readings.values(), key=pl.Series.null_count)
+    if best.has_nulls():
+        values = cells.replace_strict(distinct, best, default=None, return_dtype=pl.Float64)
+        if not _are_slips(
+            values, int(cells.is_in(distinct.filter(best.is_null()).implode()).sum())
+        ):
+            spellings, notes = usual_spellings(cells, repr(cells.name))
+            return ColumnType(cells.name, "categories", spellings=spellings), notes
+    suited = [form for form, each in readings.items() if each.null_count() == best.null_count()]
+    # Nobody can misread 2024-01-31, so later rows may always be written so.
+    return replace(tried, formats=list(dict.fromkeys([_DAYS[0]] * dated + suited))), []
+
+
+def refuse_nested(cells: pl.Series, fault: Fault) -> None:
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+        cause = f"the column {cells.name!r} holds {cells.dtype}, and not one plain value a row"
+        raise fault(0, f"{cause}. Flatten it or, if it is a feature, use {mention('ignore')}")
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -84,67 +154,48 @@ def is_whole(numbers: pl.Series) -> bool:
     return not (numbers.to_numpy() % 1 > 0).any()
 
 
-def _has_codes(text: pl.Series) -> bool:
-    return text.str.contains(CODE).any()
+def _are_codes(text: pl.Series) -> bool:
+    """Whether leading zeros are common, or pad the cells to one length as in postal codes."""
+    if not (codes := text.str.contains(CODE).sum()):
+        return False
+    lengths = text.filter(text.str.contains("^[0-9]+$")).str.len_bytes().unique()
+    return codes >= MIN_CODE_SHARE * text.count() or (len(lengths) == 1 and lengths[0] > 3)
 
 
-def _numbers(values: pl.Series, fault: Fault) -> Column:
+def _plain_numbers(text: pl.Series) -> pl.Series | None:
+    numbers = text.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == text.null_count() else None
+
+
+def _distinct(text: pl.Series) -> pl.Series:
+    distinct = text.drop_nulls().unique(maintain_order=True)
+    return distinct.filter(~distinct.str.contains(MISSING))
+
+
+def _comparable(text: pl.Series) -> pl.Series:
+    # A time of day is a moment on the day from which days are counted.
+    return text.str.normalize("NFKC").str.replace(r"^([0-9]{1,2}:[0-9]{2})", "1970-01-01 $1")
+
+
+def _usable(values: pl.Series, fault: Fault) -> pl.Series:
     # Through numpy, whose calls cost less: a table may have tens of thousands of columns.
     array = values.to_numpy()
     if (huge := abs(array) > LARGEST).any():
         row = int(huge.argmax())
         cause = f"the column {values.name!r} has {values[row]}, too large to learn from"
         raise fault(row, f"{cause}. Cap it, or leave the cell empty")
-    return Column(pl.Series(values.name, array, nan_to_null=True), "numbers")
+    has_nan = np.isnan(array).sum() > values.null_count()
+    return pl.Series(values.name, array, nan_to_null=True) if has_nan else values
 
 
-def _days(moments: pl.Series) -> Column:
+def _days(moments: pl.Series) -> pl.Series:
     if moments.dtype == pl.Time:
         microseconds = moments.cast(pl.Int64) // 1000
     elif moments.dtype == pl.Duration:
         microseconds = moments.dt.total_microseconds()
     else:
         microseconds = moments.dt.epoch("us")
-    return Column(microseconds / DAY_MICROSECONDS, "dates")
-
-
-def _from_text(cells: pl.Series, fault: Fault) -> Column:
-    numbers = cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count() and not _has_codes(cells):
-        return _numbers(numbers, fault)
-    # The rest looks at each distinct value once.
-    distinct = cells.drop_nulls().unique(maintain_order=True)
-    distinct = distinct.filter(~distinct.str.contains(MISSING))
-    # A time of day is a moment on the day from which days are counted.
-    text = distinct.str.normalize("NFKC").str.replace(r"^([0-9]{1,2}:[0-9]{2})", "1970-01-01 $1")
-    if _has_codes(text):
-        return Column(cells, "categories")
-    dated = 2 * text.str.contains(_LOOKS_LIKE_DATE).sum() > len(text)
-    readings = _date_readings(text) if dated else _number_readings(text)
-    best = min(readings, key=pl.Series.null_count)
-    values = cells.replace_strict(distinct, best, default=None, return_dtype=pl.Float64)
-    strays = cells.is_in(distinct.filter(best.is_null()).implode()).fill_null(False)
-    if strays.any() and not _are_slips(values, int(strays.sum())):
-        values, notes = merge_stray_spellings(cells, repr(cells.name))
-        return Column(values, "categories", notes)
-
-    def refuse(row: int, problem: str, remedy: str) -> UserError:
-        return fault(
-            row,
-            f"in the column {cells.name!r}, {cells[row][:40]!r} {problem}. {remedy}, or name "
-            f"the column with {mention('categorical')} or {mention('ignore')}",
-        )
-
-    if strays.any():
-        problem = f"is not a {'date' if dated else 'number'} like the others"
-        raise refuse(strays.arg_true()[0], problem, "Correct it")
-    for other in readings:
-        if not other.has_nulls() and not other.equals(best):
-            row = (cells == distinct.filter(other != best)[0]).arg_true()[0]
-            if dated:
-                raise refuse(row, "may be day or month first", "Write dates as 2024-01-31")
-            raise refuse(row, "may have thousands or decimals", "Write numbers as 1234.5")
-    return Column(values, "dates") if dated else _numbers(values, fault)
+    return microseconds / DAY_MICROSECONDS
 
 
 def _are_slips(values: pl.Series, strays: int) -> bool:
@@ -156,33 +207,32 @@ def _are_slips(values: pl.Series, strays: int) -> bool:
     return measured or strays == 1
 
 
-def _number_readings(text: pl.Series) -> list[pl.Series]:
-    units = text.str.extract(_UNIT).drop_nulls().unique()
-    bare = text.str.strip_suffix(units[0]) if len(units) == 1 else text
+def _number_readings(text: pl.Series, marks: Sequence[str]) -> dict[str, pl.Series]:
     # Accountants put losses in brackets.
-    bare = bare.str.replace(r"^\((.+)\)$", "-$1").str.replace("\u2212", "-", literal=True)
+    bare = text.str.replace(r"^\((.+)\)$", "-$1").str.replace("\u2212", "-", literal=True)
     bare = bare.str.replace_all(_CURRENCY, "$1")
-    readings = []
-    for thousands, mark in _NUMBER_STYLES:
-        whole = f"([0-9]*|[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+)"
-        valid = bare.str.contains(f"(?i)^[-+]?({whole}({mark}[0-9]*)?(e[-+]?[0-9]+)?|inf(inity)?)$")
-        plain = bare.str.replace_all(thousands, "").str.replace(mark, ".")
-        readings.append(plain.cast(pl.Float64, strict=False).set(~valid, None))
+    readings = {}
+    for mark in marks:
+        whole = f"([0-9]*|[1-9][0-9]{{0,2}}({_THOUSANDS[mark]}[0-9]{{3}})+)"
+        number = f"(?i)^[-+]?({whole}([{mark}][0-9]*)?(e[-+]?[0-9]+)?|inf(inity)?)$"
+        plain = bare.str.replace_all(_THOUSANDS[mark], "").str.replace(mark, ".", literal=True)
+        readings[mark] = plain.cast(pl.Float64, strict=False).set(~bare.str.contains(number), None)
     return readings
 
 
-def _date_readings(text: pl.Series) -> list[pl.Series]:
-    """Days since 1970, in each order of day and month that some of the dates can have."""
-    readings = [pl.Series([None] * len(text), dtype=pl.Float64)]
+def _date_readings(text: pl.Series, day_formats: Sequence[str]) -> dict[str, pl.Series]:
+    """Days since 1970. A date that starts with its year is read in one way only."""
+    readings = {}
     # Without this, the year 24 would be as good a reading as 2024.
-    in_full = bool(re.search(r"\d{4}", text[0]))
-    for day in (day for day in _DAYS if ("%Y" in day) == in_full):
-        days = readings[0]
+    in_full = text.str.contains(r"\d{4}")
+    for day in day_formats:
+        days = pl.Series([None] * len(text), dtype=pl.Float64)
+        suited = text.set(in_full != ("%Y" in day), None)
         for time in _TIMES:
-            if days.has_nulls():
-                moments = text.str.to_datetime(day + time, time_unit="us", strict=False)
-                days = days.fill_null(_days(moments).values)
-        readings.append(days)
+            if days.count() < suited.count():
+                moments = suited.str.to_datetime(day + time, time_unit="us", strict=False)
+                days = days.fill_null(_days(moments))
+        readings[day] = days
         if day.startswith("%Y") and not days.has_nulls():
             break
     return readings

@@ -1,6 +1,6 @@
 """One classification problem, as every reader supplies it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from prepablate_engine.data.column_types import ColumnType
 
 Role = Literal["train", "evaluation", "holdout"]
 ROLES: tuple[Role, ...] = ("train", "evaluation", "holdout")
@@ -60,6 +62,12 @@ class Dataset:
     """Plain names, by grouping and set, for sets whose own names are codes."""
     dates: Sequence[str] = ()
     """The columns of `values` whose numbers stand for dates."""
+    column_types: Sequence[ColumnType] = ()
+    """How each column of a table's `values` was read from its cells, as new rows' cells must be."""
+    given_columns: Sequence[str] = ()
+    """A table's columns in their order, used or not, but for its labels, groups and datasets."""
+    ignored_columns: Collection[str] = ()
+    """Those of them that the user left out."""
 
     def rows(self, role: Role) -> NDArray[np.intp]:
         return np.flatnonzero((self.instances["role"] == role).to_numpy())

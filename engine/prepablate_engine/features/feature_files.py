@@ -8,7 +8,8 @@ import polars as pl
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.features.datasets import feature_dataset
 from prepablate_engine.features.writer import SENTENCES_SUFFIX, SEPARATOR
-from prepablate_engine.files.opening import Files, dataset_name, pair, read_lines
+from prepablate_engine.files.opening import dataset_name, read_lines
+from prepablate_engine.readers.pairing import Files, pair
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, mention
 

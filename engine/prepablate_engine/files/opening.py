@@ -1,47 +1,50 @@
-"""Users' files: finding them, pairing them into datasets, and getting at their bytes."""
+"""Users' files: what their names say, and the one way to get at their bytes or lines."""
 
 import gzip
 import re
 import sys
 import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, Any, TypeVar
 
 from prepablate_engine.files.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, MIB
-from prepablate_store.errors import InputError, UserError
+from prepablate_store.errors import InputError
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd
 else:
     from backports import zstd as zstd
 
-if TYPE_CHECKING:
-    from prepablate_engine.data.dataset import Role
-
-DECOMPRESSORS: dict[str, Callable[[Path], BufferedIOBase]] = {
-    ".gz": gzip.GzipFile,
-    ".zst": zstd.ZstdFile,
-    ".zstd": zstd.ZstdFile,
-}
-LINE_END = re.compile(rb"[\r\n]")
+DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open}
 # A file larger than this is measured before it is kept, so that refusing one takes no memory.
 UNMEASURED_BYTES = 256 * MIB
+# How Spark, Arrow and Dask name the files into which they cut one table.
+_PART = r"part-\d{5}\b|part-\d+\.parquet|part\.\d+\."
 
-Files = Mapping["Role", Sequence[Path]]
+Piece = TypeVar("Piece", bound=Sized)
 
 
 def format_suffix(path: Path) -> str:
     """The suffix that says what a file holds: `.csv` for `Data.CSV.gz`."""
-    inner = path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+    inner = path.with_suffix("") if is_compressed(path) else path
     return inner.suffix.lower()
 
 
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in DECOMPRESSORS
+
+
+def is_part(path: Path) -> bool:
+    """Whether this is one of the files of a table that was saved as a folder."""
+    return bool(re.match(_PART, path.name)) or format_suffix(path.parent) == ".parquet"
+
+
 def dataset_name(path: Path) -> str:
-    """The file's name without its suffixes."""
-    return path.name.lstrip(".").partition(".")[0]
+    """The name of the file, or of the folder that it is a part of, without its suffixes."""
+    return (path.absolute().parent if is_part(path) else path).name.lstrip(".").partition(".")[0]
 
 
 def list_folder(folder: Path) -> list[Path]:
@@ -51,84 +54,71 @@ def list_folder(folder: Path) -> list[Path]:
     return [path for path in entries if not path.is_dir() and not path.name.startswith((".", "~$"))]
 
 
-def pair(files: Files, wanted: Collection[str] | None = None) -> dict[str, Files]:
-    """Each dataset's files, by name. Lone files pair whatever their names."""
-    datasets: dict[str, dict[Role, list[Path]]] = {}
-    for path in files["train"]:
-        same_name = datasets.setdefault(dataset_name(path), {"train": []})["train"]
-        if twin := next((other for other in same_name if other.parent == path.parent), None):
-            raise InputError(
-                path, f"it and {twin.name} would both be dataset {dataset_name(path)!r}; rename one"
-            )
-        same_name.append(path)
-    folded = {name.casefold(): name for name in datasets}
-    for role, paths in files.items():
-        if role == "train" or not paths:
-            continue
-        lone = len(paths) == len(datasets) == 1
-        for path in paths:
-            name = next(iter(datasets)) if lone else dataset_name(path)
-            if match := datasets.get(name) or datasets.get(folded.get(name.casefold(), "")):
-                match.setdefault(role, []).append(path)
-        if not any(role in dataset for dataset in datasets.values()):
-            raise UserError(
-                f"No {role} file has the name of a training file, so none pair up. "
-                f"Training: {_some_names(files['train'])}. {role.title()}: {_some_names(paths)}."
-            )
-    return {name: paths for name, paths in datasets.items() if wanted is None or name in wanted}
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The file's bytes, decompressed."""
+    with _file_errors(path), DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as file:
+        yield file
 
 
-def _some_names(paths: Sequence[Path]) -> str:
-    return ", ".join(map(dataset_name, paths[:5])) + (", ..." if len(paths) > 5 else "")
+def text_blocks(path: Path, characters: int = 1 << 16) -> Iterator[str]:
+    """A text file in runs of whole lines, each ended by `\\n` whichever system wrote it."""
+    line = 1
+    with opened(path) as file, TextIOWrapper(file, "utf-8-sig", "surrogateescape") as text:
+        while block := text.read(characters):
+            if begun := len(block) - 1 - block.rfind("\n"):
+                rest = text.readline(MAX_LINE_BYTES).removesuffix("\n")
+                if begun + len(rest) > MAX_LINE_BYTES:
+                    cause = f"a line is over {MAX_LINE_BYTES // MIB} MiB, the limit"
+                    raise InputError(path, cause, line + block.count("\n"))
+                block += rest + "\n"
+            try:
+                block.encode()
+            except UnicodeEncodeError as error:
+                line += block.count("\n", 0, error.start)
+                raise InputError(path, "this is not UTF-8 text; save it as UTF-8", line) from None
+            line += block.count("\n")
+            yield block
 
 
-def read_bytes(path: Path, *, lines: bool = True) -> bytes:
-    """A file's content, decompressed. Without `lines`, it may hold no line ends at all."""
-    chunks: list[bytes] = []
-    size = 0
-    for chunk in _chunks(path, lines):
-        size += len(chunk)
-        if size <= UNMEASURED_BYTES:
-            chunks.append(chunk)
-        if size > MAX_FILE_BYTES:
-            raise InputError(
-                path, f"it holds over {MAX_FILE_BYTES // MIB:,} MiB, which is the limit"
-            )
-    if size == 0:
-        raise InputError(path, "the file is empty")
-    return b"".join(chunks if size <= UNMEASURED_BYTES else _chunks(path, lines))
-
-
-def read_text(path: Path) -> str:
-    content = read_bytes(path)
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(path, "this is not UTF-8 text", line) from error
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line without its ending, and its number from 1. Any size takes the same memory."""
+    return enumerate((line for block in text_blocks(path) for line in block[:-1].split("\n")), 1)
 
 
 def read_lines(path: Path) -> list[str]:
-    """A text file's lines, whichever system ended them."""
-    text = read_text(path)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.split("\n")
+    blocks = within_limit(path, text_blocks(path, MIB))
+    return [line for block in blocks for line in block[:-1].split("\n")]
 
 
-def _chunks(path: Path, lines: bool) -> Iterator[bytes]:
-    decompress = DECOMPRESSORS.get(path.suffix.lower())
-    with _file_errors(path), decompress(path) if decompress else path.open("rb") as file:
-        unended = 0
-        while chunk := file.read(MAX_LINE_BYTES):
-            # A line inside a chunk is short enough, so only those that span chunks are measured.
-            first_end = LINE_END.search(chunk) if lines else None
-            unended += first_end.start() if first_end else len(chunk)
-            if lines and unended > MAX_LINE_BYTES:
-                raise InputError(path, f"a line is over {MAX_LINE_BYTES // MIB} MiB, the limit")
-            if first_end:
-                last_end = chunk.rfind(b"\n")
-                unended = len(chunk) - 1 - max(last_end, chunk.rfind(b"\r", max(last_end, 0)))
+def read_bytes(path: Path) -> bytes:
+    return b"".join(within_limit(path, _chunks(path)))
+
+
+def within_limit(path: Path, pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The pieces of a file that is to be kept in memory, unless it is empty or too large."""
+    size = 0
+    for piece in pieces:
+        if size <= UNMEASURED_BYTES < (size := size + len(piece)):
+            decompressed_size(path)
+        yield piece
+    if size == 0:
+        raise InputError(path, "the file is empty")
+
+
+def decompressed_size(path: Path) -> int:
+    """A file past the limit is refused."""
+    size = 0
+    for length in map(len, _chunks(path)) if is_compressed(path) else [path.stat().st_size]:
+        if (size := size + length) > MAX_FILE_BYTES:
+            cause = f"it holds over {MAX_FILE_BYTES // MIB:,} MiB, which is the limit"
+            raise InputError(path, cause)
+    return size
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with opened(path) as file:
+        while chunk := file.read(MIB):
             yield chunk
 
 

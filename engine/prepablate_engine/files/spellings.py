@@ -1,11 +1,17 @@
 """Values that were typed in more than one way."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from prepablate_engine.files.names import folded
 
+# In a column of numbers or dates. Among categories, each is a category like any other.
+MISSING = (
+    r"(?i)^(n/?a|n\.a\.|<na>|-?nan|nat|null|none|missing|\\n|[?.\u2013\u2014]|-+"
+    r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$"
+)
 # With more values than this, a column is a vocabulary, in which `The` need not be `the`.
 MAX_KEYWORDS = 30
 CASED_CODE = r"(?!no|ok).{0,2}|[xd\W]+"
@@ -19,24 +25,38 @@ def tidied(text: pl.Series) -> pl.Series:
     return text.replace("", None)
 
 
-def merge_stray_spellings(values: pl.Series, what: str) -> tuple[pl.Series, list[str]]:
-    """Read an occasional `Yes` or `yes.` as the usual `yes`, and say so.
+def usual_spellings(values: pl.Series, what: str) -> tuple[list[str], list[str]]:
+    """The values, most common first, but for an occasional `Yes` or `yes.` beside `yes`; and notes.
 
-    Codes, such as the genotypes `Bb` and `BB` or the word shapes `Xxx` and `xxx`, are left alone.
+    Codes, such as the genotypes `Bb` and `BB` or the word shapes `Xxx` and `xxx`, all stay.
+    A vocabulary has no usual spellings.
     """
     counts = values.drop_nulls().alias("value").value_counts()
     if counts.height > MAX_KEYWORDS:
-        return values, []
-    usual: dict[str, tuple[str, int]] = {}
-    strays, notes = {}, []
+        return [], []
+    commonest: dict[str, tuple[str, int]] = {}
+    kept, notes = [], []
     for value, count in sorted(counts.iter_rows(), key=lambda row: (-row[1], row[0])):
-        word = folded(value).removesuffix(".")
-        spelling, usual_count = usual.setdefault(word, (value, count))
-        if spelling == value or re.fullmatch(CASED_CODE, word):
-            continue
-        if 2 * count <= usual_count:
-            strays[value] = spelling
-            notes.append(f"in {what}, read {value!r} as {spelling!r} ({count:,} of them)")
-        else:
+        spelling, usual_count = commonest.setdefault(word(value), (value, count))
+        if spelling != value and not re.fullmatch(CASED_CODE, word(value)):
+            if 2 * count <= usual_count:
+                notes.append(f"in {what}, read {value!r} as {spelling!r} ({count:,} of them)")
+                continue
             notes.append(f"in {what}, {value!r} and {spelling!r} are both common, and kept apart")
-    return values.replace(strays) if strays else values, notes
+        kept.append(value)
+    return kept, notes
+
+
+def respellings(values: pl.Series, usual: Sequence[str], *, codes: bool = False) -> dict[str, str]:
+    """For values that are spelled nearly as a `usual` one is, that spelling. Of `codes` too."""
+    spelling = {word(value): value for value in reversed(usual)}
+    others = set(values.drop_nulls().unique()).difference(usual) if usual else set()
+    return {
+        value: spelling[word(value)]
+        for value in sorted(others)
+        if word(value) in spelling and (codes or not re.fullmatch(CASED_CODE, word(value)))
+    }
+
+
+def word(value: str) -> str:
+    return folded(value).removesuffix(".")

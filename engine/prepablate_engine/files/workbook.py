@@ -1,51 +1,60 @@
-"""Excel workbooks. The table is on the first sheet that names the label column."""
+"""Excel workbooks."""
 
 import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+import fastexcel
 import polars as pl
 
 from prepablate_engine.files.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, MIB
 from prepablate_engine.files.opening import read_bytes
-from prepablate_engine.files.table import (
-    MAX_TITLE_ROWS,
-    Table,
-    check_header,
-    header_merit,
-    typed_table,
-)
+from prepablate_engine.machine import require_memory
 from prepablate_store.errors import InputError
 
-ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
+# Reading a sheet takes about this many times the size of its XML.
+_MEMORY_FACTOR = 4
 
 
-def read_workbook(path: Path, label: str) -> Table:
-    import fastexcel
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    book: fastexcel.ExcelReader
+    name: str
+    text: pl.DataFrame
 
-    content = read_bytes(path, lines=False)
-    try:
+    def cells(self, after_line: int, width: int) -> tuple[pl.Series, pl.Series]:
+        """The first `width` cells of each row, row after row, and the rows' numbers."""
+        with _workbook_errors(self.path):
+            numbers = self.book.load_sheet(self.name, header_row=None, skip_rows=0, dtypes="float")
+            body = pl.DataFrame(map(_in_full, self.text[:, :width], numbers.to_polars()))
+        cells = body[after_line:].select(pl.concat_arr(pl.all())).to_series().reshape((-1,))
+        return cells, pl.int_range(after_line, len(body), eager=True) + 1
+
+
+def visible_sheets(path: Path) -> Iterator[Sheet]:
+    content = read_bytes(path)
+    with _workbook_errors(path):
         _check_workbook_size(path, content)
         book = fastexcel.read_excel(content)
-        candidates = []
-        for sheet in book.sheet_names:
-            text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            rows = list(enumerate(text.head(MAX_TITLE_ROWS).iter_rows(), 1))
-            candidates += [(header_merit(cells, label), line, cells) for line, cells in rows]
-            if candidates and max(merit for merit, _, _ in candidates)[0]:
-                break
-        if not candidates:
-            raise InputError(path, "the workbook is empty")
-        _, line, header = max(candidates, key=lambda candidate: candidate[0])
-        check_header(path, header, label, line)
-        numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    except (fastexcel.FastExcelError, *ZIP_FAULTS) as error:
+        for name in book.sheet_names:
+            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            if sheet.visible == "visible":
+                yield Sheet(path, book, name, sheet.to_polars())
+
+
+@contextmanager
+def _workbook_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (fastexcel.FastExcelError, *_ZIP_FAULTS) as error:
         raise InputError(path, "this is not a readable xlsx workbook") from error
-    body = pl.DataFrame(map(_in_full, text, numbers))[line:]
-    cells = body.select(pl.concat_arr(pl.all())).to_series().reshape((-1,))
-    return typed_table(path, header, line, cells, pl.int_range(line, len(text), eager=True) + 1)
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -56,9 +65,10 @@ def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 def _check_workbook_size(path: Path, content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+        if (size := sum(part.file_size for part in archive.infolist())) > MAX_WORKBOOK_BYTES:
             limit = MAX_WORKBOOK_BYTES // MIB
             raise InputError(path, f"it unpacks to over the limit of {limit:,} MiB; save it as CSV")
+        require_memory(_MEMORY_FACTOR * size, f"Reading {path}")
         for name in archive.namelist():
             with archive.open(name) as part:
                 corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', part.read(4096))

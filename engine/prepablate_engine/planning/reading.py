@@ -3,15 +3,17 @@
 Importing this module loads no numerical library, so a form can ask about paths as they are typed.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prepablate_engine.features.corpora.table import holds_sentences
 from prepablate_engine.features.writer import SENTENCES_SUFFIX
-from prepablate_engine.files.opening import format_suffix, list_folder
+from prepablate_engine.files.opening import format_suffix, list_folder, numbered_lines
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError
 
@@ -61,7 +63,17 @@ KINDS = (
     InputKind("a JSON Lines file", "readers.json_lines", (".jsonl", ".ndjson"), _NAMED_COLUMNS),
 )
 KIND_OF_SUFFIX = {suffix: kind for kind in KINDS for suffix in kind.suffixes}
-NEVER_DATA = (SENTENCES_SUFFIX, ".md", ".toml", ".duckdb", ".wal", ".lock", ".log")
+OTHER_FORMATS = {
+    ".arff": "an ARFF file",
+    ".xls": "an old Excel workbook",
+    ".ods": "an OpenDocument spreadsheet",
+    ".sav": "an SPSS file",
+    ".dta": "a Stata file",
+    ".rds": "an R object",
+    ".zip": "an archive",
+}
+BESIDE_DATA = (SENTENCES_SUFFIX, "_SUCCESS", "_metadata")
+NEVER_DATA = (*BESIDE_DATA, ".md", ".toml", ".duckdb", ".wal", ".lock", ".log")
 
 
 def input_kind(inputs: Inputs) -> InputKind:
@@ -69,7 +81,7 @@ def input_kind(inputs: Inputs) -> InputKind:
     if not inputs.train:
         raise SettingError("train", "name a training file or folder")
     first = _expand(inputs.train)[0]
-    kind = _kind_by_name(first, inputs)
+    kind = _kind_of_file(first, inputs)
     # Naming sets, or columns to ignore, says that the columns themselves are the features.
     if kind is TABLE and not (inputs.sets or inputs.ignore) and holds_sentences(first, inputs):
         return SENTENCES
@@ -85,7 +97,7 @@ def read_datasets(inputs: Inputs, wanted: Collection[str] | None = None) -> Iter
     kind = input_kind(inputs)
     given = {"train": inputs.train, "evaluation": inputs.evaluation, "holdout": inputs.holdout}
     files = {role: _expand(paths) for role, paths in given.items() if paths}
-    kinds = {path: _kind_by_name(path, inputs) for paths in files.values() for path in paths}
+    kinds = {path: _kind_of_file(path, inputs) for paths in files.values() for path in paths}
     first = files["train"][0]
     for path, other in kinds.items():
         if other.reader != kinds[first].reader:
@@ -116,8 +128,8 @@ def _expand(paths: Sequence[str]) -> list[Path]:
         if not path.exists():
             raise InputError(path, "there is no such file or folder")
         files += _data_files(path) if path.is_dir() else [path]
-    # A shell's `*` brings the sentences that lie beside feature files.
-    data = [file for file in files if not file.name.endswith(SENTENCES_SUFFIX)] or files
+    # A shell's `*` brings the sentences beside feature files, and the markers beside Spark's parts.
+    data = [file for file in files if not file.name.endswith(BESIDE_DATA)] or files
     return list({file.resolve(): file for file in data}.values())
 
 
@@ -137,6 +149,14 @@ def _data_files(folder: Path) -> list[Path]:
     return files
 
 
-def _kind_by_name(path: Path, inputs: Inputs) -> InputKind:
-    """Files with other suffixes are feature files, unless a label column is named."""
-    return KIND_OF_SUFFIX.get(format_suffix(path), TABLE if inputs.label else FEATURE_FILES)
+def _kind_of_file(path: Path, inputs: Inputs) -> InputKind:
+    """Files with other suffixes are tables if a label column is named, else feature files."""
+    if (suffix := format_suffix(path)) in OTHER_FORMATS:
+        raise InputError(path, f"this is {OTHER_FORMATS[suffix]}; save the table as CSV or xlsx")
+    if suffix in KIND_OF_SUFFIX:
+        return KIND_OF_SUFFIX[suffix]
+    # LIBSVM's own datasets have no suffix.
+    for _, line in islice(numbered_lines(path), 1):
+        if re.match(r"[-+]?[0-9.]+([ \t]+(qid|[0-9]+):[-+0-9.eE]+)+\s*(#|$)", line):
+            return SVMLIGHT
+    return TABLE if inputs.label else FEATURE_FILES

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.folds import hold_out
+from prepablate_engine.data.labels import refuse_unknown_labels
 from prepablate_engine.learners.base import Learner
 from prepablate_engine.planning.data import PlannedData
 from prepablate_engine.planning.method import check_method, make_learner, with_defaults
@@ -106,6 +107,8 @@ def check_plan(plan: StudyPlan) -> None:
     """Refuse what shows only once every dataset has been read."""
     if not plan.datasets:
         raise UserError("The inputs hold no instance.")
+    studied = dict.fromkeys(run.data for run in plan.runs if not run.skip_reason)
+    refuse_unknown_labels(data.dataset for data in studied)
     for name in plan.request.name or "", *(data.dataset.name for data in plan.datasets):
         if re.search("[\ud800-\udfff]", name):
             raise UserError(f"The name {name!r} is not UTF-8 text. Rename the file or the study.")

@@ -15,8 +15,9 @@ from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.identifiers import MIN_ROWS, is_named_like_one
 from prepablate_engine.data.sets import ColumnRules
 from prepablate_engine.files.names import Names
-from prepablate_engine.files.opening import Files, read_lines
+from prepablate_engine.files.opening import read_lines
 from prepablate_engine.files.spellings import tidied
+from prepablate_engine.readers.pairing import Files
 from prepablate_engine.readers.sparse import SparseFile, sparse_datasets
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, mention

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 
 from prepablate_engine.data.column_types import LARGEST
 from prepablate_engine.data.dataset import Dataset, Grouping
-from prepablate_engine.data.labelled_rows import LabelledRows, sources
+from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.sets import ColumnRules
 from prepablate_engine.files.names import Names, some
-from prepablate_engine.files.opening import Files
+from prepablate_engine.readers.pairing import Files, sources
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError
 
@@ -43,10 +43,12 @@ def sparse_datasets(
             row = file.rows["line"].search_sorted(file.entries["line"]) + count
             entries.append(file.entries.with_columns(row=row))
             count += len(file.rows)
-        roster = LabelledRows(pl.concat(rows), inputs.drop_labels, typed=True)
+        labelled = LabelledRows(pl.concat(rows), inputs.drop_labels, typed=True)
         whole = _whole(name, pl.concat(entries), count, rules)
-        whole = replace(whole, values=whole.values[roster.used])
-        yield from map(_seen_in_training, roster.datasets(whole, roster.rows["identifier"], wanted))
+        whole = replace(whole, values=whole.values[labelled.used])
+        yield from map(
+            _seen_in_training, labelled.datasets(whole, labelled.rows["identifier"], wanted)
+        )
     if wanted is None:
         rules.require_matches()
 

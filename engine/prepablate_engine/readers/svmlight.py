@@ -7,10 +7,12 @@ import polars as pl
 
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.sets import ColumnRules
-from prepablate_engine.files.opening import Files, read_lines
+from prepablate_engine.files.names import Names
+from prepablate_engine.files.opening import read_lines
+from prepablate_engine.readers.pairing import Files
 from prepablate_engine.readers.sparse import SparseFile, sparse_datasets
 from prepablate_engine.settings import Inputs
-from prepablate_store.errors import InputError, SettingError
+from prepablate_store.errors import InputError, SettingError, mention
 
 QUERY = "qid"
 
@@ -54,6 +56,11 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
         "{} is not index:value",
     )
     refuse(entries.filter(~pl.struct("line", "column").is_first_distinct()), "{} repeats an index")
+    # SVMlight and its relatives put a row's weight, or a number for its slack, among the features.
+    for name in "cost", "sid":
+        if not rules.matching(rules.inputs.ignore, Names([name])):
+            cause = f"{{}} is about the row, and no feature. Leave {name} out with "
+            refuse(entries.filter(column=name), cause + mention("ignore"))
 
     rows = labels.select("line", identifier=None, label=field.str.strip_prefix("+"))
     for use, asked in ("group", rules.inputs.fold_column), ("dataset", rules.inputs.dataset_column):

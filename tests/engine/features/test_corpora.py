@@ -214,7 +214,7 @@ def test_spaces_separate_only_numbered_senses(tmp_path, label, senses):
         ("a,b\n1,2\n", "columns 'sentence' and 'sense'"),
         (TABLE + "Sit on it.,place\n", "line 4: no preposition is marked"),
         (TABLE + "Sit [on] it [sic].,place\n", "line 4: 2 words are marked"),
-        (TABLE + "Sit [on] it, Ann.,place\n", "line 4: more cells than the header"),
+        (TABLE + "Sit [on] it, Ann.,place\n", "line 4: the row has 3 cells"),
         (TABLE + '"Sit [on] it.,place\n', "line 4: a quotation mark"),
         ("sentence,sense\n", "a header but no rows"),
         ("sentence,sense,sense\n", "two columns are named 'sense'"),

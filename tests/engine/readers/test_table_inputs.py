@@ -28,7 +28,7 @@ def test_the_notes_say_how_each_column_was_read(tmp_path):
         "labels, from outcome: sick, well",
         "numbers, standardised: age, lab_iron, lab_salt",
         "categories, an indicator for each value: city (3), smoker (2)",
-        "missing numbers take the training median: lab_salt",
+        "missing numbers take the training median, and an indicator: lab_salt",
         "left out as an identifier: patient_id",
     ]
     assert_frame_equal(dataset.values, TABLE.drop("patient_id", "outcome"), check_dtypes=False)
@@ -90,7 +90,7 @@ def test_stored_text_may_be_numbers_but_stored_digits_and_categories_are_codes(t
 
 
 def test_labels_stay_as_they_are(tmp_path):
-    given = ["x", "X", "NA", "007", "7", "pv", "null", "two words", "1.10", "1.1"]
+    given = ["x", "X", "None", "007", "7", "pv", "null", "two words", "1.10", "1.1"]
     text = "n,label\n" + "".join(f"1,{label}\n" for label in [*given, "", "Skip"])
     dataset = read(tmp_path / "t.csv", text, drop_labels=("skip",))
     assert labels(dataset) == given

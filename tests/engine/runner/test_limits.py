@@ -6,7 +6,7 @@ import pytest
 
 from commands import started
 from prepablate_engine.files.limits import MAX_FILE_BYTES, MAX_LABELS, MAX_LINE_BYTES, MAX_SETS, MIB
-from prepablate_engine.files.opening import read_bytes, zstd
+from prepablate_engine.files.opening import read_lines, zstd
 from prepablate_store.errors import InputError
 
 CAPPED_PLANNER = """
@@ -55,7 +55,7 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path):
 def test_the_longest_line_is_exactly_as_stated(tmp_path, end):
     file = tmp_path / "long.feats"
     file.write_bytes(b"first" + end + b"x" * MAX_LINE_BYTES + end + b"last")
-    assert read_bytes(file) == file.read_bytes()
+    assert read_lines(file) == ["first", "x" * MAX_LINE_BYTES, "last"]
     file.write_bytes(b"first" + end + b"x" * (MAX_LINE_BYTES + 1) + end + b"last")
     with pytest.raises(InputError, match="a line is over"):
-        read_bytes(file)
+        read_lines(file)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from prepablate_engine.features.corpora.lines import numbered_lines
 from prepablate_engine.features.corpora.sentence import Scheme, Sentence, Token
 from prepablate_engine.files.limits import MAX_SENTENCE_TOKENS
+from prepablate_engine.files.opening import numbered_lines
 from prepablate_store.errors import InputError
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")

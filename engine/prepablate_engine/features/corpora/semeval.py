@@ -7,9 +7,8 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 from xml.parsers.expat import ErrorString
 
 from prepablate_engine.features.corpora.instance import Unparsed, plain_name
-from prepablate_engine.features.corpora.lines import numbered_lines, opened
 from prepablate_engine.files.limits import MAX_SENTENCE_CHARACTERS
-from prepablate_engine.files.opening import format_suffix
+from prepablate_engine.files.opening import format_suffix, numbered_lines, opened
 from prepablate_store.errors import InputError
 
 

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
-from prepablate_engine.features.corpora.columns import Names, find_header, read_columns
 from prepablate_engine.features.corpora.instance import Unparsed, plain_name, senses_in
+from prepablate_engine.files.header import find_header
 from prepablate_engine.files.limits import MAX_SENTENCE_CHARACTERS
+from prepablate_engine.files.named_columns import ColumnNames, read_columns
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError
 
-_OPTIONAL: Names = {
+_OPTIONAL: ColumnNames = {
     "identifier": ("id", "identifier", "instance"),
     "document": ("document", "doc", "group"),
     "preposition": ("preposition", "prep"),
@@ -25,7 +25,6 @@ _MARKS = [
         str.split, ("<head> </head>", "[[ ]]", "** **", "[ ]", "{ }", "* *")
     )
 ]
-_ROWS_SAMPLED = 20
 
 
 def read_sentence_table(
@@ -33,7 +32,7 @@ def read_sentence_table(
 ) -> Iterator[Unparsed]:
     # A sense typed in another letter case is the same sense, and takes its first spelling.
     spellings: dict[str, str] = {}
-    grouped = {"fold": (fold_column.strip().lower(),)} if fold_column else {}
+    grouped = {"fold": (fold_column,)} if fold_column else {}
     for line, row in read_columns(path, {**_required(label), **grouped}, _OPTIONAL):
         if grouped and not row["fold"]:
             raise InputError(path, f"the column {fold_column!r} is empty; fill it in", line)
@@ -57,26 +56,26 @@ def read_sentence_table(
 
 
 def holds_sentences(path: Path, inputs: Inputs) -> bool:
-    """Whether most of a table's sentences are marked, or it has nothing but sentences and senses."""
+    """Whether most of a table's sentences are marked, or it has only sentences and senses."""
     required = _required(inputs.label)
     try:
-        if (header := find_header(path, required, _OPTIONAL)) is None:
-            return False
-        rows = islice(read_columns(path, required, _OPTIONAL), _ROWS_SAMPLED)
-        marked = [bool(_marks(row["sentence"])) for _, row in rows]
+        header = find_header(path, list(required.values()))
     except InputError:
         # The reader of data tables takes more formats, and explains those that it does not.
         return False
-    nothing_else = sum(map(bool, header.names)) == len(header.place_of_column)
-    if nothing_else:
-        return any(marked) or "sense" in header.names
+    if (place := header.place(required["sentence"])) is None or not header.has(required.values()):
+        return False
+    marked = [bool(_marks("".join(cells[place : place + 1]))) for cells in header.rows_below]
+    known = {header.place(names) for names in {**_OPTIONAL, **required}.values()} - {None}
+    if len(header.names) == len(known):
+        return any(marked) or header.place(["sense"]) is not None
     return 2 * sum(marked) > len(marked)
 
 
-def _required(label: str | None) -> Names:
+def _required(label: str | None) -> ColumnNames:
     return {
         "sentence": ("sentence", "text", "context"),
-        "sense": (label.strip().lower(),) if label else ("sense", "senses", "label"),
+        "sense": (label,) if label else ("sense", "senses", "label"),
     }
 
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from prepablate_engine.features.corpora.columns import Names, read_columns
 from prepablate_engine.features.corpora.instance import plain_name
+from prepablate_engine.files.named_columns import ColumnNames, read_columns
 from prepablate_store.errors import InputError
 
 
@@ -26,7 +26,9 @@ def read_noun_hypernyms(path: Path) -> dict[str, set[str]]:
     return dict(hypernyms)
 
 
-def _full_rows(path: Path, required: Names, optional: Names) -> Iterator[dict[str, str]]:
+def _full_rows(
+    path: Path, required: ColumnNames, optional: ColumnNames
+) -> Iterator[dict[str, str]]:
     for line, row in read_columns(path, required, optional):
         for column in required:
             if not row[column]:

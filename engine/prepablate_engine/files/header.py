@@ -1,0 +1,145 @@
+"""A table's header: the first row that names the columns that are needed.
+
+Finding it settles the separator, or the sheet, and how many title rows to pass over. Only the
+first rows of a text file are read, and no numerical library is loaded for it.
+"""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, tee
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prepablate_engine.files.limits import MAX_COLUMNS, MAX_LINE_BYTES
+from prepablate_engine.files.names import folded
+from prepablate_engine.files.opening import format_suffix, numbered_lines
+from prepablate_store.errors import InputError
+
+if TYPE_CHECKING:
+    from prepablate_engine.files.workbook import Sheet
+
+SEPARATORS = ",\t;|"
+MAX_TITLE_ROWS = 30
+ROWS_SAMPLED = 50
+_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    last_line: int
+    cells: list[str]
+    """Without the spaces around them."""
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    layout: "str | Sheet"
+    """The separator of a text file, or the sheet of a workbook."""
+    first_rows: list[Row]
+    """Those that are not empty, from the top of the table."""
+    index: int
+    """The header's place among them."""
+
+    @property
+    def row(self) -> Row:
+        return self.first_rows[self.index]
+
+    @property
+    def rows_below(self) -> list[list[str]]:
+        below = (row.cells for row in self.first_rows[self.index + 1 :])
+        return [cells for cells in below if cells != self.row.cells]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [cell for cell in self.row.cells if cell]
+
+    @cached_property
+    def width(self) -> int:
+        """The number of columns up to the last that has a name."""
+        return max(place for place, cell in enumerate(self.row.cells, 1) if cell)
+
+    def place(self, accepted: Iterable[str]) -> int | None:
+        """Of the column with the first of these names that there is, in any letter case."""
+        # Most of the rows that are tried are data, in which no number needs folding.
+        cells = [folded(cell) if cell.strip("-.0123456789") else cell for cell in self.row.cells]
+        return next((cells.index(name) for name in map(folded, accepted) if name in cells), None)
+
+    def has(self, needed: Iterable[Collection[str]]) -> bool:
+        return len(self.names) > 1 and all(self.place(each) is not None for each in needed)
+
+    def refuse_lost_data(self, label_place: int | None) -> None:
+        """Refuse a row of data that would be skipped as a title, or be taken for the header."""
+        *titles, own = self.first_rows[: self.index + 1]
+        lost = [row for row in titles if self._looks_like_data(row.cells)]
+        # Columns may be named by numbers: by their places, or as years or wavelengths are.
+        counts = self.names in ([str(n + first) for n in range(self.width)] for first in (0, 1))
+        if label_place is None:
+            suspect = all(map(_is_number, self.names))
+        else:
+            label = own.cells[label_place]
+            suspect = any(label in cells[label_place:][:1] for cells in self.rows_below)
+        if suspect and not counts and self._looks_like_data(own.cells):
+            lost.append(own)
+        if lost:
+            cause = "this row looks like data, but has no header above it. Put a row of column "
+            raise InputError(self.path, cause + "names first", lost[0].line)
+
+    def _looks_like_data(self, cells: Sequence[str]) -> bool:
+        """Whether most of its cells are numbers above numbers, or are found again below."""
+        below = [row for row in self.rows_below if len(row) >= self.width]
+        alike = sum(
+            cell in column or (_is_number(cell) and any(map(_is_number, column)))
+            for cell, column in zip(cells[: self.width], zip(*below, strict=False), strict=False)
+            if cell
+        )
+        return 2 * alike > self.width
+
+
+def find_header(path: Path, needed: Sequence[Collection[str]]) -> Header:
+    """`needed` has the names that each column may have. If no row has all, the fullest is given."""
+    candidates: list[tuple[bool, Header]] = []
+    for layout, rows in _sheets(path) if format_suffix(path) == ".xlsx" else _splittings(path):
+        first_rows = list(islice((row for row in rows if any(row.cells)), ROWS_SAMPLED))
+        headers = [Header(path, layout, first_rows, at) for at in range(len(first_rows))]
+        candidates += [(header.has(needed), header) for header in headers[:MAX_TITLE_ROWS]]
+        if not isinstance(layout, str) and any(complete for complete, _ in candidates):
+            break
+    if not candidates:
+        raise InputError(path, "the file is empty")
+    _, header = max(candidates, key=lambda each: (each[0], len(each[1].names)))
+    if header.width > MAX_COLUMNS:
+        raise InputError(path, f"it has {header.width:,} columns; the limit is {MAX_COLUMNS:,}")
+    return header
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _sheets(path: Path) -> Iterator[tuple["str | Sheet", Iterable[Row]]]:
+    from prepablate_engine.files.workbook import visible_sheets
+
+    for sheet in visible_sheets(path):
+        rows = enumerate(sheet.text.iter_rows(), 1)
+        yield sheet, (Row(n, n, [(cell or "").strip() for cell in cells]) for n, cells in rows)
+
+
+def _splittings(path: Path) -> Iterator[tuple["str | Sheet", Iterable[Row]]]:
+    csv.field_size_limit(MAX_LINE_BYTES)
+    lines = tee((f"{line}\n" for _, line in numbered_lines(path)), len(SEPARATORS))
+    return zip(SEPARATORS, map(_rows, lines, SEPARATORS), strict=True)
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    # Under the wrong separator, a quotation mark can open a cell that never ends.
+    with suppress(csv.Error):
+        for cells in reader:
+            yield Row(line, reader.line_num, [cell.strip() for cell in cells])
+            line = reader.line_num + 1

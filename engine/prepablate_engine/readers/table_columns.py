@@ -1,0 +1,131 @@
+"""A table's columns as features: the type of each, and which are none."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import polars as pl
+
+from prepablate_engine.data.column_types import ColumnType, as_text, is_whole, learn_type
+from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.identifiers import is_identifier, is_named_like_one
+from prepablate_engine.data.labelled_rows import LabelledRows
+from prepablate_engine.data.sets import ColumnRules
+from prepablate_engine.files.names import Names, some
+from prepablate_store.errors import UserError, mention
+
+TREATMENT = {
+    "numbers": "numbers, standardised",
+    "dates": "dates and times, as standardised numbers of days",
+    "categories": "categories, an indicator for each value",
+}
+
+
+def table_dataset(
+    name: str,
+    features: Mapping[int, pl.Series | Sequence[pl.Series]],
+    columns: Names,
+    labelled: LabelledRows,
+    rules: ColumnRules,
+    *,
+    typed: bool,
+    find_identifiers: bool = True,
+    row_names: Collection[str] = (),
+) -> tuple[Dataset, pl.Series | None]:
+    """A dataset for `labelled` to fill in and divide, and the rows' identifiers if they have any.
+
+    `features` has all the rows that `labelled` was given, whole or file by file, by the column's
+    place in `columns`. Without `find_identifiers`, every one of them is kept.
+    """
+    categorical = rules.matching(rules.inputs.categorical, columns)
+    asked_for = rules.in_sets(columns) | categorical
+    types: dict[int, ColumnType] = {}
+    read, identifiers, empty, type_notes = [], [], [], []
+    for place, given in features.items():
+        training, *scored = parts = _used_parts(given, labelled)
+        column_type, notes = ColumnType(training.name, "categories"), list[str]()
+        if place not in categorical:
+            column_type, notes = learn_type(training, typed=typed)
+        values = column_type.read(training, labelled.fault)
+        if find_identifiers and not values.count():
+            empty.append(training.name)
+            continue
+        if find_identifiers and place not in asked_for:
+            if values.name in row_names or (column_type.kind != "dates" and is_identifier(values)):
+                identifiers.append(pl.concat(map(as_text, parts)))
+                continue
+            if (
+                is_named_like_one(values.name)
+                and column_type.kind == "numbers"
+                and is_whole(values)
+            ):
+                column_type = ColumnType(training.name, "categories")
+                values = column_type.read(training, labelled.fault)
+        for cells in scored:
+            values = pl.concat([values, column_type.read(cells, labelled.fault_from(len(values)))])
+        types[place] = column_type
+        read.append(values)
+        type_notes += notes
+    left_out = [_identifier_note(each, rules) for each in identifiers]
+    left_out += [f"left out as empty: {some(empty)}"] if empty else []
+    if not read:
+        raise UserError(
+            "; ".join([f"{name or 'The table'} has no column to learn from", *left_out])
+        )
+    groupings, set_notes = rules.groupings(columns, list(types))
+    ignored = rules.matching(rules.inputs.ignore, columns)
+    whole = Dataset(
+        name,
+        "table",
+        pl.DataFrame(),
+        pl.DataFrame(read),
+        pl.Series([values.name for values in read]),
+        groupings,
+        notes=[*_kind_notes(list(types.values()), read), *left_out, *type_notes, *set_notes],
+        dates=[each.name for each in types.values() if each.kind == "dates"],
+        column_types=list(types.values()),
+        given_columns=[columns.names[place] for place in sorted(ignored | features.keys())],
+        ignored_columns=[columns.names[place] for place in sorted(ignored)],
+    )
+    return whole, max(identifiers, key=pl.Series.n_unique, default=None)
+
+
+def _used_parts(given: pl.Series | Sequence[pl.Series], labelled: LabelledRows) -> list[pl.Series]:
+    """The training cells, then those of each scored file, which may have stored another type."""
+    training, scored, start = [], [], 0
+    for cells in [given] if isinstance(given, pl.Series) else given:
+        first, last = labelled.used.searchsorted([start, start + len(cells)]).tolist()
+        used = (
+            cells if last - first == len(cells) else cells.gather(labelled.used[first:last] - start)
+        )
+        cut = max(0, labelled.training_rows - first)
+        training += [used.head(cut)] if cut and len(used) else []
+        scored += [used.slice(cut)] if cut < len(used) else []
+        start += len(cells)
+    if len({part.dtype for part in training}) > 1:
+        numeric = all(part.dtype.is_numeric() or not part.count() for part in training)
+        training = [part.cast(pl.Float64) if numeric else as_text(part) for part in training]
+    return [pl.concat(training) if len(training) > 1 else training[0], *scored]
+
+
+def _kind_notes(types: Sequence[ColumnType], read: Sequence[pl.Series]) -> list[str]:
+    notes = []
+    for kind, treatment in TREATMENT.items():
+        names = [
+            f"{values.name} ({values.n_unique():,})" if kind == "categories" else values.name
+            for each, values in zip(types, read, strict=True)
+            if each.kind == kind
+        ]
+        if names:
+            notes.append(f"{treatment}: {some(names, 30 if len(names) <= 30 else 8)}")
+    if gaps := [values.name for values in read if values.dtype.is_float() and values.has_nulls()]:
+        notes.append(f"missing numbers take the training median, and an indicator: {some(gaps)}")
+    return notes
+
+
+def _identifier_note(values: pl.Series, rules: ColumnRules) -> str:
+    name = some([values.name])
+    if 2 * (values.str.count_matches(" ", literal=True) > 2).sum() > values.count():
+        return f"left out as free text, whose words are not read as features: {name}"
+    could_group = is_named_like_one(values.name) and not rules.inputs.fold_column
+    if could_group and values.n_unique() < values.count():
+        name += f"; it repeats, and {mention('fold_column')} would keep its rows in one fold"
+    return f"left out as an identifier: {name}"
