@@ -7,7 +7,6 @@ So both happen in a draft, which takes the store's name only when it is whole.
 import logging
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -27,6 +26,7 @@ from prepablate_store.schema import (
     new_connection,
     stored_tables,
 )
+from prepablate_store.scratch import scratch_folder
 from prepablate_store.store_file import FILE, LOG_SUFFIXES, StoreFile, attach
 
 # DuckDB 1.5 cannot read the default format of 2.0, and before 1.4 a log did not say whose it was.
@@ -75,7 +75,7 @@ def bring_up_to_date(path: Path, scratch: Path) -> None:
 def _is_up_to_date(path: Path, scratch: Path) -> bool:
     # DuckDB rewords some views in saving them, so ours must be saved too before they compare.
     blank = scratch / "blank.duckdb"
-    with new_connection() as connection, _write_errors(blank):
+    with new_connection() as connection, _write_errors(path):
         _create_file(connection, blank)
         connection.execute(";".join(["BEGIN", *(each.sql for each in definitions()), "COMMIT"]))
         connection.execute(f"USE memory; DETACH {CATALOG}")
@@ -132,7 +132,7 @@ def _rebuild(path: Path) -> None:
 
 def _remove_ours(connection: DuckDBPyConnection, old: StoreFile) -> None:
     doomed = {(kind, name) for kind, name, _ in _objects_under_our_names(connection, CATALOG)}
-    doomed |= {("TABLE", name) for name in old.plain_tables.difference(old.users_tables())}
+    doomed |= {("TABLE", name.lower()) for name in old.plain_tables.difference(old.users_tables())}
     for kind, name in sorted(doomed):
         target = f"{CATALOG}.main.{identifier(name)}"
         if kind == "TABLE" and not name.startswith("stored_"):
@@ -147,11 +147,8 @@ def _remove_ours(connection: DuckDBPyConnection, old: StoreFile) -> None:
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     check_writable_name(path)
-    with (
-        _write_errors(path),
-        tempfile.TemporaryDirectory(prefix=draft_prefix(path), dir=path.parent) as folder,
-    ):
-        draft = Path(folder, "draft.duckdb")
+    with _write_errors(path), scratch_folder(path.parent, hidden=True) as folder:
+        draft = folder / "draft.duckdb"
         yield draft
         # The log of a deleted store would be replayed into the new one.
         for suffix in LOG_SUFFIXES:
@@ -173,7 +170,3 @@ def check_writable_name(path: Path) -> None:
     # DuckDB takes it for the start of a URL's query, and puts its log in another place.
     if "?" in str(path):
         raise StoreError(f"{path} cannot be written: DuckDB allows no ? in a database's path.")
-
-
-def draft_prefix(path: Path) -> str:
-    return f".{path.name}.draft-"

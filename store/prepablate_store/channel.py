@@ -7,13 +7,14 @@ import json
 import os
 import socket
 import tempfile
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
 from prepablate_store.errors import SettingError, UserError, describe_error
+from prepablate_store.scratch import PREFIX, scratch_folder
 
-FOLDER_PREFIX = "prepablate-"
 # A socket's path has at most 104 bytes on macOS, and ours adds 32 to the folder's.
 LONGEST_PARENT = 70
 GREETING_SECONDS = 15
@@ -23,11 +24,9 @@ class OwnerGoneError(Exception):
     """The other end closed the channel or died."""
 
 
-def new_private_folder() -> Path:
-    parent = tempfile.gettempdir()
-    if len(os.fsencode(parent)) > LONGEST_PARENT:
-        parent = "/tmp"
-    return Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX, dir=parent))
+def socket_folder() -> AbstractContextManager[Path]:
+    is_too_long = len(os.fsencode(tempfile.gettempdir())) > LONGEST_PARENT
+    return scratch_folder(Path("/tmp") if is_too_long else None)
 
 
 def is_private_folder(folder: Path) -> bool:
@@ -37,7 +36,7 @@ def is_private_folder(folder: Path) -> bool:
     except OSError:
         return False
     private = status.st_uid == os.getuid() and status.st_mode & 0o077 == 0
-    return private and folder.name.startswith(FOLDER_PREFIX)
+    return private and folder.name.startswith(PREFIX)
 
 
 class Channel:

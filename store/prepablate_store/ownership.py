@@ -1,6 +1,5 @@
 """Becoming the one process that may write to a store."""
 
-import glob
 import os
 import shutil
 import time
@@ -10,8 +9,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from prepablate_store.building import bring_up_to_date, building, check_writable_name, draft_prefix
-from prepablate_store.channel import new_private_folder
+from prepablate_store.building import bring_up_to_date, building, check_writable_name
+from prepablate_store.channel import socket_folder
 from prepablate_store.errors import (
     DamagedLogError,
     StoreBusyError,
@@ -22,6 +21,7 @@ from prepablate_store.errors import (
 from prepablate_store.lock import Lock, failure_path, recorded_owner
 from prepablate_store.reader import Activity
 from prepablate_store.recovery import mend_log
+from prepablate_store.scratch import clear_abandoned
 from prepablate_store.server import Actions, Server
 from prepablate_store.writer import Writer
 
@@ -41,8 +41,7 @@ class Ownership:
             stack.callback(lambda: lock.release(self._failure))
             try:
                 _clear_leftovers(path)
-                folder = new_private_folder()
-                temporary.callback(shutil.rmtree, folder, ignore_errors=True)
+                folder = temporary.enter_context(socket_folder())
                 self._address = str(folder / "engine.sock")
                 lock.record(self._address)
             except OSError as error:
@@ -90,8 +89,7 @@ def _clear_leftovers(path: Path) -> None:
     failure_path(path).unlink(missing_ok=True)
     if (owner := recorded_owner(path)) and owner.is_in_reach:
         shutil.rmtree(Path(owner.address).parent, ignore_errors=True)
-    for draft in path.parent.glob(glob.escape(draft_prefix(path)) + "*"):
-        shutil.rmtree(draft, ignore_errors=True)
+    clear_abandoned(path.parent)
 
 
 def _open_writer(path: Path, scratch: Path) -> Writer:

@@ -121,6 +121,18 @@ class Store:
             with ownership, ownership.writer.transaction() as transaction:
                 delete_study(transaction, study)
 
+    def input_paths(self) -> list[Path]:
+        """Every file and folder that a study's settings name. They are kept as absolute paths."""
+        if not self.path.exists():
+            return []
+        query = """
+            SELECT DISTINCT atom ->> '$' AS text
+            FROM (SELECT DISTINCT try_cast(request AS JSON) AS settings FROM stored_study_datasets),
+                json_tree(settings)
+            WHERE starts_with(text, '/')
+        """
+        return [Path(row["text"]) for row in self.read(lambda reader: reader.rows(query))]
+
     def last_failure(self) -> str | None:
         """The error with which the last engine ended, if it had one."""
         with suppress(OSError):

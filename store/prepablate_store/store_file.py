@@ -23,6 +23,11 @@ TABLES = "tables"
 """The database in which views of the file stand in for today's tables."""
 LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
 ABOUT_THE_CATALOG = re.compile(r"duckdb_|information_schema|pg_", re.IGNORECASE)
+PLAIN_TABLES = """
+    SELECT table_name AS name FROM duckdb_tables()
+    WHERE database_name = ? AND schema_name = 'main' AND NOT contains(sql, ' GENERATED ALWAYS AS')
+"""
+"""Those that can be read without evaluating anything."""
 
 
 class StoreFile(ConnectionReader):
@@ -78,15 +83,9 @@ class StoreFile(ConnectionReader):
         self.connection.close()
 
     def _find_plain_tables(self) -> set[str]:
-        """Those that can be read without evaluating anything."""
-        tables = self.connection.execute(
-            "SELECT lower(table_name) FROM duckdb_tables() WHERE database_name = ? "
-            "AND schema_name = 'main' AND NOT contains(sql, ' GENERATED ALWAYS AS')",
-            [FILE],
-        ).fetchall()
-        plain = {name for (name,) in tables}
+        plain = {name for (name,) in self.connection.execute(PLAIN_TABLES, [FILE]).fetchall()}
         named_as_ours = self.connection.execute(
-            "SELECT lower(name) FROM (SELECT view_name AS name, schema_name FROM duckdb_views() "
+            "SELECT name FROM (SELECT view_name AS name, schema_name FROM duckdb_views() "
             "UNION SELECT table_name, schema_name FROM duckdb_tables()) "
             "WHERE schema_name = 'main' AND starts_with(lower(name), 'stored_')"
         ).fetchall()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -12,7 +11,6 @@ from typing import Any, TypeVar
 import duckdb
 from duckdb import DuckDBPyConnection, StatementType
 
-from prepablate_store.channel import FOLDER_PREFIX
 from prepablate_store.errors import QueryError
 from prepablate_store.schema import (
     CATALOG,
@@ -20,6 +18,7 @@ from prepablate_store.schema import (
     literal,
     new_connection,
 )
+from prepablate_store.scratch import scratch_folder
 from prepablate_store.snapshot import copy_into
 from prepablate_store.store import Store
 from prepablate_store.store_file import LOG_SUFFIXES
@@ -70,7 +69,7 @@ def user_connection(store: Store, query: str = "") -> Iterator[DuckDBPyConnectio
     The store is the current database, `store`; the database `memory` is scratch space.
     """
     with (
-        tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX) as spill,
+        scratch_folder() as spill,
         store.retry(lambda: _connect(store, query)) as connection,
     ):
         connection.execute(f"SET temp_directory = {literal(spill)}")

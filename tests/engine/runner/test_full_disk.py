@@ -98,6 +98,25 @@ def test_a_snapshot_that_finds_no_room_leaves_no_file(small_disk, finished_store
     assert list(small_disk.iterdir()) == []
 
 
+def test_a_full_temporary_folder_is_named(small_disk, store_copy, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(small_disk))
+    monkeypatch.setattr("prepablate_store.channel.LONGEST_PARENT", 200)
+    for command in ["snapshot", tmp_path / "copy"], ["run", *write_study(tmp_path, ["gamma"])]:
+        with room_on_disk(small_disk, 0):
+            said = run_inline(*command, "--store", store_copy, status=1).stderr
+        assert f"The temporary folder {small_disk} is full" in said
+    assert list(small_disk.iterdir()) == []
+
+
+def test_a_report_that_finds_no_room_leaves_the_last_one(finished_store, tmp_path):
+    (report := tmp_path / "report.md").write_text("the last one")
+    with file_size_limit(100):
+        done = run_inline("report", "--out", report, "--store", finished_store, status=1)
+    assert f"{report} cannot be written: File too large" in done.stderr
+    assert report.read_text() == "the last one"
+    assert list(tmp_path.iterdir()) == [report]
+
+
 def test_a_kernel_that_cannot_be_cached_still_runs(tmp_path, monkeypatch):
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     double = kernel(lambda number: 2 * number)

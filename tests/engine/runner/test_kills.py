@@ -85,7 +85,7 @@ def after(seconds):
 
 MOMENTS = {
     "commit": lambda store, draw: changes(Path(f"{store}.wal"), draw.randint(1, 14)),
-    "creation": lambda store, draw: lambda _: any(store.parent.glob(".*draft*/*")),
+    "creation": lambda store, draw: lambda _: any(store.parent.glob(".prepablate-*/draft*")),
     "checkpoint": lambda store, draw: changes(store, draw.randint(2, 5)),
     "any": lambda store, draw: after(draw.uniform(0, 1.6)),
     "resume": lambda store, draw: changes(Path(f"{store}.wal"), draw.randint(1, 6)),

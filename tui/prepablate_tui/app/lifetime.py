@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from prepablate_store.reads.studies import Study, list_studies
+from prepablate_store.scratch import remove_scratch_folders
 from prepablate_store.store import Store
 from prepablate_tui.app.application import Prepablate
 from prepablate_tui.progress import command_line, standing
@@ -58,6 +59,7 @@ def _ending_with_the_terminal(app: Prepablate) -> Iterator[None]:
             os.dup2(nowhere, 2)
         app.call_later(app.exit, return_code=status)
         time.sleep(GRACE_SECONDS)
+        remove_scratch_folders()
         os._exit(status)
 
     handlers = {

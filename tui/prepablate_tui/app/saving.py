@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from textual import work
@@ -16,6 +15,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from prepablate_engine.files.saving import saving
 from prepablate_store.errors import UserError
 from prepablate_tui.app.background import in_thread
 from prepablate_tui.app.paths import at_home
@@ -84,7 +84,7 @@ class Save(ModalScreen[None]):
         try:
             path = self._checked_path()
             self._outcome.update(line("Saving…", MUTED))
-            await in_thread(partial(_write_whole, path, self._write))
+            await in_thread(partial(self._save, path))
         except OSError as error:
             self._outcome.update(prose(f"It cannot be written: {error.strerror}.", "$error"))
         except (UserError, OverflowError) as error:
@@ -93,12 +93,16 @@ class Save(ModalScreen[None]):
             self.app.tell(f"Wrote {path}")
             self.dismiss()
 
+    def _save(self, path: Path) -> None:
+        with saving(path, self.app.store.input_paths()) as draft:
+            self._write(draft)
+
     def _checked_path(self) -> Path:
         path = Path(at_home(self._file.value)).resolve()
         if path.suffix.lower() not in self._formats:
             raise UserError(f"End the name in one of {', '.join(self._formats)}.")
-        if path == self.app.store.path:
-            raise UserError("That would overwrite the store. Name another file.")
+        if not path.parent.is_dir():
+            raise UserError(f"It cannot be written: there is no folder {path.parent}.")
         if path.exists() and path != self._may_replace:
             self._may_replace = path
             raise UserError(f"{path.name} exists. To replace it, press Enter again.")
@@ -109,10 +113,3 @@ def _unused_name(parts: Sequence[str | None], suffix: str) -> str:
     stem = re.sub(r"[^\w.]+", "-", " ".join(filter(None, parts)))[:60].strip("-.") or "results"
     names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
     return next(name for name in names if not Path(name).exists())
-
-
-def _write_whole(path: Path, write: Callable[[Path], None]) -> None:
-    """A failure leaves neither half a file nor harm to the one that was there."""
-    with TemporaryDirectory(prefix=".export-", dir=path.parent) as folder:
-        write(draft := Path(folder, path.name))
-        draft.replace(path)

@@ -53,10 +53,10 @@ def explain(
     from prepablate_tui.reports import explanation
     from prepablate_tui.reports.output import deliver
 
-    chosen = chosen_format(format_name, out, store)
+    chosen = chosen_format(format_name, out)
     report = explanation.explain(Store(store), dataset, feature_set, study, by, top)
     if table:
         report = replace(report, sections=report.tables(table))
     elif chosen == "table" and not out:
         report = explanation.abridged(report)
-    deliver(report, chosen, out)
+    deliver(report, chosen, out, Store(store))

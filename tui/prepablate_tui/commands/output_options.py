@@ -26,13 +26,11 @@ def output_options(command: Any) -> Any:
     )(command)
 
 
-def chosen_format(format_name: str | None, out: Path | None, store: Path) -> str:
+def chosen_format(format_name: str | None, out: Path | None) -> str:
     from prepablate_tui.reports.export import SUFFIXES
 
     if out is None:
         return format_name or "table"
-    if out.suffix == ".duckdb" or str(out.resolve()) in (str(store), f"{store}.wal"):
-        raise SettingError("out", f"{out} is a store's name. Choose another for the report.")
     by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}
     if chosen := format_name or by_suffix.get(out.suffix.lower()):
         return chosen

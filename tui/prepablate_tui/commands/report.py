@@ -67,20 +67,21 @@ def report(
     def build(wanted: list[str]) -> Report:
         return Store(store).read(lambda r: build_report(r, study, _names(by), dataset, wanted))
 
-    chosen = chosen_format(format_name, out, store)
+    chosen = chosen_format(format_name, out)
     keys = _names(tables) or [ALL] * (chosen == "html")
     if chosen == "csv" and (len(keys) > 1 or ALL in keys):
         raise SettingError("table", "a CSV file holds one table, so name one")
     if figures:
-        if not (paths := save_figures(build([ALL]), figures, figure_format)):
+        if not (names := save_figures(build([ALL]), figures, figure_format, Store(store))):
             raise UserError(
                 "There is nothing to draw: figures need a finished ablation or rfe run."
             )
-        say(f"Wrote {', '.join(path.name for path in paths)} in {figures}")
+        say(f"Wrote {', '.join(names)} in {figures}")
         if not (out or format_name or tables):
             return
     built = build(keys)
-    deliver(abridged(built) if chosen == "table" and not (keys or out) else built, chosen, out)
+    shown = abridged(built) if chosen == "table" and not (keys or out) else built
+    deliver(shown, chosen, out, Store(store))
 
 
 def _names(given: tuple[str, ...]) -> list[str]:

@@ -1,8 +1,10 @@
 """A report in any of its formats."""
 
+import re
 from pathlib import Path
 
-from prepablate_store.errors import UserError
+from prepablate_engine.files.saving import saving_into
+from prepablate_store.store import Store
 from prepablate_tui.reports.figures import charts, rendered
 from prepablate_tui.reports.latex import as_latex
 from prepablate_tui.reports.model import Report
@@ -24,18 +26,15 @@ def export(report: Report, format_name: str) -> str:
     return WRITERS[format_name](report)
 
 
-def save_figures(report: Report, folder: Path, format_name: str) -> list[Path]:
-    """Write each of the report's figures into `folder`, as svg, pdf or png."""
-    paths = []
-    for chart in charts(report):
-        paths.append(folder / f"{chart.name}.{format_name}")
-        save(paths[-1], rendered(chart, format_name))
-    return paths
-
-
-def save(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+def save_figures(report: Report, folder: Path, format_name: str, store: Store) -> list[str]:
+    """Write each of the report's figures into `folder`, as svg, pdf or png. Return the names."""
+    # A grouping's name comes from the store, and must not lead to another folder.
+    files = {
+        re.sub(r"[^\w-]", "_", chart.name)[:60] + f".{format_name}": rendered(chart, format_name)
+        for chart in charts(report)
+    }
+    if files:
+        with saving_into(folder, store.input_paths()) as drafts:
+            for name, content in files.items():
+                (drafts / name).write_bytes(content)
+    return list(files)

@@ -1,6 +1,7 @@
 """A report's figures. Each is drawn from the rows of one of its sections."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -81,6 +82,9 @@ def rendered(chart: Chart, format_name: str) -> bytes:
             engine.execute(chart.figure)
             chart.figure.set_layout_engine(None)
         chart.figure.savefig(out, format=format_name, metadata=NO_DATE.get(format_name))
+    if format_name == "svg":
+        # XML forbids these two characters, even escaped.
+        return re.sub("[\ufffe\uffff]", "\ufffd", out.getvalue().decode()).encode()
     return out.getvalue()
 
 
