@@ -115,7 +115,7 @@ class ColumnSettings:
                 self.chosen += named
                 self._pin(setting)
             elif about_columns and (several or as_text):
-                self._pin(setting, by_position=part if not _has_names(leaves) else None)
+                self._pin(setting, by_position=None if _has_names(leaves) else part)
             elif several and any(isinstance(leaf, Number) for leaf in leaves):
                 self.needs_places = True
 
@@ -133,14 +133,15 @@ class ColumnSettings:
             self.certain.append(setting)
             if transformer != "drop" and not isinstance(columns, slice):
                 self.chosen += chosen
-        elif isinstance(columns, slice) or not names.issuperset(chosen):
-            self._pin(setting, by_position=part if not _has_names(chosen) else None)
         else:
-            self.certain.append(setting)
+            self._pin(setting, by_position=None if _has_names(chosen) else part)
 
     def _read_code(self, own: Any, setting: str, names: set[str]) -> None:
         """Look in the user's own class or function for such as `X["age"]` and `X[:, 0]`."""
-        for value in contents(own):
+        found = list(contents(own))
+        if not any(isinstance(value, CodeType) for value in found):
+            return
+        for value in found:
             if isinstance(value, CodeType):
                 keys = list(_constant_keys(value))
                 if names.intersection(key for key in keys if isinstance(key, str)):

@@ -24,6 +24,7 @@ from prepablate_engine.learners.feeding import (
     EncodedColumns,
     GivenColumns,
     GivenTable,
+    passes_on_nothing,
     table_from_file,
 )
 from prepablate_engine.learners.identity import Parcel, identity
@@ -181,11 +182,18 @@ class EstimatorSession:
         if data is None or len(problem.labels) == 1:
             return self._without_features()
         (train, test), y = data, self._labels[problem.y]
-        with (
-            _seeded(learner.seed),
-            config_context(**learner.config),
-            warnings.catch_warnings(record=True) as caught,
-        ):
+        with _seeded(learner.seed), config_context(**learner.config):
+            try:
+                return self._answers(classifier, train, y, test)
+            except Exception:
+                # Some classifiers, such as GaussianNB, fail if all that they get is blank.
+                if learner.in_place and passes_on_nothing(classifier, train, y):
+                    return self._without_features()
+                raise
+
+    def _answers(self, classifier: Any, train: Any, y: NDArray[Any], test: Any) -> Answers:
+        learner, problem = self._learner, self._problem
+        with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             if learner.balanced:
                 classifier = weighting.fit_balanced(classifier, train, y)

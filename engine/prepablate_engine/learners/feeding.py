@@ -144,6 +144,17 @@ class GivenColumns:
         return (train, test) if reads_any(classifier, train) else None
 
 
+def passes_on_nothing(classifier: Any, train: Any, y: Any) -> bool:
+    """Whether a pipeline's last step would get the same values for every instance."""
+    if not isinstance(classifier, Pipeline) or len(classifier) == 1:
+        return False
+    prepared = classifier[:-1].fit_transform(train, y)
+    if containers.kind_of(prepared) == "sparse":
+        return not (prepared.max(axis=0) != prepared.min(axis=0)).nnz
+    values = np.asarray(prepared)
+    return bool((values == values[0]).all())
+
+
 def table_from_file(
     dataset: Dataset, classifier: Any, settings: ColumnSettings
 ) -> GivenTable | None:

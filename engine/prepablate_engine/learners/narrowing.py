@@ -21,11 +21,9 @@ class Narrowing:
 
     def apply(self, classifier: Any) -> None:
         for part in list(parts(Part(classifier))):
-            if isinstance(part.estimator, ColumnTransformer):
-                # Further on, a position is no longer that of one of the user's columns.
-                narrow = self._of_input if part.gets_input else self._by_name
+            if part.gets_input and isinstance(part.estimator, ColumnTransformer):
                 part.estimator.transformers = [
-                    (name, transformer, narrow(columns))
+                    (name, transformer, self._narrowed(columns))
                     for name, transformer, columns in part.estimator.transformers
                 ]
 
@@ -36,7 +34,7 @@ class Narrowing:
             return [name for name in columns if name not in self._gone]
         return columns
 
-    def _of_input(self, columns: Any) -> Any:
+    def _narrowed(self, columns: Any) -> Any:
         if isinstance(columns, slice) and str in (type(columns.start), type(columns.stop)):
             start = self._names.index(columns.start) if columns.start else None
             stop = self._names.index(columns.stop) + 1 if columns.stop else None
