@@ -3,7 +3,10 @@
 import os
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+
+from prepablate_engine.runner.waiting import announced
 
 # Control characters but tab and newline, bidirectional overrides, and undecodable bytes.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -19,6 +22,11 @@ def say(message: object) -> None:
     # A run outlives its terminal, and must not die for want of someone to tell.
     with suppress(OSError):
         print(printable(message), file=sys.stderr, flush=True)
+
+
+def waiting(doing: str) -> AbstractContextManager[Callable[[], None]]:
+    """For a command that a script expects to be silent: only a terminal hears of a long wait."""
+    return announced(doing, say if sys.stderr and sys.stderr.isatty() else lambda _note: None)
 
 
 def has_terminal() -> bool:

@@ -186,6 +186,7 @@ class Prepablate(App[None]):
             self.tell("\n".join(said))
         self.studies = await in_thread(partial(self.store.read, list_studies))
         self.choose(name)
+        self.screen.refresh_bindings()
         if self.screen is self.page and self.page_name != "sql":
             self.open_study()
 

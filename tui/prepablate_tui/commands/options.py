@@ -51,7 +51,7 @@ def setting_option(setting: Setting) -> Decorator:
         kind = click.Choice(setting.offered)
     elif setting.bounds and setting.group is Group.RUNNING:
         # These are no part of the request, which is where the others' bounds are checked.
-        kind = click.IntRange(*map(int, setting.bounds))
+        kind = click.IntRange(int(setting.bounds[0]), int(setting.bounds[1]))
     else:
         text += setting.listing(setting.offered)
     return click.option(

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from prepablate_tui.commands.options import store_option
-from prepablate_tui.terminal import say
+from prepablate_tui.terminal import say, waiting
 
 
 @click.command(short_help="Copy the store, even during a run.")
@@ -21,5 +21,6 @@ def snapshot(file: Path, store: Path) -> None:
     from prepablate_store.snapshot import write_snapshot
     from prepablate_store.store import Store
 
-    write_snapshot(Store(store), file.expanduser().resolve())
+    with waiting("Copying the store"):
+        write_snapshot(Store(store), file.expanduser().resolve())
     say(f"Wrote {file}.")

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from prepablate_tui.commands.options import format_option, store_option
+from prepablate_tui.terminal import waiting
 
 
 @click.command(
@@ -32,5 +33,10 @@ def sql(query: str, format_name: str, store: Path) -> None:
     from prepablate_tui.rows import WRITERS
 
     text = sys.stdin.read() if query == "-" else query
-    with ended_by_signals(), stream_query(Store(store), text) as (columns, rows):
+    with (
+        ended_by_signals(),
+        waiting("Running the query") as answered,
+        stream_query(Store(store), text) as (columns, rows),
+    ):
+        answered()
         WRITERS[format_name](columns, rows, sys.stdout)
