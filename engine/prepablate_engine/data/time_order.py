@@ -4,8 +4,12 @@ Where a label lasts for days, a shuffled fold is scored on days whose neighbours
 Anything that changes slowly then seems to predict the label, be it a random walk.
 """
 
+import re
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import NDArray
 
 from prepablate_engine.data.dataset import Dataset
@@ -21,6 +25,8 @@ _BEYOND_CHANCE = 3
 # Dates are in order if this share of their steps go one way. They may start anew for each shop.
 _IN_ORDER = 0.9
 _MIN_DATES = 16
+# Dates may come as plain numbers, such as 20240131. A bare `time` is as often a duration.
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datetime|timestamp)(?![a-z])", re.IGNORECASE)
 # A column that drifts is judged over this many rows, or a quarter of them all.
 _FAR = 64
 
@@ -38,7 +44,7 @@ def refuse_time_order(dataset: Dataset) -> None:
     shuffled = len(changes) * (1 - (shares**2).sum())
     if changes.sum() >= min(_RUNS * shuffled, shuffled - _BEYOND_CHANCE * shuffled**0.5):
         return
-    if evidence := _evidence_of_time(dataset.values[rows], dataset, changes, len(shares)):
+    if evidence := _evidence_of_time(dataset.values[rows], dataset.dates, changes, len(shares)):
         raise UserError(
             f"The rows of {dataset.name} are in time order ({evidence}), and their labels come in "
             f"runs: they change {changes.sum():,} times, where shuffled ones would about "
@@ -50,24 +56,41 @@ def refuse_time_order(dataset: Dataset) -> None:
 
 
 def _evidence_of_time(
-    values: pl.DataFrame, dataset: Dataset, changes: Flags, labels: int
+    values: pl.DataFrame, known_dates: Collection[str], changes: Flags, labels: int
 ) -> str | None:
-    numbers = {c.name: c.cast(pl.Float64).to_numpy() for c in values if c.dtype.is_numeric()}
-    numbers |= {c.name: c.to_physical().to_numpy() for c in values if c.dtype.is_temporal()}
-    dates = [c.name for c in values if c.dtype.is_temporal() or c.name in dataset.dates]
-    drifting = next((name for name, column in numbers.items() if _drifts(column)), None)
+    """What shows that the rows are in time order, in words. `changes` are those of the label."""
+    measured = values.select(cs.numeric().cast(pl.Float64), cs.temporal().to_physical())
+    dates = [
+        name
+        for name, dtype in values.schema.items()
+        if dtype.is_temporal()
+        or (dtype.is_numeric() and (name in known_dates or _DATE_NAME.search(name)))
+    ]
+    is_sorted_by_label = changes.sum() < labels
+    if is_sorted_by_label and not dates:
+        return None
+    drifting = next((column.name for column in measured if _drifts(column.to_numpy())), None)
     for name in dates:
-        steps = np.diff(numbers[name].astype(float))
+        steps = np.diff(measured[name].to_numpy().astype(float))
         onward, back = sorted([steps > 0, steps < 0], key=np.count_nonzero, reverse=True)
         if onward.sum() > max(_IN_ORDER * (onward | back).sum(), _MIN_DATES):
             # In a table sorted by label and then by date, each label starts the dates anew.
-            as_time_goes_on = (changes & ~back).sum()
-            if as_time_goes_on >= labels or (drifting and not back.any()):
+            changes_in_time = (changes & ~back).sum()
+            if changes_in_time >= labels or (drifting and not back.any()):
                 return f"by {name!r}"
-    # A table sorted by label has one run of each.
-    if drifting and changes.sum() >= labels:
+    # In a table sorted by a measurement, whatever is related to that seems to drift.
+    if drifting and not is_sorted_by_label and not any(map(_is_sorted_measurement, measured)):
         return f"{drifting!r} drifts from row to row"
     return None
+
+
+def _is_sorted_measurement(column: pl.Series) -> bool:
+    """Unlike a count of days, a measurement rises in uneven steps."""
+    values = column.drop_nulls()
+    if not (values.is_sorted() or values.is_sorted(descending=True)):
+        return False
+    steps = abs(np.diff(values.to_numpy()))
+    return 2 * values.n_unique() > len(column) and bool(steps.std() > steps.mean() / 2)
 
 
 def _drifts(column: Floats) -> bool:
@@ -76,9 +99,13 @@ def _drifts(column: Floats) -> bool:
     steps = np.diff(column)
     if len(steps) < _FAR or min((steps > 0).mean(), (steps < 0).mean()) < 0.25:
         return False
-    step, near, far = (
-        np.median(abs(column[lag:] - column[:-lag])) for lag in (1, 4, min(_FAR, len(steps) // 4))
+    near, far = (
+        np.median(abs(column[lag:] - column[:-lag])) for lag in (4, min(_FAR, len(steps) // 4))
     )
     # A random walk goes twice as far in four times the rows, without end. Noise goes no farther,
     # and in a table that lists like things together, the distance soon stops growing.
-    return bool(far > 2 * near and near > 1.3 * step > 0)
+    if far <= 2 * near:
+        return False
+    # Its steps are unrelated, while around a trend each undoes half of the one before.
+    steps = steps.clip(*np.quantile(steps, [0.02, 0.98]))
+    return bool(np.corrcoef(steps[1:], steps[:-1])[0, 1] > -0.2)

@@ -99,6 +99,7 @@ def days(draw, count=400):
         (lambda table: table, "by 'date'"),
         (lambda table: table.drop("walk").reverse(), "by 'date'"),
         (lambda table: table.with_columns(date=pl.concat([table["date"][:100]] * 4)), "by 'date'"),
+        (lambda table: table.drop("walk").with_columns(date=pl.row_index() * 9), "by 'date'"),
         (lambda table: table.drop("date"), "'walk' drifts"),
     ],
 )
@@ -136,4 +137,13 @@ def test_periods_as_groups_are_a_remedy(tmp_path, draw):
 def test_public_tables_are_left_alone(tmp_path, shared, name, label):
     text = (shared / f"data/tables/{name}.csv").read_bytes()
     table = read(tmp_path / "public.csv", text, label=label)
+    assert ready_to_split(table) is table
+
+
+@pytest.mark.parametrize("rows", [100, 300])
+@pytest.mark.parametrize("noise", [0.02, 0.3])
+def test_a_table_may_be_sorted_by_a_measurement_that_others_follow(draw, rows, noise):
+    size = np.sort(draw.normal(size=rows))
+    values = np.column_stack([size, size[:, None] + noise * draw.normal(size=(rows, 20))])
+    table = dataset(values, size + 0.3 * draw.normal(size=rows) > 0)
     assert ready_to_split(table) is table
