@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from datetime import date, timedelta
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -26,8 +28,11 @@ from sklearn.svm import SVC, LinearSVC
 from commands import assert_same_results, run_here
 from odd_learners import Cued, fits_made
 from prepablate import AblationError, AblationSelector, Study, ablate, ablation
+from prepablate_engine.declaration import declared
 from prepablate_engine.learners.identity import identity
 from prepablate_engine.runner.inline import InlineExecutor
+from prepablate_engine.runner.orders import Workers
+from prepablate_engine.settings import Request
 from table_helpers import patients, run_table
 
 TABLE = patients()
@@ -149,6 +154,9 @@ def test_an_estimator_is_known_by_its_parameters_and_its_own_code():
         ({"y": TABLE["lab_iron"]}, "continuous"),
         ({"y": ["a"] * 60}, "one training label"),
         ({"X": "patients.csv"}, "X is a path"),
+        ({"X": FRAME[["age"]][::-1], "y": FRAME["outcome"]}, "X and y have the same index"),
+        ({"X": FRAME, "groups": FRAME["city"].sort_values()}, "X and groups have the same index"),
+        ({"class_weight": "even"}, "`class_weight`: choose from"),
         ({"cv": FOLDS}, "`cv`: give a whole number"),
         ({"sets": {"a": "lab_*", "b": "lab_iron"}}, "in two sets"),
         ({"keep": "agee"}, "`keep`: .*Did you mean 'age'"),
@@ -162,6 +170,47 @@ def test_mistakes_are_refused_before_there_is_a_store(tmp_path, inline, argument
     with pytest.raises(AblationError, match=message):
         ablate(**{"X": TABLE, "y": "outcome"} | arguments)
     assert not list(tmp_path.iterdir())
+
+
+def test_arguments_have_the_declared_defaults_and_help():
+    settings = {each.name: each for each in declared(Request, Workers)}
+    for call in ablate, AblationSelector:
+        for name, argument in signature(call).parameters.items():
+            if name in settings:
+                assert (argument.default or None) == (settings[name].default or None), name
+    for name in signature(ablate).parameters:
+        assert ablate.__doc__.count(f"    {name}: ") == 1, name
+    assert settings["class_weight"].help in ablate.__doc__
+
+
+def test_a_number_in_keep_pins_that_columns_set(inline):
+    study = ablate(WINE, KINDS, sets=[[0], [1, 2], [3]], keep=[np.int64(2)], cv=2)
+    assert set(study.ranking["feature_set"]) == {"set0", "set2"}
+
+
+def test_categories_of_integers_stay_categories_beside_evaluation_data(inline):
+    def part(codes):
+        return pd.DataFrame({"ward": pd.Categorical(codes)}), codes % 2
+
+    study = ablate(*part(np.arange(60) % 6), evaluation=part(np.arange(20) % 5))
+    assert study.path["score"][0] == 1
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_the_selector_guesses_no_identifier_and_keeps_a_frames_types(frame):
+    year = np.arange(1960, 2020)
+    X = frame(
+        {
+            "year": year,
+            "noise": np.random.default_rng(0).normal(size=60),
+            "day": [date(2020, 1, 1) + timedelta(7 * n % 60) for n in range(60)],
+            "city": TABLE["city"].to_list(),
+        }
+    )
+    selector = AblationSelector(n_sets=1, keep=["day", 3], cv=2).fit(X, year < 1990)
+    kept = selector.transform(X)
+    assert kept.equals(X[["year", "day", "city"]])
+    assert selector.sets_ == ["day", "city", "year"]
 
 
 @pytest.mark.parametrize("direction", ["backward", "forward"])

@@ -80,6 +80,8 @@ class ColumnSettings:
     """Whether every column must stay in its place, for what cannot be rewritten."""
     chosen: list[Any] = field(default_factory=list)
     """The names and positions that it asks of its input."""
+    positional: str | None = None
+    """One of the `certain` settings that goes by position."""
     unstable: tuple[str, str] | None = None
     """A setting by position, and the earlier step whose output has no fixed positions."""
 
@@ -131,6 +133,8 @@ class ColumnSettings:
         chosen = [each for each in listed if each is not None]
         if part.gets_input:
             self.certain.append(setting)
+            if chosen and not _has_names(chosen):
+                self.positional = setting
             if transformer != "drop" and not isinstance(columns, slice):
                 self.chosen += chosen
         else:
@@ -155,7 +159,10 @@ class ColumnSettings:
     def _pin(self, setting: str, by_position: Part | None = None) -> None:
         self.certain.append(setting)
         self.needs_places = True
-        for step in by_position.after if by_position else ():
+        if not by_position:
+            return
+        self.positional = setting
+        for step in by_position.after:
             for part in parts(Part(step)):
                 if not _has_fixed_output(part.estimator):
                     self.unstable = setting, type(part.estimator).__name__

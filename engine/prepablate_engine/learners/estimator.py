@@ -83,8 +83,7 @@ class Estimator:
 def named_learner(method: Method, dataset: Dataset) -> Estimator:
     """The learner that `method` names, for a dataset that was read from files."""
     classifier = build_classifier(standard_name(method.learner), method.params)
-    names = dataset.columns if dataset.kind == "table" else ()
-    columns = ColumnSettings.of(classifier, list(names))
+    columns = ColumnSettings.of(classifier, dataset.given_columns)
     table = table_from_file(dataset, classifier, columns)
     return estimator_learner(classifier, method, columns, table)
 

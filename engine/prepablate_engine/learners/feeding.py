@@ -171,22 +171,29 @@ def table_from_file(
     is_pipeline = holds(classifier, Pipeline)
     if not settings.certain and not (is_pipeline and _can_prepare(classifier, table)):
         return None
-    names = list(table.columns)
-    for place, name in enumerate(names):
-        chosen = any(
-            each in (name, place) for each in settings.chosen if not isinstance(each, bool)
-        )
-        if chosen and name not in table:
-            raise SettingError(
-                "learner",
-                f"it needs the column {name!r}, which was left out as an identifier or as empty. "
-                f"Name it with {mention('categorical')} to use it, or with {mention('ignore')}",
-            )
+    names = list(dataset.given_columns or table.columns)
+    _refuse_guesses(dataset, settings)
     # A column that no fit uses still holds a place.
     filler = pl.zeros(table.height, eager=True)
     columns = [_as_read(table[name]) if name in table else filler.alias(name) for name in names]
     places = np.array([names.index(name) for name in table.columns])
     return GivenTable(_script_frame(columns, categories=not is_pipeline), places)
+
+
+def _refuse_guesses(dataset: Dataset, settings: ColumnSettings) -> None:
+    """The classifier's author cannot have known which columns the reader would leave out."""
+    accounted_for = {*dataset.columns, *dataset.ignored_columns}
+    for name in (name for name in dataset.given_columns if name not in accounted_for):
+        left_out = f"the column {name!r} was left out as an identifier or as empty"
+        if name in settings.chosen:
+            remedy = f"Name it with {mention('categorical')} or with {mention('ignore')}"
+            raise SettingError("learner", f"{left_out}, and the classifier needs it. {remedy}")
+        if settings.positional:
+            raise SettingError(
+                "learner",
+                f"{settings.positional} goes by position, and {left_out}. If the positions count "
+                f"that column, name it with {mention('ignore')}. If not, take it out of the file",
+            )
 
 
 def _can_prepare(pipeline: Any, table: pl.DataFrame) -> bool:
