@@ -51,7 +51,7 @@ class Svm:
 
     def memory(self, shape: Shape) -> int:
         return linear.memory_needed(
-            shape.train, shape.test, shape.nonzeros, shape.sets, shape.labels
+            shape.train, shape.test, shape.columns, shape.nonzeros, shape.sets, shape.labels
         )
 
     def open(self, problem: Problem, share: Indices) -> Session:

@@ -23,7 +23,7 @@ class MergedColumns:
             largest < EXACT_IN_SINGLE and largest**2 * np.diff(rows.indptr).max() < EXACT_IN_SINGLE
         )
         self.dtype = np.float32 if is_whole and is_small else np.float64
-        """Holds the entries of the Gram matrix exactly if it is single."""
+        """Single precision if that holds the Gram matrix exactly, and otherwise double."""
         rows.data = rows.data.astype(self.dtype, copy=False)
 
         hashes = set_of_column.astype(np.uint64)
@@ -39,7 +39,7 @@ class MergedColumns:
         self.first_column = np.searchsorted(self.set_of_column, np.arange(sets + 1))
         self._columns = rows[:, kept].tocsc()
         self.entries = np.diff(self._columns.indptr[self.first_column])
-        """In each set."""
+        """The number of entries in each set."""
         squares = np.add.reduceat(self._columns.data**2, self._columns.indptr[:-1], dtype=float)
         self.norms: Floats = (
             np.bincount(self.set_of_column, squares * self.copies, sets) / self.instances
@@ -52,7 +52,7 @@ class MergedColumns:
         self.diagonals = sparse.csr_array(
             ((squares * self.copies)[lone], places), shape=(self.training, sets)
         )
-        """(training rows, sets): what such columns add."""
+        """(training rows, sets): what the columns with one entry add to that diagonal."""
         self.lone_norms: Floats = self.diagonals.sum(axis=0) / self.training
 
     def design(

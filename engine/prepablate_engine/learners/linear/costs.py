@@ -1,4 +1,7 @@
-"""Estimates of time and memory. They choose among exact methods, so an error only costs time."""
+"""Estimates of time and memory. docs/solver.md says how to recalibrate them.
+
+Those of time choose among exact methods, so an error in one never changes a result.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -30,8 +33,9 @@ WIDE_BUDGET = Budget(80 << 20, 64 << 20)
 TALL_BUDGET = Budget(32 << 20, 8 << 20)
 
 
-def is_tall(rows: int, columns: int) -> bool:
-    return columns <= min(rows, MAX_FACTORISED)
+def is_tall(rows: int, columns: int, entries: int) -> bool:
+    """Whether the data is best held densely and left to Newton's method."""
+    return columns <= min(rows, MAX_FACTORISED) and 2 * entries >= rows * columns
 
 
 def label_blocks(labels: int, instances: int) -> list[slice]:
@@ -41,7 +45,7 @@ def label_blocks(labels: int, instances: int) -> list[slice]:
 
 
 def expected_supports(label_counts: ArrayLike, instances: float) -> Floats:
-    """Before any fit: the smaller side of each label, and as many rows of the other."""
+    """Each label's support before any fit is known, which grows with the label's smaller side."""
     counts = np.asarray(label_counts, dtype=float)
     return np.minimum(instances, 8 * np.minimum(counts, instances - counts) ** 0.8 + 40)
 
@@ -53,29 +57,53 @@ def label_costs(label_counts: ArrayLike) -> Floats:
     return supports * (supports + instances / 3)
 
 
-def memory_needed(train: int, test: int, nonzeros: int, sets: int, labels: int) -> int:
-    """A rough upper estimate of one solver's peak, in bytes."""
-    batch = min(8 * sets * labels * (train + test), WIDE_BUDGET.batch)
-    gram = 4 * train * (train + test)
-    return (100 << 20) + 40 * nonzeros + 3 * batch + 4 * gram * (gram <= MAX_GRAM_BYTES)
+def memory_needed(train: int, test: int, columns: int, entries: int, sets: int, labels: int) -> int:
+    """An upper estimate of the peak bytes of one solver and its copy of the data."""
+    instances, problems = train + test, labels if labels > 2 else 1
+    tall = is_tall(train, columns, entries)
+    budget, one_fit = TALL_BUDGET if tall else WIDE_BUDGET, 8 * problems * instances
+    if one_fit > WIDE_BUDGET.batch:
+        fits = 3 * WIDE_BUDGET.batch + 8 * labels * test + problems * train // 8
+    else:
+        batch = min(sets * one_fit, max(budget.batch, one_fit))
+        fits = 2 * batch + 2 * min(sets * one_fit // 2, budget.warm_starts) + 3 * one_fit
+    if tall:
+        data = 8 * (columns + 1) * instances
+        # Adding the intercept's column, or taking half of the columns, makes a passing copy.
+        working = data // 2 + 64 * train + 24 * columns**2 + 3 * min(data, CHUNK_BYTES)
+        return data + max(data, fits + working)
+    # A round's subsets are handled as floats, and each set has a pattern for every row.
+    fits += sets * (32 * sets + 8 * instances)
+    gram = 4 * train * instances
+    matrices = min(5 * gram, 4 * MAX_GRAM_BYTES) if gram <= MAX_GRAM_BYTES else 0
+    hessians = 24 * min(columns, train, MAX_FACTORISED) ** 2
+    # Descent on the rows keeps about a dozen numbers for each row in each of its 16 lanes.
+    return 64 * entries + 1600 * instances + 100 * columns + fits + max(matrices, hessians)
+
+
+def keeping_gram_pays(rows: int, entries: int) -> bool:
+    """With fewer entries than this, descent on the rows is the faster."""
+    return 4 * rows**2 <= min(MAX_GRAM_BYTES, 128 * entries)
 
 
 def fits_in_a_batch(cycles: Floats, least: int) -> int:
+    """How many fits to make before handing them over, given the cycles of each."""
     return max(least, int(np.searchsorted(np.cumsum(cycles), CYCLES_A_BATCH)))
 
 
 def newton_cycles(rows: int, columns: Floats, entries: Floats) -> Floats:
-    """Of one label's fit, with the interpreter's share."""
+    """The cycles of one label's fit, of which 3e5 a step are the interpreter's."""
     unknowns = np.minimum(columns, rows)
     return 5 * (3e5 + 6 * entries + unknowns**3 / 12) + entries**2 / np.maximum(columns, rows)
 
 
 def factorising(supports: NDArray[Any], working: NDArray[Any]) -> float:
+    """The cycles to gather and sweep every label's system."""
     return float((working**2 * (supports / 20 + 10)).sum())
 
 
 def certifying(working: NDArray[Any], instances: int) -> Floats:
-    """For one candidate and each label, with the two residuals that come before."""
+    """The cycles to certify one candidate on each label, with the two residuals before that."""
     return working * (instances + 2 * working) / 4.5 + 20 * instances
 
 
@@ -86,11 +114,11 @@ class Workload:
     training: int
     instances: int
     supports: Floats
-    """Of each label, in a recent fit."""
+    """The size of each label's support in a recent fit."""
     near: Floats
     """The rows that may be on each label's support."""
     usual_stiffness: float
-    """Of the recent fit."""
+    """The `stiffness` of that recent fit."""
     entries: Floats
     columns: Floats
     shared_columns: Floats

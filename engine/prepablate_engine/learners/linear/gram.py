@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from prepablate_engine.arrays import Masks
+from prepablate_engine.arrays import Masks, Matrix
 from prepablate_engine.learners.linear.columns import MergedColumns
 from prepablate_engine.learners.linear.kernels.lanes import LANES, aligned, padded
 from prepablate_engine.learners.linear.kernels.sparse import add_sets_to_gram
 
-# Subtracting real numbers leaves their rounding errors behind, so start over after losing most.
+# Subtracting real numbers leaves their rounding errors behind, so the matrix is built afresh once
+# it has shrunk to this share of its largest size.
 LEAST_SHARE_OF_PEAK = 1e-2
 
 
@@ -21,7 +22,7 @@ class Gram:
         self.rough_patterns = patterns._replace(
             rows=rows, copies=patterns.copies.astype(np.float32)
         )
-        """In single precision."""
+        """The patterns in single precision."""
         self._columns = columns
         self.subset = np.zeros(len(columns.entries), dtype=bool)
         self._peak = 0.0
@@ -38,7 +39,7 @@ class Gram:
         return self._panels
 
     def visit(self, subset: Masks) -> NDArray[np.floating]:
-        """The matrix of `subset`, without moving there."""
+        """The matrix of `subset`, leaving the kept one as it is."""
         if (subset == self.subset).all():
             return self._panels
         panels = self._allocate()
@@ -46,7 +47,7 @@ class Gram:
         return panels
 
     def _write(self, subset: Masks, out: NDArray[np.floating]) -> bool:
-        """Say whether the result was built on the current matrix."""
+        """Write the matrix of `subset`, and say whether it was derived from the kept one."""
         changed = subset != self.subset
         is_accurate = (
             out.dtype == np.float32
@@ -66,3 +67,9 @@ class Gram:
     def _allocate(self) -> NDArray[np.floating]:
         shape = padded(self._columns.instances) // LANES, self._columns.training, LANES
         return aligned(np.prod(shape), self._columns.dtype).reshape(shape)
+
+
+def gram_of(rows: Matrix) -> NDArray[np.floating]:
+    """The inner products of `rows` with each other, in panels."""
+    one_set = np.zeros(rows.shape[1], dtype=np.intp)
+    return Gram(MergedColumns(rows, rows[:0], one_set, 1)).move_to(np.ones(1, dtype=bool))

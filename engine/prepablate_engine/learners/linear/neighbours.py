@@ -116,10 +116,10 @@ class Neighbours:
         bounds, starts = np.cumsum([0, *sizes]), np.cumsum([0, *sizes**2])
         instances, signs = np.zeros(bounds[-1], np.int64), np.zeros(bounds[-1], np.float32)
         ridges = np.full(bounds[-1], objective.ridge)
-        for label, (rows, _), first in zip(labels, chosen, bounds, strict=False):
+        by_row = objective.targets.signs(labels), objective.ridges(labels)
+        for (rows, _), first, y, ridge in zip(chosen, bounds, *by_row, strict=False):
             places = slice(first, first + len(rows))
-            instances[places], signs[places] = rows, objective.targets.signs(label)[rows]
-            ridges[places] = objective.ridges(label)[rows]
+            instances[places], signs[places], ridges[places] = rows, y[rows], ridge[rows]
         pivots, swept = np.array([count for _, count in chosen]), aligned(starts[-1], np.float32)
         systems = Systems(bounds, pivots, instances, signs, ridges, starts, swept)
         duals = aligned(len(slack) * bounds[-1], np.float64).reshape(len(slack), bounds[-1])

@@ -34,6 +34,8 @@ def solve_by_newton(
 
 
 class Newton:
+    """Fits one label on any of the columns."""
+
     def __init__(self, rows: Matrix, test: Matrix, objective: Objective, label: int) -> None:
         self._rows, self._y = rows, objective.targets.signs(label)
         self._costs = objective.targets.costs(label)
@@ -106,14 +108,14 @@ class Newton:
             return solution
         rows = self._weighted(np.flatnonzero(support))[:, columns]
         if rows.shape[0] <= most_unknowns:
-            duals = _solve_ridged(_dense(rows @ rows.T), ridge, rows @ given)
+            duals = _solve_ridged(dense(rows @ rows.T), ridge, rows @ given)
             solution[columns] = (given - duals @ rows) / ridge
         else:
             solution[columns] = _solve_iteratively(rows, ridge, given)
         return solution
 
     def _curvature_on(self, support: Masks) -> Floats:
-        """Updated by the rows that came and went, which between neighbouring fits are few."""
+        """XᵀcX on the support, updated by the few rows that entered or left since the last call."""
         changed = np.flatnonzero(support != self._counted)
         if isinstance(self._curvature, float) or len(changed) >= support.sum():
             changed, self._curvature = np.flatnonzero(support), np.zeros((self._rows.shape[1],) * 2)
@@ -122,11 +124,12 @@ class Newton:
             chunk = changed[first : first + at_a_time]
             rows, entering = self._weighted(chunk), support[chunk]
             signed = rows.T if entering.all() else rows.T * np.where(entering, 1.0, -1.0)
-            self._curvature += _dense(signed @ rows)
+            self._curvature += dense(signed @ rows)
         self._counted = support
         return self._curvature
 
     def _weighted(self, chosen: Indices) -> Matrix:
+        """The chosen rows, each times the root of its cost."""
         rows = self._rows[chosen] * np.sqrt(self._costs[chosen, None])
         return rows if isinstance(rows, np.ndarray) else rows.tocsr()
 
@@ -160,5 +163,5 @@ def _step_length(
     return length
 
 
-def _dense(matrix: Matrix) -> Floats:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+def dense(matrix: Matrix) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.astype(float, copy=False).toarray()

@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
 from prepablate_engine.learners.linear import costs
 from prepablate_engine.learners.linear.fits import SubsetFits
+from prepablate_engine.learners.linear.newton import dense
 from prepablate_engine.learners.linear.objective import VALUE_ERROR, Objective
 from prepablate_engine.learners.linear.tall import TallTable
 from prepablate_engine.learners.linear.targets import Targets
@@ -38,8 +40,8 @@ class SubsetSvm:
         self._objective = Objective.of(targets, C, test)
         self._rows = train.shape[0], test.shape[0]
         self._methods: Methods
-        if is_tall := isinstance(train, np.ndarray) and costs.is_tall(*train.shape):
-            self._methods = TallTable(train, test, set_of_column)
+        if is_tall := costs.is_tall(*train.shape, train.size):
+            self._methods = TallTable(dense(train), dense(test), set_of_column)
         else:
             from prepablate_engine.learners.linear.wide import WideData
 
@@ -47,7 +49,7 @@ class SubsetSvm:
         self._budget = costs.TALL_BUDGET if is_tall else costs.WIDE_BUDGET
         self._starts = WarmStarts(start, self._budget.warm_starts)
         self._blocks = costs.label_blocks(len(targets), sum(self._rows))
-        self._supports: dict[int, np.ndarray] = {}
+        self._supports: dict[int, NDArray[np.uint8]] = {}
         """With several blocks of labels, each one's last supports, as bits."""
         self._usual_error = VALUE_ERROR
 

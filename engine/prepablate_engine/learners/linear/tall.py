@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
+from prepablate_engine.arrays import Floats, Indices, Masks
 from prepablate_engine.learners.linear import costs
 from prepablate_engine.learners.linear.fits import SubsetFits, are_alike
 from prepablate_engine.learners.linear.newton import solve_by_newton
@@ -13,14 +13,14 @@ from prepablate_engine.learners.linear.objective import Objective
 
 @dataclass(frozen=True)
 class TallTable:
-    train: Matrix
-    test: Matrix
+    train: Floats
+    test: Floats
     set_of_column: Indices
 
     def solve(
         self, objective: Objective, batch: SubsetFits, base: Masks | None, doubt: Floats
     ) -> int:
-        columns, rows = batch.subsets[:, self.set_of_column], self.train.shape[0]
+        columns, rows = batch.subsets[:, self.set_of_column], len(self.train)
         widths = columns.sum(axis=1)
         cycles = (~batch.solved).sum(axis=1) * costs.newton_cycles(rows, widths, rows * widths / 8)
         count = min(len(columns), costs.fits_in_a_batch(cycles, 2))

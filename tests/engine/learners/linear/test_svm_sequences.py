@@ -171,7 +171,7 @@ def test_a_fit_that_cannot_converge_is_marked():
 
 def test_planning_figures_grow_with_the_problem():
     assert (np.diff(label_costs([600, 300, 90, 10])) < 0).all()
-    small, large = (memory_needed(n, n // 2, 1700 * n, 91, 17) for n in (300, 3000))
+    small, large = (memory_needed(n, n // 2, 90 * n, 1700 * n, 91, 17) for n in (300, 3000))
     assert 0 < small < large < 1 << 30
 
 
