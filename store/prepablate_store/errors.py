@@ -80,7 +80,7 @@ class StoreBusyError(StoreError):
 class DamagedLogError(StoreError):
     """DuckDB refuses the store's log, of which only the first `sound_bytes` can be trusted."""
 
-    def __init__(self, message: str, sound_bytes: int) -> None:
+    def __init__(self, message: str, sound_bytes: int = 0) -> None:
         super().__init__(message)
         self.sound_bytes = sound_bytes
 

@@ -4,7 +4,6 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from prepablate_engine.choice.linear import Floats, Vocabulary
 from prepablate_engine.choice.ranker import LinearModel, Ranker
 from prepablate_engine.features.corpora.sentence import Scheme
 from prepablate_engine.files.limits import MAX_FILE_BYTES
+from prepablate_engine.files.saving import saving
 from prepablate_store.errors import InputError, mention
 
 # Raise this whenever a feature's name or meaning changes.
@@ -58,10 +58,8 @@ def save_model(ranker: Ranker, path: Path) -> None:
     for name, scorer in ("corpus", ranker.corpus), ("glosses", ranker.glosses):
         arrays[f"{name}_features"] = _json_bytes(scorer.vocabulary.names)
         arrays[f"{name}_weights"] = scorer.weights
-    # An earlier model stays until the new one is whole.
-    with TemporaryDirectory(prefix=".training-", dir=path.parent) as folder:
-        np.savez_compressed(draft := Path(folder, "model.npz"), **arrays)
-        draft.replace(path)
+    with saving(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, **arrays)
 
 
 def _json_bytes(value: object) -> np.ndarray:

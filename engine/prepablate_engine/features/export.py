@@ -1,24 +1,19 @@
 """From corpus files to feature files, a file at a time on each core."""
 
-import os
-import signal
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
-from multiprocessing import active_children, get_context, parent_process
 from pathlib import Path
-from threading import Thread
 
+from prepablate_engine.children import map_in_children
 from prepablate_engine.features.corpora.reading import CorpusReader
 from prepablate_engine.features.featurizer import Featurizer
 from prepablate_engine.features.writer import FeatureRow, FeatureWriter, dataset_name, feature_files
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.settings import Extraction
-from prepablate_store.errors import UserError, mention
+from prepablate_store.errors import UserError
 
 # Each worker reads WordNet for itself, which a smaller share of parsed text does not repay.
 _BYTES_PER_WORKER = MIB
@@ -74,7 +69,7 @@ def export_features(
     """Write one feature file per preposition: all of them or, after an error, none."""
     featurizer, reader = Featurizer(extraction), CorpusReader(label, extraction.reparse)
     total = ExportSummary(notes=featurizer.notes() + reader.notes(corpora))
-    with feature_files(out, compress=compress, force=force) as writer:
+    with feature_files(out, corpora, compress=compress, force=force) as writer:
         tasks = [
             _CorpusTask(corpus, writer.folder / str(number), reader, extraction, compress)
             for number, corpus in enumerate(corpora)
@@ -101,33 +96,8 @@ def _run(
         size = sum(task.corpus.stat().st_size for task in tasks)
         workers = min(workers, size // _BYTES_PER_WORKER)
     if workers <= 1:
-        yield from (task.run(featurizer) for task in tasks)
-        return
-    with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker) as pool:
-        others = set(active_children())
-        try:
-            for future in [pool.submit(_run_in_worker, task) for task in tasks]:
-                yield future.result()
-        except BrokenProcessPool as error:
-            raise UserError(
-                f"A worker died, perhaps for want of memory. Try {mention('jobs')} 1."
-            ) from error
-        finally:
-            # After an error or Ctrl+C, the pool would otherwise wait for the remaining files.
-            for worker in set(active_children()) - others:
-                worker.kill()
-
-
-def _start_worker() -> None:
-    """Leave Ctrl+C to the main process, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if parent := parent_process():
-
-        def end_with_parent() -> None:
-            parent.join()
-            os._exit(1)
-
-        Thread(target=end_with_parent, daemon=True).start()
+        return (task.run(featurizer) for task in tasks)
+    return map_in_children(_run_in_worker, tasks, workers)
 
 
 _featurizer_of_worker = cache(Featurizer)

@@ -3,17 +3,17 @@
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
 from prepablate_engine.features.corpora.instance import Instance
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.files.opening import zstd
-from prepablate_store.errors import InputError, UserError, mention
+from prepablate_engine.files.saving import saving_into
+from prepablate_store.errors import InputError, mention
 
 SEPARATOR = "\x18"
 FEATURE_SUFFIXES = (".feats", ".feats.zst", ".feats.gz")
@@ -107,28 +107,26 @@ def _sentence_line(row: FeatureRow) -> str:
 
 @contextmanager
 def feature_files(
-    out: Path, *, compress: bool = False, force: bool = False
+    out: Path, inputs: Iterable[Path] = (), *, compress: bool = False, force: bool = False
 ) -> Iterator[FeatureWriter]:
     """A writer whose files appear in `out` only if the block ends well.
 
     Unless `force`, a file is replaced only by one that has all its instances, so that extracting
     a test corpus into the training folder loses nothing.
     """
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".extracting-", dir=out) as staging:
-            writer = FeatureWriter(Path(staging), compress=compress)
-            yield writer
-            writer.flush()
-            _publish(writer.folder, out, force)
-    except OSError as error:
-        raise UserError(f"Cannot write to {out}: {error.strerror or error}") from error
+    with saving_into(out, inputs) as drafts:
+        writer = FeatureWriter(drafts, compress=compress)
+        yield writer
+        writer.flush()
+        superseded = _superseded_files(drafts, out, force)
+    for file in superseded:
+        file.unlink(missing_ok=True)
 
 
-def _publish(staging: Path, out: Path, force: bool) -> None:
-    staged = [file for file in staging.iterdir() if file.is_file()]
+def _superseded_files(staging: Path, out: Path, force: bool) -> list[Path]:
+    """Earlier files of the same datasets that are compressed in another way."""
     superseded = []
-    for table in sorted(file for file in staged if file.name.endswith(SENTENCES_SUFFIX)):
+    for table in sorted(staging.glob(f"*{SENTENCES_SUFFIX}")):
         dataset = table.name.removesuffix(SENTENCES_SUFFIX)
         for earlier in (out / f"{dataset}{suffix}" for suffix in FEATURE_SUFFIXES):
             if earlier.exists() and not force and not _has_all_rows(table, out / table.name):
@@ -139,10 +137,7 @@ def _publish(staging: Path, out: Path, force: bool) -> None:
                 raise InputError(earlier, cause)
             if not (staging / earlier.name).exists():
                 superseded.append(earlier)
-    for file in staged:
-        file.replace(out / file.name)
-    for file in superseded:
-        file.unlink(missing_ok=True)
+    return superseded
 
 
 def _has_all_rows(table: Path, earlier: Path) -> bool:

@@ -1,20 +1,14 @@
 """Slow work, kept off the event loop in ways that never hold up quitting."""
 
 import asyncio
-import os
-import pickle
-import signal
-import sys
+import operator
 import threading
-import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import closing
 from typing import TypeVar
 
-import cloudpickle
-
-from prepablate_store.errors import UserError
+from prepablate_engine.children import Child, answer_each
 
 T = TypeVar("T")
 
@@ -36,40 +30,15 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 async def in_process(work: Callable[[], T]) -> T:
     """For work that loads whole datasets: cancelling ends it, and its memory is given back."""
-    child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    child = Child(answer_each, operator.call, silent=True)
+
+    def ask() -> T:
+        with closing(child):
+            child.send(work)
+            return child.receive()
+
     try:
-        answer, _ = await child.communicate(cloudpickle.dumps(work))
+        return await in_thread(ask)
     except asyncio.CancelledError:
-        with suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
-        await child.wait()
+        child.kill()
         raise
-    if child.returncode or not answer:
-        raise UserError("The process that read the inputs died, as happens when memory runs out.")
-    if isinstance(outcome := pickle.loads(answer), UserError):
-        raise outcome
-    return outcome
-
-
-def _be_the_child() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
-    # Whatever a user's code prints must not be taken for the answer.
-    os.dup2(2, 1)
-    try:
-        outcome = pickle.load(sys.stdin.buffer)()
-    except UserError as error:
-        outcome = error
-    except Exception:
-        outcome = UserError(traceback.format_exc())
-    with answers:
-        cloudpickle.dump(outcome, answers)
-
-
-if __name__ == "__main__":
-    _be_the_child()
