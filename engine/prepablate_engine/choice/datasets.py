@@ -1,5 +1,6 @@
 """The datasets of `choice evaluate`, read straight from corpora so that a study can resume."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -17,7 +18,6 @@ from prepablate_engine.choice.trigrams import TrigramBaseline, trigram_baseline
 from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.features.datasets import feature_dataset, row_frame
 from prepablate_engine.features.lexicons.wordnet import WordNet, find_wordnet
-from prepablate_engine.features.writer import FeatureRow
 from prepablate_engine.settings import Choice, Inputs
 from prepablate_store.errors import UserError, mention
 
@@ -46,12 +46,10 @@ def read_datasets(
     for name in choice.datasets:
         if wanted is None or name in wanted:
             cases = balanced(training, name, choice.seed)
-            frames: dict[Role, pl.DataFrame] = {
-                "train": row_frame(feature_row(case, name, choice.categories) for case in cases)
-            }
+            rows = (feature_row(case, name, choice.categories) for case in cases)
+            frames: dict[Role, pl.DataFrame] = {"train": row_frame(rows)}
             if baseline:
-                rows = _detection_rows(evaluation, name, choice, baseline, wordnet)
-                frames["evaluation"] = row_frame(rows)
+                frames["evaluation"] = _with_errors(evaluation, name, choice, baseline, wordnet)
             yield feature_dataset(name, frames, ())
 
 
@@ -81,12 +79,12 @@ def _hold_out(cases: list[Case], seed: int) -> tuple[list[Case], list[Case]]:
     )
 
 
-def _detection_rows(
+def _with_errors(
     cases: list[Case], dataset: str, choice: Choice, baseline: TrigramBaseline, wordnet: WordNet
-) -> Iterator[FeatureRow]:
+) -> pl.DataFrame:
     """Half of the target's uses get another word, and half of the other uses get the target.
 
-    The label says what belongs there. The view `choice_cases` reads the rest from the identifier.
+    The label says what belongs there. The view `choice_cases` shows the `details`.
     """
     cases, target = balanced(cases, dataset, choice.seed), preposition_of(dataset)
     draw = Random(f"{choice.seed} {dataset} mistakes")
@@ -96,11 +94,17 @@ def _detection_rows(
         places = [place for place, case in enumerate(cases) if (case.written == target) == own]
         for place in draw.sample(places, len(places) // 2):
             wrong_words[place] = draw.choice(others) if own else target
+    rows, details = [], []
     for case, shown in zip(cases, with_mistakes(cases, wrong_words, wordnet), strict=True):
-        words = f"original={case.written} written={shown.written} trigram={baseline.pick(shown)}"
-        yield replace(
-            feature_row(shown, dataset, choice.categories),
-            identifier=f"{case.identifier} {words}",
-            label=label(case, dataset),
-            group=case.document,
+        row = feature_row(shown, dataset, choice.categories)
+        words = {
+            "original": case.written,
+            "written": shown.written,
+            "trigram": baseline.pick(shown),
+        }
+        identifier = " ".join([case.identifier, *map("=".join, words.items())])
+        rows.append(
+            replace(row, identifier=identifier, label=label(case, dataset), group=case.document)
         )
+        details.append(json.dumps({"target": target, **words}))
+    return row_frame(rows).with_columns(details=pl.Series(details, dtype=pl.String))

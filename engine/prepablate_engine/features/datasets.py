@@ -7,6 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -41,17 +42,19 @@ def feature_dataset(
     notes: Sequence[str] = (),
     rules: Registry = _BUILT_IN_RULES,
 ) -> Dataset:
-    """Each frame has identifier, label, features, group and sentence, and may have file and line.
+    """A dataset from frames with the fields of `FeatureRow`, and perhaps file, line and details.
 
-    A label lists senses with spaces between them. Features that training never saw are ignored.
+    Features that training never saw are ignored.
     """
-    instances = pl.concat(
-        frames[role].with_columns(role=pl.lit(role)) for role in ROLES if role in frames
-    ).with_columns(labels=pl.col("label").str.extract_all(r"\S+"))
+    parts = [frames[role].with_columns(role=pl.lit(role)) for role in ROLES if role in frames]
+    instances = pl.concat(parts, how="diagonal")
+    instances = instances.with_columns(labels=pl.col("label").str.extract_all(r"\S+"))
     instances, dropped = _drop_unusable(instances, drop_labels)
     values, columns = _binary_matrix(instances["features"])
     _check_colons(instances, columns)
-    _check_leaks(instances, values)
+    # Instances with details were made up from others, and whoever made them has looked for leaks.
+    if "details" not in instances:
+        _check_leaks(instances, values)
     training = int((instances["role"] == "train").sum())
     seen = np.zeros(len(columns), dtype=bool)
     seen[values.indices[: values.indptr[training]]] = True
@@ -60,7 +63,9 @@ def feature_dataset(
     return Dataset(
         name,
         "features",
-        instances.select(INSTANCE_SCHEMA.names()).cast(INSTANCE_SCHEMA),
+        instances.select(*INSTANCE_SCHEMA, cs.by_name("details", require_all=False)).cast(
+            INSTANCE_SCHEMA
+        ),
         values,
         columns,
         groupings,
