@@ -102,7 +102,10 @@ async def test_only_the_settings_that_suit_the_data_show(tmp_path):
         assert "Word finders" not in user.screen
         await user.press("enter")
         await user.sees("There is a mistake in “Label to predict”")
+        await user.press("I", "tab")
+        await user.sees("--label ill")
         await user.fill("ignore", "age")
+        await user.fill("label", "")
         await user.fill("train", "train")
         await user.sees("not needed for a feature file", "Columns to ignore")
         assert "Category columns" not in user.screen

@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 
+import duckdb
 import psutil
 from driving import in_loop, statuses, using
 
@@ -127,3 +128,12 @@ async def test_deleting_asks_first(store):
             await user.press(key)
             await user.sees("There is no study yet")
             assert not re.search("Ranking|Candidates", user.screen)
+
+
+@in_loop
+async def test_edited_settings_get_a_message(store):
+    with duckdb.connect(store) as connection:
+        connection.execute("UPDATE stored_studies SET settings = 'nonsense'")
+    assert '"settings": "nonsense"' in run_inline("status", "--format", "json").stdout
+    async with using(store, size=(160, 50)) as user:
+        await user.sees("stored settings cannot be read")

@@ -119,16 +119,22 @@ class Prepablate(App[None]):
         if self.page and self.page.is_attached:
             self.page.catch_up()
             if read.question and read.question is self.page.question:
-                if isinstance(read.answer, UserError):
-                    self.tell(read.answer, "error")
-                else:
-                    self.page.show_answer(read.answer)
+                self._show_answer(self.page, read.answer)
             if before != {study.study: study.status for study in self.studies}:
                 self.page.refresh_bindings()
         for study in self.studies:
             was_live = before.get(study.study) in LIVE
             if study.status == "finished" and (was_live or study.study == self._awaited):
                 self._announce_finish(study)
+
+    def _show_answer(self, page: Page, answer: object) -> None:
+        try:
+            if isinstance(answer, UserError):
+                raise answer
+            page.show_answer(answer)
+        except UserError as error:
+            # Showing fails too if the store's settings were edited.
+            self.tell(error, "error")
 
     def _announce_finish(self, study: Study) -> None:
         self._awaited = None if study.study == self._awaited else self._awaited

@@ -52,9 +52,11 @@ def explain(
     from prepablate_store.store import Store
     from prepablate_tui.reports import explanation
     from prepablate_tui.reports.output import deliver
+    from prepablate_tui.terminal import waiting
 
     chosen = chosen_format(format_name, out)
-    report = explanation.explain(Store(store), dataset, feature_set, study, by, top)
+    with waiting("Reading the dataset, and fitting it once"):
+        report = explanation.explain(Store(store), dataset, feature_set, study, by, top)
     if table:
         report = replace(report, sections=report.tables(table))
     elif chosen == "table" and not out:

@@ -62,10 +62,11 @@ def report(
     from prepablate_tui.reports.export import save_figures
     from prepablate_tui.reports.model import Report
     from prepablate_tui.reports.output import deliver
-    from prepablate_tui.terminal import say
+    from prepablate_tui.terminal import say, waiting
 
     def build(wanted: list[str]) -> Report:
-        return Store(store).read(lambda r: build_report(r, study, _names(by), dataset, wanted))
+        with waiting("Building the report"):
+            return Store(store).read(lambda r: build_report(r, study, _names(by), dataset, wanted))
 
     chosen = chosen_format(format_name, out)
     keys = _names(tables) or [ALL] * (chosen == "html")

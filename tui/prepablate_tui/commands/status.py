@@ -38,9 +38,17 @@ def status(format_name: str, store: Path) -> None:
         "failure": opened.last_failure(),
         "studies": [
             asdict(study)
-            | {"settings": json.loads(study.settings), "versions": json.loads(study.versions)}
+            | {"settings": _parsed(study.settings), "versions": _parsed(study.versions)}
             | {"run_details": [asdict(run) for run in runs]}
             for study, runs in studies
         ],
     }
     click.echo(json.dumps(facts, indent=2, default=datetime.isoformat))
+
+
+def _parsed(text: str) -> object:
+    """In a store that was edited it may be no JSON, and is then shown as it stands."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

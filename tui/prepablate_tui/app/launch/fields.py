@@ -3,7 +3,7 @@
 import glob
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from os.path import lexists
@@ -12,7 +12,8 @@ from pathlib import Path
 import click
 
 from prepablate_engine.declaration import Setting, declared
-from prepablate_engine.planning.reading import InputKind, input_kind
+from prepablate_engine.files.header import find_header
+from prepablate_engine.planning.reading import SENTENCES, TABLE, InputKind, input_kind
 from prepablate_engine.runner.orders import Workers
 from prepablate_engine.settings import Inputs, Request
 from prepablate_store.errors import InputError, SettingError, UserError, flag
@@ -77,20 +78,25 @@ class Field(Setting):
             return values
         return [word for value in values for word in (flag(self.name), value)]
 
-    def completions(self, typed: str) -> list[str]:
+    def completions(self, typed: str, columns: Sequence[str] = ()) -> list[str]:
         """Whole values of the field that go on from `typed`."""
-        if not self.path:
-            return [choice for choice in self.answers if choice.startswith(typed)]
-        if (whole := completions(typed)) or not self.takes_many:
-            return whole
+
+        def going_on(start: str) -> list[str]:
+            words = columns if self.metavar == "COLUMN" else self.answers
+            alike = [word for word in words if word.casefold().startswith(start.casefold())]
+            return completions(start) if self.path else alike
+
+        if (whole := going_on(typed)) or not self.takes_many:
+            # Among several values, only a whole path can do without its quotes.
+            return list(map(_quoted, whole)) if self.takes_many and not self.path else whole
         with suppress(ValueError):
             *earlier, last = shlex.split(typed) + [""] * typed.endswith(" ")
-            return [" ".join(map(_quoted, [*earlier, each])) for each in completions(last)]
+            return [" ".join(map(_quoted, [*earlier, each])) for each in going_on(last)]
         return []
 
-    def completed(self, typed: str) -> str:
+    def completed(self, typed: str, columns: Sequence[str] = ()) -> str:
         """As far as all the completions agree."""
-        return os.path.commonprefix(self.completions(typed))  # noqa: RUF071
+        return os.path.commonprefix(self.completions(typed, columns))  # noqa: RUF071
 
 
 def _quoted(path: str) -> str:
@@ -105,12 +111,23 @@ def title(setting: str) -> str:
     return f"“{FIELDS[setting].title}”" if setting in FIELDS else flag(setting)
 
 
-def kind_of_input(typed: Mapping[str, str]) -> InputKind | None:
-    """`None` while what is typed names no data."""
+@dataclass(frozen=True)
+class Glimpse:
+    """What the first rows of the data tell. Its kind is `None` while no data is named."""
+
+    kind: InputKind | None = None
+    columns: Sequence[str] = ()
+
+
+def glimpse(typed: Mapping[str, str]) -> Glimpse:
+    kind, columns = None, []
+    # Whatever is wrong with the data, checking it will say.
     with suppress(UserError, OSError, ValueError):
         train = tuple(FIELDS["train"].values(typed["train"]))
-        return input_kind(Inputs(train, label=typed["label"].strip() or None))
-    return None
+        kind = input_kind(Inputs(train, label=typed["label"].strip() or None))
+        if kind in (TABLE, SENTENCES):
+            columns = [name for name in find_header(Path(train[0]), []).names if name.isprintable()]
+    return Glimpse(kind, columns)
 
 
 def arguments(typed: Mapping[str, str]) -> list[str]:

@@ -17,8 +17,7 @@ from textual.suggester import Suggester
 from textual.widgets import Input, Static
 
 from prepablate_engine.declaration import Group
-from prepablate_engine.planning.reading import InputKind
-from prepablate_tui.app.launch.fields import FIELDS, Field
+from prepablate_tui.app.launch.fields import FIELDS, Field, Glimpse
 from prepablate_tui.app.text import BLANK, FAINT, MUTED, line, prose
 
 LABEL_WIDTH = max(len(field.title) for field in FIELDS.values()) + 2
@@ -46,7 +45,7 @@ class Entry(Input):
     ]
 
     def __init__(self, form: "Form") -> None:
-        completer = Completer(lambda typed: form.field.completed(typed))
+        completer = Completer(lambda typed: form.field.completed(typed, form.data.columns))
         super().__init__(suggester=completer, select_on_focus=False, compact=True)
         self.cursor_blink = False
         self._form = form
@@ -68,7 +67,7 @@ class Form(VerticalScroll, can_focus=False):
         self.border_title = "New study"
         self.field = FIELDS["train"]
         self.entry = Entry(self)
-        self._kind: InputKind | None = None
+        self.data = Glimpse()
         self._kept = dict.fromkeys(FIELDS, "")
         self._mistake: tuple[str, str] | None = None
         self._label = Static(id="label")
@@ -91,14 +90,14 @@ class Form(VerticalScroll, can_focus=False):
             field
             for name, field in FIELDS.items()
             if field.group is Group.INPUT
-            or (self._kind and self._kind.takes(name))
+            or (self.data.kind and self.data.kind.takes(name))
             or (self._kept[name] or field is self.field)
         ]
 
-    def suit(self, kind: InputKind | None) -> None:
-        """Show the fields that this kind of input takes."""
-        if kind != self._kind:
-            self._kind = kind
+    def suit(self, data: Glimpse) -> None:
+        """Show the fields that this kind of data takes."""
+        if data != self.data:
+            self.data = data
             self._draw()
 
     def move(self, steps: int) -> None:
@@ -117,7 +116,8 @@ class Form(VerticalScroll, can_focus=False):
     def complete(self) -> bool:
         """Return whether there was something to add. A field that is only passed is left alone."""
         typed = self.entry.value
-        common = "" if typed in ("", self._kept[self.field.name]) else self.field.completed(typed)
+        passing = typed in ("", self._kept[self.field.name])
+        common = "" if passing else self.field.completed(typed, self.data.columns)
         if len(common) > len(typed):
             self.entry.value, self.entry.cursor_position = common, len(common)
         return len(common) > len(typed)
@@ -153,9 +153,9 @@ class Form(VerticalScroll, can_focus=False):
             own, group = [*heading, *self._lines(field)], field.group
             lines += own
             self._line_owners += [field] * len(own)
-        self.border_title = f"New study of {self._kind.name}" if self._kind else "New study"
+        self.border_title = f"New study of {self.data.kind.name}" if self.data.kind else "New study"
         self._label.update(line(self.field.title, "bold $primary"), layout=False)
-        self.entry.placeholder = self.field.placeholder(self._kind)
+        self.entry.placeholder = self.field.placeholder(self.data.kind)
         for block, part in (self._above, lines[:at]), (self._below, lines[at + 1 :]):
             block.update(Content("\n").join(part))
             block.styles.height = len(part)
@@ -170,7 +170,7 @@ class Form(VerticalScroll, can_focus=False):
         return [BLANK] * (self.size.height >= ROOMY_HEIGHT) + [heading]
 
     def _lines(self, field: Field) -> Sequence[Content]:
-        typed, placeholder = self._kept[field.name], field.placeholder(self._kind)
+        typed, placeholder = self._kept[field.name], field.placeholder(self.data.kind)
         value = line(typed, "bold") if typed else line(placeholder, f"italic {MUTED}")
         lines = [line(field.title.ljust(LABEL_WIDTH)) + value]
         if self._mistake and self._mistake[0] == field.name:

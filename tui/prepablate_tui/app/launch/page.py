@@ -12,9 +12,9 @@ from textual.containers import Container, Horizontal
 from textual.widgets import Button, Input, Static
 
 from prepablate_engine.declaration import Group
-from prepablate_engine.planning.reading import InputKind
 from prepablate_engine.runner.orders import Workers
 from prepablate_engine.settings import Request
+from prepablate_engine.wording import listed
 from prepablate_store.errors import UserError, spelled
 from prepablate_store.reads.studies import LIVE
 from prepablate_tui.app.background import in_process, in_thread
@@ -33,6 +33,7 @@ WELCOME = (
 INVITATION = "Enter reads the data and shows what it holds. Nothing starts until a second Enter."
 TYPING_SECONDS = 0.1
 MOST_COMPLETIONS = 40
+MOST_COLUMNS = 24
 
 
 class LaunchPage(Page):
@@ -41,8 +42,8 @@ Name the data and, for a table, its label. The other fields are the options of [
 run[/] that suit that kind of data. The same study again resumes, and one launched during another \
 is queued.
 
-[b]tab[/] completes a path and, with nothing to add, moves on. Put spaces between several values, \
-and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell.
+[b]tab[/] completes a path or a column and, with nothing to add, moves on. Put spaces between \
+several values, and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell.
 """
     AUTO_FOCUS = "Input"
     BINDINGS = [
@@ -61,7 +62,7 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
         self._button.can_focus = False
         self._checked = self._starting = False
         self._command = ""
-        self._kind: InputKind | None = None
+        self._invitation = WELCOME
 
     def compose_body(self) -> ComposeResult:
         yield Container(self._form, self._found, id="sides")
@@ -97,13 +98,15 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
     @work(group="kind", exclusive=True)
     async def _suit_the_input(self) -> None:
         await asyncio.sleep(TYPING_SECONDS)
-        self._kind = await in_thread(partial(fields.kind_of_input, self._form.typed))
-        self._form.suit(self._kind)
-        if self._found.said in (WELCOME, INVITATION):
+        self._form.suit(await in_thread(partial(fields.glimpse, self._form.typed)))
+        if self._found.said == self._invitation:
             self._invite()
 
     def _invite(self) -> None:
-        self._found.say(INVITATION if self._kind else WELCOME)
+        data = self._form.data
+        columns = f"Its columns: {listed(data.columns, MOST_COLUMNS)}.\n" if data.columns else ""
+        self._invitation = columns + INVITATION if data.kind else WELCOME
+        self._found.say(self._invitation)
 
     def _order(self) -> tuple[Request, Workers]:
         with spelled(fields.title):
@@ -112,9 +115,11 @@ and quotes around one that holds a space. [b]~[/] and [b]*[/] work as in a shell
     @on(Form.Moved)
     def _hint(self) -> None:
         field, typed = self._form.field, self._form.entry.value
-        found = field.completions(typed)[:MOST_COMPLETIONS] if typed else []
+        found = (
+            field.completions(typed, self._form.data.columns)[:MOST_COMPLETIONS] if typed else []
+        )
         names = [PurePath(each).name + "/" * each.endswith("/") for each in found]
-        several = line("  ".join(names), "$primary")
+        several = line("  ".join(names if field.path else found), "$primary")
         self.write("#hint", several if len(names) > 1 else line(field.about))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
