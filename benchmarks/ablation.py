@@ -13,14 +13,14 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from baseline import backward_subsets, baseline_seconds
+from baseline import baseline_seconds
 from measuring import measure
 from prepablate_engine.planning.study import plan_request
 from prepablate_tui.commands.options import request_from
 from prepablate_tui.commands.run import run
 
 OF_RUN = "WHERE dataset = ? AND grouping = ? AND repeat = ?"
-REMOVED = f"SELECT feature_set FROM removals {OF_RUN} AND round IS NOT NULL ORDER BY round"
+SUBSETS = f"SELECT feature_sets FROM subsets {OF_RUN} ORDER BY round NULLS FIRST, feature_set"
 
 
 def compare(arguments: Sequence[object], jobs: Sequence[int] = (1,), samples: int = 16) -> None:
@@ -38,8 +38,9 @@ def compare(arguments: Sequence[object], jobs: Sequence[int] = (1,), samples: in
             baseline = 0.0
             for each in runs:
                 key = [each.data.dataset.name, each.grouping_name, each.repeat]
-                removed = [name for (name,) in results.execute(REMOVED, key).fetchall()]
-                theirs = baseline_seconds(each, backward_subsets(each, removed), samples)
+                fitted = results.execute(SUBSETS, key).fetchall()
+                subsets = each.setup.masks([each.space.subset(sets) for (sets,) in fitted])
+                theirs = baseline_seconds(each.setup, subsets, samples)
                 baseline += theirs
                 query = results.execute(f"SELECT sum(seconds) FROM fits {OF_RUN}", key)
                 ours = measured[0].seconds * query.fetchall()[0][0] / all_fitting

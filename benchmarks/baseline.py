@@ -12,28 +12,23 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
-from prepablate_engine.learners.base import Masks, Problem
-from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.arrays import Masks
+from prepablate_engine.planning.setup import Setup
 
 
-def backward_subsets(plan: RunPlan, removed: list[str]) -> list[Masks]:
-    """Every fit of a backward run that removed these sets, in this order."""
-    alone = np.eye(len(plan.present), dtype=bool)
-    base, subsets = plan.present, [plan.present, *(alone[plan.ranked] | plan.pinned)]
-    for name in removed:
-        subsets += list(base ^ alone[base & ~plan.pinned])
-        base = base ^ alone[plan.grouping.sets.index(name)]
-    return subsets
-
-
-def baseline_seconds(plan: RunPlan, subsets: list[Masks], samples: int) -> float:
+def baseline_seconds(setup: Setup, subsets: Masks, samples: int) -> float:
     """The folds of a run are alike, so the first stands for all."""
-    fold = plan.splits.fold(0)
-    y, sets = plan.data.labels.gold[fold.train, 0], plan.grouping.set_of_column
-    encoded = Problem(plan.data.dataset.values, fold.train, fold.test, y, [], sets, 0).encode()
+    problem = setup.problem(setup.selection, 0)
+    y, sets, encoded = problem.y, problem.set_of_column, problem.encode()
     train, test = encoded.train.astype(float), encoded.test.astype(float)
-    settings = plan.learner.settings
-    model = LinearSVC(C=settings["C"], fit_intercept=settings["intercept"], dual=True, tol=0.1)
+    settings = setup.learner.settings
+    model = LinearSVC(
+        C=settings["C"],
+        fit_intercept=settings["intercept"],
+        class_weight=settings.get("class_weight"),
+        dual=True,
+        tol=0.1,
+    )
     seconds = 0.0
     with (
         threadpool_limits(1),
@@ -44,4 +39,4 @@ def baseline_seconds(plan: RunPlan, subsets: list[Masks], samples: int) -> float
             start = time.perf_counter()
             model.fit(train[:, columns], y).predict(test[:, columns])
             seconds += (time.perf_counter() - start) * len(stratum)
-    return seconds * len(plan.splits.scoring)
+    return seconds * len(setup.selection.folds)

@@ -14,7 +14,7 @@ from prepablate_engine.planning.reading import read_datasets
 from prepablate_engine.planning.study import plan_request
 from prepablate_engine.runner.engine import Engine
 from prepablate_engine.runner.inline import InlineExecutor
-from prepablate_engine.runner.intake import Intake
+from prepablate_engine.runner.preparation import PlannedOrder
 from prepablate_engine.settings import Inputs, Method, Request
 from prepablate_store.ownership import Ownership
 from prepablate_store.store import Store
@@ -101,7 +101,7 @@ def members(dataset, by):
 def run_plan(plan, path):
     store, studies = Store(path), []
     with Ownership.acquire(store.path) as ownership:
-        Engine(store, ownership, InlineExecutor()).run(Intake.of(plan), studies.extend)
+        Engine(store, ownership, InlineExecutor()).run(PlannedOrder.of(plan), studies.extend)
     return Study(studies[0], path)
 
 

@@ -23,9 +23,10 @@ from prepablate_engine.planning.study import StudyPlan, check_plan, plan_dataset
 from prepablate_engine.runner.engine import Engine
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.following import Follower
-from prepablate_engine.runner.intake import Intake
+from prepablate_engine.runner.preparation import PlannedOrder
 from prepablate_engine.runner.waiting import announced
-from prepablate_engine.settings import RANKING_STRATEGIES, Request
+from prepablate_engine.search import RANKING_STRATEGIES
+from prepablate_engine.settings import Request
 from prepablate_store.errors import SettingError, UserError
 from prepablate_store.lock import recorded_owner
 from prepablate_store.ownership import Ownership
@@ -112,8 +113,8 @@ def _is_to_be_encoded(asked: bool | None, classifier: Any, columns: ColumnSettin
 
 def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> str:
     """Be the store's engine until the study has finished, and return its name."""
-    intake = Intake.of(plan)
-    for note in intake.notes:
+    planned = PlannedOrder.of(plan)
+    for note in planned.notes:
         tell(note)
     studies: list[str] = []
 
@@ -125,7 +126,7 @@ def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> 
 
     with _own(store, tell) as ownership, ExitStack() as reporting:
         stored = reporting.enter_context(announced("Storing the study", tell))
-        Engine(store, ownership, executor).run(intake, started)
+        Engine(store, ownership, executor).run(planned, started)
     runs = store.read(lambda reader: list_runs(reader, studies[0]))
     for run in runs:
         if run.status not in ("finished", "skipped"):

@@ -107,7 +107,8 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             ranked = self.ranking_["feature_set"].to_list()
             self.sets_ = [*plan.request.method.keep, *ranked[: self._size(study)]]
         [run] = plan.runs
-        kept = run.data.dataset.columns.filter(run.mask(self.sets_)[run.grouping.set_of_column])
+        [sets] = run.setup.masks([run.space.subset(self.sets_)])
+        kept = run.data.dataset.columns.filter(sets[run.setup.grouping.set_of_column])
         self.support_ = pl.Series(data.columns.names).is_in(kept.implode()).to_numpy()
         return self
 
@@ -120,10 +121,10 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         return take_columns(X, kept)
 
     def _check_size(self, plan: StudyPlan) -> None:
-        most = len(plan.runs[0].ranked)
+        strategy, most = plan.runs[0].strategy, len(plan.runs[0].space.ranked)
         if self.n_sets in SIZE_RULES:
-            if self.strategy == "loo":
-                raise SettingError("n_sets", "loo compares no sizes, so give a number")
+            if not strategy.has_path:
+                raise SettingError("n_sets", f"{self.strategy} compares no sizes, so give a number")
         elif not (isinstance(self.n_sets, Integral) and 1 <= int(self.n_sets) <= most):
             raise SettingError("n_sets", f"give 'best', 'recommended' or from 1 to {most}")
 

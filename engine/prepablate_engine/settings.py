@@ -10,8 +10,6 @@ from typing import Any, Self
 from prepablate_engine.declaration import Group, conformed, setting
 from prepablate_store.errors import UserError
 
-RANKING_STRATEGIES = ("backward", "forward", "loo")
-
 # A declaration reads best as a short paragraph, which the formatter would put a word to a line.
 # fmt: off
 
@@ -138,7 +136,7 @@ class Method:
     strategy: str = setting(
         "backward", Group.SETS, "Search",
         "Remove sets, add them, or rank by leaving each out once.",
-        choices=RANKING_STRATEGIES, unlisted=("rfe", "subsets"),
+        choices="prepablate_engine.search:RANKING_STRATEGIES", unlisted=("rfe", "subsets"),
     )
     learner: str = setting(
         "svm", Group.LEARNER, "Learner",
@@ -160,7 +158,7 @@ class Method:
     )
     metric: str | None = setting(
         None, Group.SCORING, "Metric", "How a fit is scored.",
-        metavar="NAME", choices=("accuracy", "balanced_accuracy", "f1_macro", "roc_auc"),
+        metavar="NAME", choices="prepablate_engine.metrics:METRICS",
         unset="accuracy; for tables balanced_accuracy",
     )
     cv: int | None = setting(

@@ -2,11 +2,23 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import ClassVar, Literal, TypedDict
+from hashlib import blake2b
+from typing import Any, ClassVar, Literal, TypedDict
 
 
 class Record:
     table: ClassVar[str]
+
+    @property
+    def bulk(self) -> int:
+        """As how many ordinary rows it counts when rows are written in portions."""
+        return 1
+
+
+def fit_id(setup_id: str, split: str, subset: int, features: int | None) -> int:
+    """A fit is named by its content, in 63 bits."""
+    name = f"{setup_id} {split} {subset:x} {features}".encode()
+    return int.from_bytes(blake2b(name, digest_size=8).digest()) >> 1
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,8 @@ class StudyRecord(Record):
     created_at: datetime
     settings: str
     versions: str
+    series: str | None
+    part: str | None
     summarised: bool = False
 
 
@@ -58,23 +72,24 @@ class DataRecord(Record):
 
 
 @dataclass(frozen=True)
-class InstanceRecord(Record):
+class InstancesRecord(Record):
+    """All of a dataset's rows at once, since there may be millions."""
+
     table = "stored_instances"
     data_id: str
-    holdout: bool
-    position: int
-    identifier: str
-    labels: list[str]
-    instance_group: str | None
-    sentence: str | None
+    frame: Any
+    """The table's columns, in anything that gives an Arrow stream."""
 
 
 @dataclass(frozen=True)
 class RunRecord(Record):
     table = "stored_runs"
     run_id: str
+    setup_id: str
     data_id: str
     strategy: str
+    action: str | None
+    paper_ties: bool
     learner: str
     metric: str
     folds: int | None
@@ -100,16 +115,17 @@ class SetRecord(Record):
 @dataclass(frozen=True)
 class FitRecord(Record):
     table = "stored_fits"
-    run_id: str
-    holdout: bool
-    phase: str
-    round: int | None
-    feature_set: str | None
+    setup_id: str
+    fit_id: int
+    split: str
+    subset: str | None
     correct: int
     incorrect: int
     score: float | None
     """`None` where the metric is undefined, as `roc_auc` is on a holdout with one label."""
     mean_score: float | None
+    loss: float | None
+    """`None` only in fits that store format 1 held."""
     distinct_features: int
     occurrences: int
     converged: bool
@@ -120,14 +136,14 @@ class FitRecord(Record):
 @dataclass(frozen=True)
 class FoldRecord(Record):
     table = "stored_folds"
-    run_id: str
-    phase: str
-    round: int | None
-    feature_set: str | None
+    setup_id: str
+    fit_id: int
     fold: int
     correct: int
     incorrect: int
     mean_score: float | None
+    loss: float | None
+    """The fold's share of the fit's."""
     tally: list[float]
     """The sums over this fold from which the run's metric is computed."""
     converged: bool
@@ -138,12 +154,45 @@ class FoldRecord(Record):
 @dataclass(frozen=True)
 class PredictionRecord(Record):
     table = "stored_predictions"
+    setup_id: str
+    fit_id: int
+    predicted: Any
+    """An array, which becomes a list only as it is written."""
+
+    @property
+    def bulk(self) -> int:
+        return 1 + len(self.predicted) // 20
+
+
+@dataclass(frozen=True)
+class TrialRecord(Record):
+    table = "stored_trials"
     run_id: str
-    holdout: bool
+    split: str
     phase: str
     round: int | None
     feature_set: str | None
-    predicted: list[int]
+    action: str | None
+    features: int | None
+    predicted: bool
+    fit_id: int
+
+    @property
+    def place(self) -> tuple[str, str, int | None, str | None]:
+        return self.split, self.phase, self.round, self.feature_set
+
+
+@dataclass(frozen=True)
+class StepRecord(Record):
+    table = "stored_steps"
+    run_id: str
+    phase: str
+    round: int | None
+    feature_set: str | None
+    action: str | None
+    sets_used: int
+    on_path: bool
+    fit_id: int
 
 
 @dataclass(frozen=True)

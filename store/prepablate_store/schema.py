@@ -15,7 +15,7 @@ from duckdb import DuckDBPyConnection
 
 from prepablate_store.errors import StoreError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CATALOG = "store"
 SQL_FOLDER = files(__package__) / "sql"
 

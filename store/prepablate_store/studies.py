@@ -3,10 +3,22 @@
 from collections.abc import Iterable, Sequence
 
 from prepablate_store.errors import UserError
-from prepablate_store.records import Record, StudyDatasetRecord, StudyRecord, StudyRunRecord
+from prepablate_store.records import (
+    Record,
+    RunRecord,
+    StudyDatasetRecord,
+    StudyRecord,
+    StudyRunRecord,
+)
 from prepablate_store.writer import Transaction
 
 MEMBERSHIP = {StudyRecord.table, StudyDatasetRecord.table, StudyRunRecord.table}
+# A row with one of these keys stays for as long as that table has the key. Runs go first.
+USERS_OF_KEY = {
+    "run_id": StudyRunRecord.table,
+    "data_id": StudyDatasetRecord.table,
+    "setup_id": RunRecord.table,
+}
 
 
 def add_study(
@@ -73,7 +85,7 @@ def delete_study(transaction: Transaction, study: str) -> None:
     by_study = _tables_with(transaction, "study")
     for table in by_study:
         transaction.execute(f"DELETE FROM {table} WHERE study = ?", [study])
-    for key, users in ("run_id", StudyRunRecord.table), ("data_id", StudyDatasetRecord.table):
+    for key, users in USERS_OF_KEY.items():
         for table in _tables_with(transaction, key) - by_study:
             transaction.execute(
                 f"DELETE FROM {table} WHERE {key} NOT IN (SELECT {key} FROM {users})"

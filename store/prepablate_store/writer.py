@@ -13,9 +13,15 @@ import duckdb
 
 from prepablate_store.errors import StoreError
 from prepablate_store.reader import Activity, ConnectionReader, Reader
-from prepablate_store.records import Record
+from prepablate_store.records import InstancesRecord, Record
 from prepablate_store.schema import CATALOG, cause_of, literal, new_connection, stored_tables
 from prepablate_store.store_file import attach
+
+ROWS_AT_A_TIME = 20_000
+
+
+def _plain(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value.tolist()
 
 
 class Transaction(ConnectionReader):
@@ -27,14 +33,25 @@ class Transaction(ConnectionReader):
 
     def insert(self, records: Iterable[Record]) -> None:
         rows: dict[str, list[dict[str, Any]]] = {}
+        bulk = 0
         for record in records:
+            if isinstance(record, InstancesRecord):
+                stream = self.connection.from_arrow(record.frame.__arrow_c_stream__())
+                stream.select(*self.tables[record.table]).insert_into(record.table)
+                continue
             rows.setdefault(record.table, []).append(vars(record))
+            if (bulk := bulk + record.bulk) >= ROWS_AT_A_TIME:
+                self._insert_rows(rows)
+                rows, bulk = {}, 0
+        self._insert_rows(rows)
+
+    def _insert_rows(self, rows: dict[str, list[dict[str, Any]]]) -> None:
         # One JSON text per table is many times as fast as executemany.
         for table, values in rows.items():
             self.connection.execute(
                 f"INSERT INTO {table} BY NAME SELECT unnest(record) FROM "
                 "(SELECT unnest(from_json_strict(?, ?)) AS record)",
-                [json.dumps(values, default=datetime.isoformat), json.dumps([self.tables[table]])],
+                [json.dumps(values, default=_plain), json.dumps([self.tables[table]])],
             )
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:

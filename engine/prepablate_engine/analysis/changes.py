@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
-from prepablate_engine.analysis.instances import LabelCodes, Sample
+from prepablate_engine.analysis.instances import Sample
 from prepablate_engine.analysis.significance import (
+    LEVEL,
     holm,
     sign_flip_p,
     t_quantile,
     with_more_variance,
 )
-from prepablate_engine.analysis.table import Table
+from prepablate_engine.analysis.together import RankedTogether
+from prepablate_engine.metrics.base import LabelCodes
 from prepablate_store.summary_records import LooTestRecord
 
 # Under cross-validation, each of two instances in different folds trains the model that scores
@@ -42,7 +44,7 @@ class Changes:
         return cls(sample, list(without), sparse.csr_array(gains))
 
 
-def loo_tests(table: Table, runs: Sequence[Changes]) -> list[LooTestRecord]:
+def loo_tests(table: RankedTogether, runs: Sequence[Changes]) -> list[LooTestRecord]:
     """Runs weigh by their instances, and an instance that several repeats score is one unit."""
     # A set that is some run's only one has no fit without it.
     lone = {run.sets[0] for run in table.runs if len(run.sets) == 1}
@@ -78,6 +80,11 @@ def loo_tests(table: Table, runs: Sequence[Changes]) -> list[LooTestRecord]:
         variances *= CROSS_VALIDATION_VARIANCE
         p_values = with_more_variance(p_values, CROSS_VALIDATION_VARIANCE)
     margins = t_quantile(units) * np.sqrt(variances)
+    # The test and the interval are computed apart. Where they disagree, the more cautious wins.
+    covers_zero = margins >= abs(changes)
+    interval_p = 2 * special.stdtr(units - 1, -abs(changes) / np.sqrt(variances))
+    p_values = np.where(covers_zero & (p_values < LEVEL), interval_p, p_values)
+    margins = np.where(p_values >= LEVEL, np.maximum(margins, abs(changes)), margins)
     figures = np.column_stack(
         [changes, changes - margins, changes + margins, p_values, holm(p_values)]
     ).clip(-1, 1)

@@ -4,21 +4,19 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from prepablate_engine.analysis.significance import t_quantile
-from prepablate_engine.analysis.table import Table
+from prepablate_engine.analysis.together import RankedTogether
+from prepablate_engine.arrays import Floats
 from prepablate_store.summary_records import AgreementRecord, RankIntervalRecord, SummaryRecord
-
-Floats = NDArray[np.float64]
 
 RESAMPLES = 4000
 SEED = 0
 
 
 def rank_statistics(
-    table: Table, ranks_of_run: Mapping[str, Mapping[str, float]]
+    table: RankedTogether, ranks_of_run: Mapping[str, Mapping[str, float]]
 ) -> list[SummaryRecord]:
     """`ranks_of_run` has the ranks of empty sets too. What the runs cannot support is `None`."""
     sets = table.sets

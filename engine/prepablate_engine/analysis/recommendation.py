@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from prepablate_engine.search.rules import SCORE_TIE
-from prepablate_store.reads.evidence import RankedRun, Step
+from prepablate_store.reads.evidence import PathFit, RankedRun
 from prepablate_store.summary_records import RecommendationRecord
 
 
-def smallest_within(path: Sequence[Step], margin: float) -> Step:
+def smallest_within(path: Sequence[PathFit], margin: float) -> PathFit:
     enough = max(step.score for step in path) - margin - SCORE_TIE
     return min((step for step in path if step.score >= enough), key=lambda step: step.sets_used)
 
 
 def recommend(
-    study: str, run: RankedRun, path: Sequence[Step], standard_error: float
+    study: str, run: RankedRun, path: Sequence[PathFit], standard_error: float
 ) -> RecommendationRecord:
     """`standard_error` is that of the best step's score."""
     reference = next(step for step in path if step.phase == "reference")

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from prepablate_engine.analysis.instances import LabelCodes
 from prepablate_engine.analysis.significance import LEVEL
-from prepablate_engine.analysis.table import Table
+from prepablate_engine.analysis.together import RankedTogether
+from prepablate_engine.metrics.base import LabelCodes
 from prepablate_store.reads.evidence import CostJump, RankedRun
 from prepablate_store.summary_records import RedundancyRecord
 
@@ -37,19 +37,26 @@ class Likeness:
     and how far the weaker of the two is above the most frequent label."""
 
     @classmethod
-    def of(cls, run: RankedRun, alone: Mapping[str, LabelCodes]) -> Self:
+    def of(cls, run: RankedRun, alone: Mapping[str, LabelCodes], pinned: LabelCodes | None) -> Self:
+        """`pinned` is what the pinned sets predict by themselves, if there are any.
+
+        They are in every fit and make all predict alike, so chance is reckoned among the instances
+        for which they predict one label.
+        """
         predicted = np.array([alone[name] for name in run.sets])
-        instances = predicted.shape[1]
+        instances, labels = predicted.shape[1], predicted.max() + 1
+        strata = np.zeros(instances, dtype=np.int16) if pinned is None else pinned
         observed = [np.count_nonzero(predicted != row, axis=1) for row in predicted]
-        labels = predicted.max() + 1
-        counts = np.array([np.bincount(row, minlength=labels) for row in predicted], dtype=float)
-        gains = (np.array(run.only_scores) - run.majority_score) * instances
-        by_chance = instances - counts @ counts.T / instances
+        by_chance = np.zeros((len(predicted), len(predicted)))
+        for part in (predicted[:, strata == label] for label in np.unique(strata)):
+            counts = np.array([np.bincount(row, minlength=labels) for row in part], dtype=float)
+            by_chance += part.shape[1] - counts @ counts.T / part.shape[1]
+        gains = (np.array(run.only_scores) - run.score_of_no_set) * instances
         return cls(run.sets, np.array([observed, by_chance, np.minimum.outer(gains, gains)]))
 
 
 def redundant_pairs(
-    table: Table,
+    table: RankedTogether,
     likenesses: Sequence[Likeness],
     jumps: Sequence[CostJump],
     ranks_of_run: Mapping[str, Mapping[str, float]],

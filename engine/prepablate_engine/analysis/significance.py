@@ -1,10 +1,9 @@
 """Paired tests, and their correction for being many."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-Floats = NDArray[np.float64]
+from prepablate_engine.arrays import Floats
 
 LEVEL = 0.05
 LARGEST_EXACT_SAMPLE = 200

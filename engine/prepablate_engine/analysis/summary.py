@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prepablate_engine.analysis.changes import Changes, loo_tests
-from prepablate_engine.analysis.instances import LabelCodes, Sample, read_samples
+from prepablate_engine.analysis.instances import Sample, read_samples
 from prepablate_engine.analysis.ranks import rank_statistics
 from prepablate_engine.analysis.recommendation import recommend, smallest_within
 from prepablate_engine.analysis.redundancy import (
@@ -16,10 +16,12 @@ from prepablate_engine.analysis.redundancy import (
     Likeness,
     redundant_pairs,
 )
-from prepablate_engine.analysis.table import tables
+from prepablate_engine.analysis.together import tables
+from prepablate_engine.metrics.base import LabelCodes
+from prepablate_engine.search import strategy_named
 from prepablate_store.reader import Reader
 from prepablate_store.reads import evidence
-from prepablate_store.reads.evidence import RankedRun, Step
+from prepablate_store.reads.evidence import PathFit, RankedRun
 from prepablate_store.records import Record
 
 
@@ -49,7 +51,7 @@ def summarise(reader: Reader, study: str) -> list[Record]:
     records: list[Record] = [
         recommend(study, run, paths[run.run_id], digests[run.run_id].best_standard_error)
         for run in runs
-        if run.strategy != "loo"
+        if strategy_named(run.strategy).has_path
     ]
     for table in tables(study, runs):
         records += rank_statistics(table, ranks)
@@ -59,16 +61,16 @@ def summarise(reader: Reader, study: str) -> list[Record]:
     return records
 
 
-def _digest(reader: Reader, run: RankedRun, sample: Sample, path: list[Step]) -> Digest:
+def _digest(reader: Reader, run: RankedRun, sample: Sample, path: list[PathFit]) -> Digest:
     best = smallest_within(path, 0)
     stride = math.ceil(len(sample) / MOST_INSTANCES_COMPARED)
     fits: dict[tuple[str, int | None], dict[str, LabelCodes]] = defaultdict(dict)
     for fit in evidence.predictions(reader, run.run_id, best.round, stride):
         predicted = np.fromstring(fit["predicted"], dtype=np.int16, sep=",")
         fits[fit["phase"], fit["round"]][fit["feature_set"] or ""] = predicted
-    without = {} if run.strategy == "forward" else fits["round", 1]
+    without = fits["round", 1] if strategy_named(run.strategy).action == "drop" else {}
     return Digest(
         Changes.of(sample, fits["reference", None][""], without),
-        Likeness.of(run, fits["only", None]),
+        Likeness.of(run, fits["only", None], fits["pinned", None].get("")),
         sample.standard_error(fits[best.phase, best.round][best.feature_set or ""], best.score),
     )

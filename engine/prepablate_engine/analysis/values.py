@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from prepablate_engine.learners import linear
-from prepablate_engine.learners.base import Encoded, Indices, Problem
-from prepablate_engine.learners.svm import Svm, one_vs_rest, per_label
+from prepablate_engine.arrays import Floats, Indices
+from prepablate_engine.data.encoding import Encoded
+from prepablate_engine.learners.base import Problem
+from prepablate_engine.learners.svm import Svm
 from prepablate_engine.planning.run import RunPlan
-
-Floats = NDArray[np.float64]
 
 # Equal features have weights that are equal but for the solver's error.
 WEIGHT_DECIMALS = 8
@@ -42,27 +41,17 @@ class TellingValues:
 
 def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, TellingValues]:
     """For runs of one dataset, by grouping: the `top` values of the set `name` for each label."""
-    data, learner = plans[0].data, plans[0].learner
-    whole = data.whole
-    problem = Problem(
-        data.dataset.values,
-        whole.train,
-        whole.train[:1],
-        whole.renumber(data.labels.gold[whole.train, 0]),
-        [data.labels.names[label] for label in whole.labels],
-        plans[0].grouping.set_of_column,
-        len(plans[0].grouping.sets),
-    )
+    data, setup = plans[0].data, plans[0].setup
+    problem = setup.problem(data.final, 0)
     encoded = problem.encode()
     weights, converged = None, True
-    if isinstance(learner, Svm):
-        targets = one_vs_rest(problem, np.arange(len(problem.labels)))
-        design = learner.design(encoded.train)
-        fit = linear.fit_weights(design, design[:1], targets, learner.C)
-        weights, converged = per_label(problem, fit.weights), fit.converged
+    if isinstance(setup.learner, Svm):
+        weights, converged = setup.learner.weights(problem, encoded.train)
     found = {}
     for plan in plans:
-        in_set = plan.grouping.set_of_column[encoded.source] == plan.grouping.sets.index(name)
+        in_set = plan.setup.grouping.set_of_column[
+            encoded.source
+        ] == plan.setup.grouping.sets.index(name)
         columns = np.flatnonzero(in_set & encoded.seen_in_training())
         names = encoded.names or data.dataset.columns.to_list()
         present, numeric = _presence(encoded, columns)

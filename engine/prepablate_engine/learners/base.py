@@ -1,40 +1,22 @@
 """What a learner is: it predicts one fold's test instances from given subsets of the sets."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-if TYPE_CHECKING:
-    import polars as pl
-
-Indices = NDArray[np.intp]
-Masks = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Encoded:
-    """A fold's instances as numbers."""
-
-    train: csr_array | NDArray[np.float64]
-    test: csr_array | NDArray[np.float64]
-    source: Indices
-    """For each column, the dataset's column that it came from."""
-    names: list[str] | None = None
-    """Each column's name, unless they are the dataset's own columns."""
-
-    def seen_in_training(self) -> Masks:
-        """A column that is all zeros in training is no feature of this fold."""
-        return np.asarray((self.train != 0).sum(axis=0)) > 0
+from prepablate_engine.arrays import Indices, Masks
+from prepablate_engine.data.encoding import Encoded, encode_frame
 
 
 @dataclass(frozen=True)
 class Problem:
     """One fold of one run."""
 
-    values: "csr_array | pl.DataFrame"
+    values: csr_array | pl.DataFrame
     """Of the whole dataset, as it was read."""
     train: Indices
     test: Indices
@@ -51,8 +33,6 @@ class Problem:
         if isinstance(self.values, csr_array):
             columns = np.arange(self.values.shape[1])
             return Encoded(self.values[self.train], self.values[self.test], columns)
-        from prepablate_engine.data.encoding import encode_frame
-
         return encode_frame(self.values, self.train, self.test)
 
 

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from prepablate_engine.data.dataset import Dataset
-from prepablate_engine.data.folds import Fold, Indices, Labels, assign_folds
+from prepablate_engine.arrays import Indices
+from prepablate_engine.data.dataset import INSTANCE_SCHEMA, Dataset
+from prepablate_engine.data.encoding import encode_frame
+from prepablate_engine.data.folds import Fold, Labels, assign_folds
 from prepablate_engine.files.limits import MAX_LABELS
 from prepablate_store.errors import UserError
 
@@ -28,24 +30,14 @@ def fingerprint(*parts: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Splits:
-    """How one repeat of a dataset is trained and scored."""
+class Split:
+    """A way to train and score. A fit on it is one model for each fold, pooled."""
 
-    scoring: list[Fold]
-    """The folds whose pooled test instances decide the removals."""
-    final: Fold
-    """All the training instances, tested on the holdout if there is one."""
+    folds: list[Fold]
     scored: Indices
-    """The test instances of `scoring`, in the dataset's order."""
-    fold_of_instance: Indices | None
+    """The test instances of all the folds, in the dataset's order."""
+    fold_of_instance: Indices | None = None
     """For each of `scored`, under cross-validation."""
-
-    def fold(self, index: int) -> Fold:
-        return [*self.scoring, self.final][index]
-
-    @property
-    def final_index(self) -> int:
-        return len(self.scoring)
 
 
 class PlannedData:
@@ -58,39 +50,53 @@ class PlannedData:
             raise UserError(f"{dataset.name} has {labels:,} labels; the limit is {MAX_LABELS:,}.")
         self.labels = Labels.of(dataset)
         self.whole = Fold.of(self.labels, self.train, self.holdout)
+        """Trains on all the training instances, and tests on the holdout if there is one."""
+        self.final = Split([self.whole], self.holdout)
         self.data_id = fingerprint(*self._content())
 
     def _content(self) -> list[Any]:
         """What was read, not the files' bytes: their place, order and packing do not count."""
         dataset, values = self.dataset, self.dataset.values
-        names = np.frombuffer(dataset.columns.str.join("\n").item().encode(), dtype=np.uint8)
-        content = [dataset.kind, dataset.instances.to_dict(as_series=False), names]
-        if not isinstance(values, pl.DataFrame):
-            structure = [
-                part.astype(np.int32, copy=False) for part in (values.indptr, values.indices)
-            ]
-            return [*content, *structure, values.data]
-        return content + [
-            column.cast(pl.Float64).to_numpy() if column.dtype.is_numeric() else column.to_list()
-            for column in values
-        ]
+        names = _bytes(dataset.columns)
+        if isinstance(values, pl.DataFrame):
+            flat = dataset.instances.with_columns(pl.col("labels").list.join("\0"))
+            return [names, *(fingerprint(_bytes(column)) for column in (*flat, *values))]
+        # Released stores name their data by exactly these parts.
+        instances = dataset.instances.select(INSTANCE_SCHEMA.names()).to_dict(as_series=False)
+        structure = [part.astype(np.int32, copy=False) for part in (values.indptr, values.indices)]
+        details = [_bytes(dataset.instances["details"])] if "details" in dataset.instances else []
+        return [dataset.kind, instances, names, *structure, values.data, *details]
 
     @cached_property
     def occurrences(self) -> Indices:
         """For each column, the training instances that have a value in it."""
-        training = self.dataset.values[self.train]
-        if isinstance(training, pl.DataFrame):
-            return np.array([column.count() for column in training], dtype=np.intp)
-        return np.bincount(training.indices, minlength=training.shape[1])
+        values = self.dataset.values
+        if isinstance(values, pl.DataFrame):
+            return np.array([column.gather(self.train).count() for column in values], dtype=np.intp)
+        return np.bincount(values[self.train].indices, minlength=values.shape[1])
 
-    def split(self, folds: int | None, seed: int) -> Splits:
+    @cached_property
+    def single_features(self) -> Indices:
+        """For each feature in the training data, the column that it comes from."""
+        if not isinstance(values := self.dataset.values, pl.DataFrame):
+            return np.flatnonzero(self.occurrences)
+        encoded = encode_frame(values, self.train, self.train[:1])
+        return encoded.source[encoded.seen_in_training()]
+
+    def split(self, folds: int | None, seed: int) -> Split:
         """Cross-validate in `folds` folds or, given none, score on the evaluation instances."""
         if folds is None:
-            fold = Fold.of(self.labels, self.train, self.evaluation)
-            return Splits([fold], self.whole, self.evaluation, None)
+            return Split([Fold.of(self.labels, self.train, self.evaluation)], self.evaluation)
         assigned = assign_folds(self.dataset.instances[self.train], folds, seed)
         scoring = [
             Fold.of(self.labels, self.train[assigned != fold], self.train[assigned == fold])
             for fold in np.unique(assigned)
         ]
-        return Splits(scoring, self.whole, self.train, assigned)
+        return Split(scoring, self.train, assigned)
+
+
+def _bytes(column: pl.Series) -> np.ndarray:
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64).to_numpy()
+    text = column.cast(pl.String).fill_null("\0").str.join("\n").item()
+    return np.frombuffer(text.encode(), dtype=np.uint8)

@@ -6,12 +6,17 @@ from dataclasses import replace
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.declaration import built
 from prepablate_engine.learners.base import Learner
+from prepablate_engine.learners.catalogue import is_short_named
 from prepablate_engine.learners.svm import EliminatingSvm, Svm
+from prepablate_engine.metrics import metric_named
+from prepablate_engine.search import strategy_named
 from prepablate_engine.settings import Method
 from prepablate_store.errors import SettingError, mention
 
 # Raise this whenever the same inputs and settings could give other results.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
+# The method has not changed for the paper's kind of data, so its released runs still resume.
+PAPER_METHOD_VERSION = 1
 
 DEFAULT_FOLDS = 5
 
@@ -22,6 +27,7 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
     built(Method, vars(method))
     fraction = method.holdout_fraction
     own_svm = method.learner == "svm"
+    by_weights = strategy_named(method.strategy).on_single_features
     mistakes = [
         (
             method.cv is not None and evaluation,
@@ -47,8 +53,8 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
             f"it belongs to the learner svm; for another, use {mention('params')} C=VALUE",
         ),
         (bool(method.params) and own_svm, "params", f"the learner svm takes only {mention('C')}"),
-        (method.strategy == "rfe" and not own_svm, "learner", "rfe needs the learner svm"),
-        (method.strategy == "rfe" and bool(method.keep), "keep", "rfe pins nothing"),
+        (by_weights and not own_svm, "learner", f"{method.strategy} needs the learner svm"),
+        (by_weights and bool(method.keep), "keep", f"{method.strategy} pins nothing"),
     ]
     for mistaken, option, cause in mistakes:
         if mistaken:
@@ -58,9 +64,13 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
 def with_defaults(method: Method, kind: str, *, evaluation: bool) -> Method:
     """Feature files get the paper's settings; other inputs get those that suit tables."""
     paper = kind == "features"
+    metric = method.metric or ("accuracy" if paper else "balanced_accuracy")
+    is_ours = method.learner == "svm" or is_short_named(method.learner)
+    balanced = is_ours and metric_named(metric).weighs_labels_alike
     return replace(
         method,
-        metric=method.metric or ("accuracy" if paper else "balanced_accuracy"),
+        metric=metric,
+        class_weight=method.class_weight or ("balanced" if balanced else "none"),
         C=float(method.C or (0.01 if paper else 1.0)) if method.learner == "svm" else None,
         cv=None if evaluation else method.cv or DEFAULT_FOLDS,
     )
@@ -69,8 +79,12 @@ def with_defaults(method: Method, kind: str, *, evaluation: bool) -> Method:
 def make_learner(method: Method, dataset: Dataset) -> Learner:
     """The learner that `method` names, once its defaults are filled in."""
     if method.C is not None:
-        svm = EliminatingSvm if method.strategy == "rfe" else Svm
-        return svm(method.C, intercept=dataset.kind != "features")
+        svm = EliminatingSvm if strategy_named(method.strategy).on_single_features else Svm
+        return svm(
+            method.C,
+            intercept=dataset.kind != "features",
+            balanced=method.class_weight == "balanced",
+        )
     from prepablate_engine.learners.estimator import named_learner
 
     return named_learner(method, dataset)

@@ -8,12 +8,14 @@ from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 
+import polars as pl
+
 from prepablate_engine.files.opening import dataset_name
 from prepablate_engine.planning.data import PlannedData
 from prepablate_engine.planning.method import METHOD_VERSION
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
-from prepablate_engine.settings import RANKING_STRATEGIES, Request
+from prepablate_engine.settings import Method, Request
 from prepablate_store import records
 from prepablate_store.errors import SettingError
 from prepablate_store.reads.progress import StoredStudy, stored_studies
@@ -43,7 +45,10 @@ def register(transaction: Transaction, plan: StudyPlan) -> str:
     members = [
         records.StudyRunRecord(name, *place, run_id) for place, run_id in _members(plan).items()
     ]
-    study = records.StudyRecord(name, datetime.now(UTC), request, json.dumps(versions))
+    series, part = plan.request.series, plan.request.part
+    study = records.StudyRecord(
+        name, datetime.now(UTC), request, json.dumps(versions), series, part
+    )
     add_study(transaction, study, datasets, members, _contents(plan))
     return name
 
@@ -75,12 +80,14 @@ def _choose_name(plan: StudyPlan, studies: dict[str, StoredStudy]) -> str:
 def _conflict(plan: StudyPlan, study: StoredStudy) -> str | None:
     """Why the plan's runs cannot join `study`, if they cannot."""
     stored = vars(Request.from_json(study.settings).method)
+    # The first release did not have this setting, and weighted nothing.
+    stored["class_weight"] = stored["class_weight"] or "none"
     planned = vars(Request.from_json(plan.request.to_json()).method)
     if changed := [key for key in planned if planned[key] != stored[key] and key != "repeats"]:
         return "other settings: " + ", ".join(f"{key} = {stored[key]}" for key in changed)
     for data in plan.datasets:
         if study.data_ids.get(data.dataset.name, data.data_id) != data.data_id:
-            return f"other data for {data.dataset.name}"
+            return f"other data for {data.dataset.name}, or data that an earlier version read"
     for place, run_id in _members(plan).items():
         if study.members.get(place, run_id) != run_id:
             return f"other sets or another learner for {place[0]}"
@@ -95,7 +102,7 @@ def _default_name(plan: StudyPlan) -> str:
             path = path.parent
         name = dataset_name(path).encode(errors="replace").decode() or name
     strategy = plan.request.method.strategy
-    return name if strategy == "backward" else f"{name}-{strategy}"
+    return name if strategy == Method.strategy else f"{name}-{strategy}"
 
 
 def _contents(plan: StudyPlan) -> Iterator[records.Record]:
@@ -116,38 +123,40 @@ def _data_records(data: PlannedData) -> Iterator[records.Record]:
         data.whole.label_counts.tolist(),
     )
     scored = data.evaluation if len(data.evaluation) else data.train
-    instances = data.dataset.instances.select("identifier", "labels", "group", "sentence")
-    for holdout, rows in (False, scored), (True, data.holdout):
-        for position, instance in enumerate(instances[rows].iter_rows(), 1):
-            yield records.InstanceRecord(data.data_id, holdout, position, *instance)
+    instances = data.dataset.instances.rename({"group": "instance_group"})
+    if "details" not in instances:
+        instances = instances.with_columns(details=pl.lit(None, pl.String))
+    parts = [
+        instances[rows].with_row_index("position", 1).with_columns(holdout=holdout)
+        for holdout, rows in ((False, scored), (True, data.holdout))
+    ]
+    frame = pl.concat(parts).with_columns(data_id=pl.lit(data.data_id))
+    yield records.InstancesRecord(data.data_id, frame)
 
 
 def _run_records(run: RunPlan) -> Iterator[records.Record]:
-    method, splits = run.method, run.splits
-    folds = splits.fold_of_instance
+    setup, selection = run.setup, run.setup.selection
+    folds = selection.fold_of_instance
     yield records.RunRecord(
         run.run_id,
+        setup.setup_id,
         run.data.data_id,
-        method.strategy,
-        run.learner.name,
-        str(method.metric),
-        None if folds is None else len(splits.scoring),
+        setup.method.strategy,
+        run.strategy.action,
+        setup.paper_ties,
+        setup.learner.name,
+        str(setup.method.metric),
+        None if folds is None else len(selection.folds),
         None if folds is None else (folds + 1).tolist(),
         run.fits_total,
-        len(splits.scored),
-        *run.majority_baseline(),
+        len(selection.scored),
+        *setup.majority_baseline(),
         run.work,
     )
     if run.skip_reason:
         yield records.OutcomeRecord(run.run_id, "skipped", run.skip_reason, datetime.now(UTC))
-    elif method.strategy in (*RANKING_STRATEGIES, "subsets"):
-        for index in run.present.nonzero()[0]:
-            name = run.grouping.sets[index]
-            yield records.SetRecord(
-                run.run_id,
-                name,
-                run.data.dataset.descriptions.get((run.grouping_name, name)),
-                bool(run.pinned[index]),
-                int(run.set_features[index]),
-                int(run.set_occurrences[index]),
-            )
+    elif not run.strategy.on_single_features:
+        sizes = setup.set_sizes[setup.present].tolist()
+        for name, size in zip(run.space.sets, sizes, strict=True):
+            description = run.data.dataset.descriptions.get((run.grouping_name, name))
+            yield records.SetRecord(run.run_id, name, description, name in setup.method.keep, *size)

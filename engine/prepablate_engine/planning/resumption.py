@@ -1,14 +1,31 @@
 """Planning anew what is left of a stored study, from inputs that must not have changed."""
 
+import json
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.planning.method import METHOD_VERSION
 from prepablate_engine.planning.run import SINGLE_FEATURES, RunPlan
-from prepablate_engine.planning.study import plan_request
+from prepablate_engine.planning.study import StudyPlan, plan_request
 from prepablate_engine.settings import Request
 from prepablate_store.errors import UserError
 from prepablate_store.reads.progress import Member
+from prepablate_store.reads.studies import Study
+
+
+class OtherRunsError(UserError):
+    """The stored settings no longer lead to the stored runs."""
+
+
+def with_corrected_method(study: Study) -> StudyPlan | None:
+    """The whole study anew, under another name, if it was begun with an earlier method."""
+    with suppress(ValueError, TypeError, KeyError):
+        if int(json.loads(study.versions)["method"]) < METHOD_VERSION:
+            request = Request.from_json(study.settings)
+            return plan_request(replace(request, name=f"{study.study}-corrected"))
+    return None
 
 
 def replan(study: str, members: Collection[Member]) -> list[RunPlan]:
@@ -24,7 +41,7 @@ def replan(study: str, members: Collection[Member]) -> list[RunPlan]:
         try:
             runs += _replan_request(Request.from_json(saved), own)
         except UserError as error:
-            raise UserError(
+            raise (OtherRunsError if isinstance(error, OtherRunsError) else UserError)(
                 f"The inputs of the study {study!r} are not as they were. {error}\n"
                 "Its fits are safe. Restore the files or, if they moved, give the same "
                 "`prepablate run` with their new place. Changed files make a new study."
@@ -35,11 +52,10 @@ def replan(study: str, members: Collection[Member]) -> list[RunPlan]:
 def _replan_request(request: Request, members: list[Member]) -> list[RunPlan]:
     # A study can grow by several commands, and only the last one's request is kept.
     groupings = tuple({member.grouping for member in members})
+    by = request.inputs.by if groupings == (SINGLE_FEATURES,) else groupings
     request = Request(
-        request.inputs
-        if groupings == (SINGLE_FEATURES,)
-        else replace(request.inputs, by=groupings),
-        replace(request.method, repeats=max(member.repeat for member in members)),
+        replace(request.inputs, by=by),
+        replace(request.method, repeats=max(request.method.repeats, *(m.repeat for m in members))),
     )
     plan = plan_request(request, {member.dataset for member in members})
     planned = {(run.data.dataset.name, run.run_id): run for run in plan.runs}
@@ -48,5 +64,5 @@ def _replan_request(request: Request, members: list[Member]) -> list[RunPlan]:
         if (member.dataset, member.run_id) not in planned:
             state = "has changed" if member.dataset in read else "is no longer"
             places = ", ".join(request.inputs.train + request.inputs.evaluation)
-            raise UserError(f"The dataset {member.dataset!r} {state} in {places}.")
+            raise OtherRunsError(f"The dataset {member.dataset!r} {state} in {places}.")
     return [planned[member.dataset, member.run_id] for member in members]

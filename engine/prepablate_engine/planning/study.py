@@ -8,12 +8,16 @@ from difflib import get_close_matches
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.folds import hold_out
 from prepablate_engine.data.labels import refuse_unknown_labels
+from prepablate_engine.data.leaks import ready_to_split
 from prepablate_engine.learners.base import Learner
-from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.machine import require_memory
+from prepablate_engine.planning.data import PlannedData, Split, fingerprint
 from prepablate_engine.planning.method import check_method, make_learner, with_defaults
 from prepablate_engine.planning.reading import read_datasets
-from prepablate_engine.planning.run import SINGLE_FEATURES, RunPlan
-from prepablate_engine.settings import Request
+from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.planning.setup import Setup
+from prepablate_engine.search import strategy_named
+from prepablate_engine.settings import Method, Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError
 
@@ -34,6 +38,9 @@ class StudyPlan:
             skips = [
                 f"skipped: {r.skip_reason}" for r in self.runs if r.data is data and r.skip_reason
             ]
+            repeats = max(run.repeat for run in self.runs if run.data is data)
+            if repeats < self.request.method.repeats:
+                skips.append(f"only {counted(repeats, 'repeat')}: the others had the same folds")
             for note in dict.fromkeys([*dataset.notes, *dropped, *skips]):
                 notes.setdefault(note, []).append(dataset.name)
         lines = [
@@ -85,15 +92,24 @@ def plan_datasets(
         its_learner = learner or make_learner(method, dataset)
         groupings = _chosen_groupings(dataset, request.inputs.by)
         dataset = replace(dataset, groupings={name: dataset.groupings[name] for name in groupings})
+        if method.cv or method.holdout_fraction:
+            dataset = ready_to_split(dataset)
         if method.holdout_fraction:
             dataset = hold_out(dataset, method.holdout_fraction, method.seed)
-        data = PlannedData(dataset)
-        planned.append(data)
-        for repeat in range(1, method.repeats + 1):
-            splits = data.split(method.cv, method.seed + repeat - 1)
-            for grouping in [SINGLE_FEATURES] if method.strategy == "rfe" else groupings:
-                runs.append(RunPlan(data, grouping, repeat, splits, method, its_learner))
+        planned.append(data := PlannedData(dataset))
+        if strategy_named(method.strategy).on_single_features:
+            groupings = groupings[:1]
+        for repeat, split in enumerate(_repeated_splits(data, method), 1):
+            runs += [
+                RunPlan(Setup(data, by, split, method, its_learner), repeat) for by in groupings
+            ]
     return StudyPlan(replace(request, method=method), planned, runs)
+
+
+def _repeated_splits(data: PlannedData, method: Method) -> list[Split]:
+    """With few groups there may be few ways to fold them. The same folds twice say nothing."""
+    splits = (data.split(method.cv, method.seed + repeat) for repeat in range(method.repeats))
+    return list({fingerprint(split.fold_of_instance): split for split in splits}.values())
 
 
 def _chosen_groupings(dataset: Dataset, by: tuple[str, ...]) -> list[str]:
@@ -112,7 +128,10 @@ def check_plan(plan: StudyPlan) -> None:
     for name in plan.request.name or "", *(data.dataset.name for data in plan.datasets):
         if re.search("[\ud800-\udfff]", name):
             raise UserError(f"The name {name!r} is not UTF-8 text. Rename the file or the study.")
-    known = {name for run in plan.runs for name in run.grouping.sets}
+    for run in plan.runs:
+        if not run.skip_reason:
+            require_memory(run.setup.session_bytes, f"A fit on {run.data.dataset.name}")
+    known = {name for run in plan.runs for name in run.setup.grouping.sets}
     for name in plan.request.method.keep:
         if name not in known:
             guess = "".join(

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from prepablate_engine.planning.method import METHOD_VERSION
 from prepablate_engine.runner.executor import Lost
-from prepablate_engine.runner.tasks import Failure, Result, Workbench
+from prepablate_engine.runner.tasks import Failure, Result, TaskRunner
 
 # An engine that is killed cannot say goodbye, so what it leaves goes after a while.
 IDLE_SECONDS = 600
@@ -15,7 +15,7 @@ IDLE_SECONDS = 600
 
 @dataclass
 class Desk:
-    workbench: Workbench = field(default_factory=Workbench)
+    runner: TaskRunner = field(default_factory=TaskRunner)
     left_at: float = 0
 
 
@@ -35,9 +35,7 @@ def perform(name: str, engine_release: str, packed_task: bytes) -> Result | Fail
         if time.monotonic() - unused.left_at > IDLE_SECONDS:
             _idle_desks.pop(other, None)
     task = pickle.loads(packed_task)
-    if not (task.brief or desk.workbench.brief):
-        return Lost("was restarted")
-    reply = desk.workbench.run(task)
+    reply = desk.runner.run(task)
     desk.left_at = time.monotonic()
     _idle_desks[name] = desk
     return reply

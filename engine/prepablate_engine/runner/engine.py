@@ -6,12 +6,13 @@ from contextlib import closing
 from typing import Any
 
 from prepablate_engine.consent import StudyConsent
+from prepablate_engine.planning.job import Job
 from prepablate_engine.planning.registration import register
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.runner.committer import Committer
 from prepablate_engine.runner.executor import Executor
-from prepablate_engine.runner.intake import Intake, prepare
 from prepablate_engine.runner.orders import order_from_json
+from prepablate_engine.runner.preparation import PlannedOrder, prepare
 from prepablate_engine.runner.scheduler import Scheduler
 from prepablate_engine.runner.signals import is_interrupted
 from prepablate_store.channel import OwnerGoneError
@@ -54,12 +55,12 @@ class Engine:
         self._orders_in_planning = 0
         self._ended = False
 
-    def run(self, intake: Intake, started: Callable[[list[str]], None]) -> None:
+    def run(self, planned: PlannedOrder, started: Callable[[list[str]], None]) -> None:
         """Work until every study has ended, or until told to stop."""
         try:
             with closing(self._committer):
                 try:
-                    self._work(intake, started)
+                    self._work(planned, started)
                 finally:
                     self._ended = True
                     self._first_order_settled.set()
@@ -69,30 +70,30 @@ class Engine:
                 self._ownership.leave_word(error)
             raise
 
-    def _work(self, intake: Intake, started: Callable[[list[str]], None]) -> None:
+    def _work(self, planned: PlannedOrder, started: Callable[[list[str]], None]) -> None:
         # First, because storing a large study takes longer than readers wait for a silent owner.
         self._ownership.serve(
             self._activity, {"submit": self._submit, "stop": self._stop, "delete": self._delete}
         )
-        studies = self._admit(intake)
+        studies = self._admit(planned)
         self._first_order_settled.set()
         started(studies)
         while not self._stopping and self._take_stock():
             self._scheduler.step(POLL_SECONDS)
             self._committer.check()
 
-    def _admit(self, intake: Intake) -> list[str]:
-        runs = dict(intake.resumed)
+    def _admit(self, planned: PlannedOrder) -> list[str]:
+        runs = dict(planned.resumed)
         with self._writer.transaction() as transaction:
-            for plan in intake.new:
+            for plan in planned.new:
                 runs[study := register(transaction, plan)] = plan.runs
-                StudyConsent(transaction, self._store.path, study).give(intake.code)
+                StudyConsent(transaction, self._store.path, study).give(planned.code)
             forget_failures(transaction, [run.run_id for each in runs.values() for run in each])
             # Before the commit, so that no reader sees the study as interrupted.
             with self._lock:
                 self._live |= {study: self._live.get(study, set()) for study in runs}
                 self._incoming += runs.items()
-        return [*runs, *intake.watched]
+        return [*runs, *planned.watched]
 
     def _take_stock(self) -> bool:
         """Queue new runs and close ended studies. Say whether there is more to do."""
@@ -111,7 +112,7 @@ class Engine:
         self._committer.flush()
         # A transaction, because it waits for the one that is admitting the study.
         with self._writer.transaction() as transaction:
-            self._begun |= progress.begun_runs(transaction)
+            self._begun |= progress.begun(transaction)
             members = progress.study_members(transaction, study)
         open_runs = {member.run_id for member in members if member.outcome is None}
         self._scheduler.add(run for run in runs if run.run_id in open_runs)
@@ -133,11 +134,15 @@ class Engine:
             if all(name != study for name, _ in self._incoming):
                 del self._live[study]
 
-    def _progress(self, run_id: str) -> progress.Progress:
-        if run_id not in self._begun:
+    def _progress(self, job: Job) -> progress.Progress:
+        setups = [setup.setup_id for setup in job.setups]
+        is_new = self._begun.isdisjoint([job.run_id, *setups])
+        self._begun.update(setups)
+        if is_new:
             return progress.Progress()
+        self._committer.flush()
         with self._writer.reading() as reader:
-            return progress.run_progress(reader, run_id)
+            return progress.job_progress(reader, job.run_id, setups)
 
     def _activity(self) -> Activity:
         delays = ["compiling the solver, once only"] if self._executor.compiling else []
@@ -150,10 +155,10 @@ class Engine:
                 raise OwnerGoneError
             self._orders_in_planning += 1
         try:
-            intake = prepare(self._store, order_from_json(order))
+            planned = prepare(self._store, order_from_json(order))
             if self._ended:
                 raise OwnerGoneError
-            return {"notes": intake.notes, "studies": self._admit(intake)}
+            return {"notes": planned.notes, "studies": self._admit(planned)}
         finally:
             with self._lock:
                 self._orders_in_planning -= 1

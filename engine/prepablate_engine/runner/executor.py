@@ -16,7 +16,7 @@ class Lost:
 
 
 class Executor(Protocol):
-    """Each worker has one `Workbench`, and is given one task at a time."""
+    """Each worker has one `TaskRunner`, and is given one task at a time."""
 
     memory: int | None
     """The bytes that all workers may use together, if they share one machine."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from prepablate_engine.runner.executor import Lost
-from prepablate_engine.runner.tasks import Failure, Result, Task, Workbench
+from prepablate_engine.runner.tasks import Failure, Result, Task, TaskRunner
 
 NAME = "this process"
 
@@ -13,7 +13,7 @@ class InlineExecutor:
     compiling = False
 
     def __init__(self) -> None:
-        self._workbench = Workbench()
+        self._runner = TaskRunner()
         self._task: Task | None = None
 
     def workers(self) -> Sequence[str]:
@@ -24,7 +24,7 @@ class InlineExecutor:
 
     def wait(self, seconds: float) -> list[tuple[str, Result | Failure | Lost]]:
         task, self._task = self._task, None
-        return [(NAME, self._workbench.run(task))] if task else []
+        return [(NAME, self._runner.run(task))] if task else []
 
     def close(self) -> None:
         self._task = None

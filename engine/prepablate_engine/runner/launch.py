@@ -38,17 +38,17 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
     with ExitStack() as pool:
         executor = pool.enter_context(closing(open_executor(workers, learner, listener.tell)))
         from prepablate_engine.runner.engine import Engine
-        from prepablate_engine.runner.intake import prepare
+        from prepablate_engine.runner.preparation import prepare
         from prepablate_store.ownership import Ownership
         from prepablate_store.store import Store
 
         store = Store(path)
         with announced(READING, listener.tell):
-            intake = prepare(store, order)
-        if not (intake.new or intake.resumed):
+            planned = prepare(store, order)
+        if not (planned.new or planned.resumed):
             # The last engine may have died between its last commit and its checkpoint.
             store.tidy_up()
-            _announce({"notes": intake.notes, "studies": intake.watched}, listener)
+            _announce({"notes": planned.notes, "studies": planned.watched}, listener)
             return
         answer = store.own_or_ask("submit", order=order_to_json(order))
         if not isinstance(answer, Ownership):
@@ -56,7 +56,7 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
             return
         # The workers end first: the last checkpoint needs their cores, and `stop` waits for it.
         with answer, pool:
-            for note in intake.notes:
+            for note in planned.notes:
                 listener.tell(note)
             with announced("Storing the study", listener.tell) as stored:
 
@@ -64,7 +64,7 @@ def launch(path: Path, order: Order, workers: Workers, listener: Listener) -> No
                     stored()
                     listener.started(studies)
 
-                Engine(store, answer, executor, interrupt_main_thread).run(intake, started)
+                Engine(store, answer, executor, interrupt_main_thread).run(planned, started)
 
 
 def open_executor(workers: Workers, learner: str, tell: Callable[[str], None]) -> Executor:

@@ -1,47 +1,52 @@
 """The unit of work, and the worker's side of it.
 
-A task's result depends only on the task and its run's brief. What a worker remembers between
+A task's result depends only on the task and its setup's data. What a worker remembers between
 tasks only makes it faster, so any task can be given to another worker at any time.
 """
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from prepablate_engine.learners.answers import Scored, score_answers
+from prepablate_engine.arrays import Floats
 from prepablate_engine.learners.base import Answers, Learner, Problem, Session, Subsets
+from prepablate_engine.learners.scoring import Scored, Scoring
+from prepablate_engine.runner.executor import Lost
 from prepablate_store.errors import UserError
 
 
-@dataclass(frozen=True)
-class Brief:
-    """All that a worker needs to know of a run. It is sent once, with the first task."""
+class SessionKey(NamedTuple):
+    """The part of a job that one of a learner's sessions serves from round to round."""
 
-    learner: Learner
-    problems: list[Problem]
-    """By fold."""
-    needs_values: bool
-
-
-@dataclass(frozen=True)
-class Seat:
-    """The part of a run that one session serves from round to round."""
-
+    setup_id: str
+    split: str
     fold: int
     labels: tuple[int, ...]
     stripe: int = 0
-    """Which of the candidates, where they are split as well."""
+    """Which of the candidates, where they are shared out as well."""
+
+
+@dataclass(frozen=True)
+class SetupData:
+    """The large things that all of a setup's folds have in common."""
+
+    learner: Learner
+    values: Any
 
 
 @dataclass(frozen=True)
 class Task:
-    brief: Brief | None
-    seat: Seat
-    seats: frozenset[Seat]
-    """All that are in use. Sessions of other seats can go."""
+    job_id: str
+    key: SessionKey
     subsets: Subsets
+    data: SetupData | None
+    """Only with the first task of a setup that a worker gets."""
+    opening: tuple[Problem, Scoring] | None
+    """Only with a session's first task. The problem comes without its values."""
+    closing: frozenset[SessionKey]
+    """The sessions that the worker is to let go."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class LabelShare:
     """Decision values for some of the labels, which the engine joins with the others'."""
 
     answers: Answers
-    seconds: NDArray[np.float64]
+    seconds: Floats
 
 
 @dataclass(frozen=True)
@@ -61,12 +66,23 @@ Result = Scored | LabelShare
 """For the first few of a task's subsets."""
 
 
-class Workbench:
-    def __init__(self) -> None:
-        self.brief: Brief | None = None
-        self._sessions: dict[Seat, Session] = {}
+class TaskRunner:
+    """One worker's memory of the job that it is working on."""
 
-    def run(self, task: Task) -> Result | Failure:
+    def __init__(self) -> None:
+        self._job_id = ""
+        self._data: dict[str, SetupData] = {}
+        self._sessions: dict[SessionKey, tuple[Session, Scoring, int]] = {}
+
+    def run(self, task: Task) -> Result | Failure | Lost:
+        if task.job_id != self._job_id:
+            self._job_id, self._data, self._sessions = task.job_id, {}, {}
+        for key in task.closing:
+            self._sessions.pop(key, None)
+        if task.data:
+            self._data[task.key.setup_id] = task.data
+        if task.key.setup_id not in self._data or not (task.opening or task.key in self._sessions):
+            return Lost("was restarted")
         try:
             return self._run(task)
         except Exception as error:
@@ -77,23 +93,17 @@ class Workbench:
 
     def _run(self, task: Task) -> Result:
         started = time.perf_counter()
-        if task.brief:
-            self.brief, self._sessions = task.brief, {}
-        assert self.brief
-        self._sessions = {seat: s for seat, s in self._sessions.items() if seat in task.seats}
-        problem = self.brief.problems[task.seat.fold]
-        if task.seat not in self._sessions:
-            share = np.array(task.seat.labels)
-            self._sessions[task.seat] = self.brief.learner.open(problem, share)
-        answers = self._sessions[task.seat].fit(task.subsets)
+        if task.opening:
+            data, (problem, scoring) = self._data[task.key.setup_id], task.opening
+            problem = replace(problem, values=data.values)
+            session = data.learner.open(problem, np.array(task.key.labels))
+            self._sessions[task.key] = session, scoring, len(problem.labels)
+        session, scoring, labels = self._sessions[task.key]
+        answers = session.fit(task.subsets)
         if answers.values is not None and not np.isfinite(answers.values.sum()):
             raise UserError("a fit gave NaN or infinite decision values")
-        if answers.values is None and self.brief.needs_values:
-            raise UserError(
-                "the metric needs decision values or probabilities; the learner has none"
-            )
         count = len(answers.converged)
         seconds = np.full(count, (time.perf_counter() - started) / count)
-        if len(task.seat.labels) < len(problem.labels):
+        if len(task.key.labels) < labels:
             return LabelShare(answers, seconds)
-        return score_answers(answers, seconds, self.brief.needs_values)
+        return scoring.score(answers, seconds)

@@ -30,7 +30,7 @@ def die_with_engine(lifeline: int) -> None:
 
 def serve(channel: Connection, learner: str) -> None:
     from prepablate_engine.learners.svm import warm_up
-    from prepablate_engine.runner.tasks import Workbench
+    from prepablate_engine.runner.tasks import TaskRunner
 
     if learner == "svm":
         from prepablate_engine.learners.compiling import on_compile
@@ -38,9 +38,9 @@ def serve(channel: Connection, learner: str) -> None:
         on_compile(lambda: channel.send(COMPILING))
         warm_up()
     channel.send(READY)
-    workbench = Workbench()
+    runner = TaskRunner()
     while True:
-        channel.send(workbench.run(channel.recv()))
+        channel.send(runner.run(channel.recv()))
 
 
 if __name__ == "__main__":

@@ -2,11 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
-MEAN_SCORE_TIE = 1e-6
 # Far below what one instance changes, so equal accuracies are exactly the equal counts;
 # and above the rounding by which two sums of the same fractions can differ.
 SCORE_TIE = 1e-12
+MEAN_SCORE_TIE = 1e-6
+# A few times what the solver's error can do to a loss, where decision values are near 1.
+LOSS_TIE = 1e-7
+ROUNDING = 1e-15
+
+Rule = tuple[str, Callable[["Candidate"], float], float]
+"""Its name, the merit of a candidate, and the difference in merit that still counts as a tie."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,7 @@ class Candidate:
     only_score: float
     mean_score: float | None
     """`None` if the learner has no decision values."""
+    loss: float | None = None
 
 
 @dataclass(frozen=True)
@@ -26,15 +34,23 @@ class Decision:
     tied_with: list[str]
     """The others that were still tied when that rule decided."""
 
+    @classmethod
+    def last(cls, feature_set: str) -> Self:
+        return cls(feature_set, "last", [])
 
-def choose(candidates: Sequence[Candidate], *, forward: bool = False) -> Decision:
-    """The set to remove or, going forward, to add: by the first rule that leaves one."""
-    mirror = 1 if forward else -1
-    rules: list[tuple[str, Callable[[Candidate], float], float]] = [
-        ("accuracy", lambda c: c.score, SCORE_TIE),
-        ("only_accuracy", lambda c: mirror * c.only_score, SCORE_TIE),
-        ("mean_score", lambda c: mirror * (c.mean_score or 0.0), MEAN_SCORE_TIE),
-    ]
+
+def choose(candidates: Sequence[Candidate], *, adding: bool, paper: bool) -> Decision:
+    """The set to remove, or to add: by the first rule that leaves one."""
+    mirror = 1 if adding else -1
+    by_score: Rule = ("accuracy", lambda c: c.score, SCORE_TIE)
+    by_only_score: Rule = ("only_accuracy", lambda c: mirror * c.only_score, SCORE_TIE)
+    if paper:
+        by_mean: Rule = ("mean_score", lambda c: mirror * (c.mean_score or 0.0), MEAN_SCORE_TIE)
+        rules = [by_score, by_only_score, by_mean]
+    else:
+        scale = min(1.0, max(abs(c.mean_score or 0.0) for c in candidates))
+        by_loss: Rule = ("loss", lambda c: -(c.loss or 0.0), max(LOSS_TIE * scale, ROUNDING))
+        rules = [by_score, by_loss, by_only_score]
     tied = sorted(candidates, key=lambda c: c.feature_set)
     for rule, merit, tie in rules:
         best = max(map(merit, tied))

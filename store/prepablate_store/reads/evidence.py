@@ -18,6 +18,8 @@ class RankedRun:
     folds: int | None
     instances: int
     majority_score: float
+    score_of_no_set: float
+    """That of the pinned sets alone or, with none, of the most frequent label."""
     sets: list[str]
     """The non-empty ones, by rank."""
     occurrences: list[int]
@@ -25,7 +27,7 @@ class RankedRun:
 
 
 @dataclass(frozen=True)
-class Step:
+class PathFit:
     """A fit along a run's path."""
 
     run_id: str
@@ -56,14 +58,19 @@ def ranked_runs(reader: Reader, study: str) -> list[RankedRun]:
     rows = reader.rows(
         """
         SELECT dataset, grouping, repeat, run_id, data_id, strategy, metric, folds, instances,
-            majority_score, list(feature_set ORDER BY rank) AS sets,
+            majority_score, coalesce(pinned_score, majority_score) AS score_of_no_set,
+            list(feature_set ORDER BY rank) AS sets,
             list(s.occurrences ORDER BY rank) AS occurrences,
             list(score ORDER BY rank) AS only_scores
         FROM stored_study_runs
         JOIN stored_runs USING (run_id)
         JOIN stored_removals USING (run_id)
         JOIN stored_sets s USING (run_id, feature_set)
-        JOIN (FROM stored_fits WHERE phase = 'only') USING (run_id, feature_set)
+        JOIN (FROM run_fits WHERE phase = 'only' AND NOT holdout) USING (run_id, feature_set)
+        LEFT JOIN (
+            SELECT run_id, score AS pinned_score
+            FROM stored_trials JOIN stored_fits USING (fit_id) WHERE phase = 'pinned'
+        ) USING (run_id)
         SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
         WHERE study = ? GROUP BY ALL ORDER BY grouping, dataset, repeat
         """,
@@ -73,18 +80,38 @@ def ranked_runs(reader: Reader, study: str) -> list[RankedRun]:
 
 
 def scored_instances(reader: Reader, study: str) -> list[Row]:
-    """For each `data_id`: its training `labels`, and each instance's `gold` and `groups`."""
+    """For each `data_id`, as numbers between commas, which take a tenth of the memory of lists:
+
+    the instances' `positions`, how many labels each has (`counts`), those labels' `codes`, and the
+    instances' `units`. A unit is the same for a group in every dataset, and -1 for no group.
+    """
     return reader.rows(
         """
-        SELECT data_id, d.labels, i.gold, i.groups
-        FROM stored_data d JOIN (
-            SELECT data_id, list(labels ORDER BY position) AS gold,
-                list(instance_group ORDER BY position) AS groups
-            FROM stored_instances
-            WHERE NOT holdout
+        WITH scored AS (
+            FROM stored_instances WHERE NOT holdout
                 AND data_id IN (SELECT data_id FROM stored_study_datasets WHERE study = ?)
-            GROUP BY data_id
-        ) i USING (data_id)
+        ),
+        names AS (
+            SELECT data_id, d.labels || list_sort(i.labels) AS names
+            FROM stored_data d JOIN (
+                SELECT data_id, list(DISTINCT label) AS labels
+                FROM (SELECT data_id, unnest(labels) AS label FROM scored) GROUP BY data_id
+            ) i USING (data_id)
+        ),
+        units AS (
+            SELECT instance_group, row_number() OVER (ORDER BY instance_group) AS unit
+            FROM (SELECT DISTINCT instance_group FROM scored)
+        )
+        SELECT
+            data_id,
+            string_agg(position) AS positions,
+            string_agg(len(labels)) AS counts,
+            string_agg(trim(
+                list_transform(labels, lambda label: list_position(names, label) - 1)::VARCHAR, '[]'
+            )) AS codes,
+            string_agg(coalesce(unit, -1)) AS units
+        FROM scored JOIN names USING (data_id) LEFT JOIN units USING (instance_group)
+        GROUP BY data_id ORDER BY data_id
         """,
         [study],
     )
@@ -99,10 +126,10 @@ def run_ranks(reader: Reader, study: str) -> dict[str, dict[str, float]]:
     return ranks
 
 
-def path_steps(reader: Reader, study: str) -> list[Step]:
-    columns = ", ".join(Step.__annotations__)
+def path_steps(reader: Reader, study: str) -> list[PathFit]:
+    columns = ", ".join(PathFit.__annotations__)
     rows = reader.rows(f"SELECT DISTINCT {columns} FROM path WHERE study = ?", [study])
-    return [Step(**row) for row in rows]
+    return [PathFit(**row) for row in rows]
 
 
 def predictions(reader: Reader, run_id: str, also_round: int | None, only_stride: int) -> list[Row]:
@@ -113,9 +140,9 @@ def predictions(reader: Reader, run_id: str, also_round: int | None, only_stride
     return reader.rows(
         """
         SELECT phase, round, feature_set,
-            trim((CASE phase WHEN 'only' THEN predicted[1:-1:$3] ELSE predicted END)::VARCHAR, '[]')
-                AS predicted
-        FROM stored_predictions
+            trim((CASE WHEN phase IN ('only', 'pinned') THEN predicted[1:-1:$3] ELSE predicted END)
+                ::VARCHAR, '[]') AS predicted
+        FROM run_predictions
         WHERE run_id = $1 AND NOT holdout AND (round IS NULL OR round IN (1, $2))
         """,
         [run_id, also_round, only_stride],
@@ -137,7 +164,7 @@ def cost_jumps(
             JOIN stored_runs USING (run_id)
             JOIN (SELECT unnest($2) AS data_id, unnest($3) AS size) USING (data_id)
             SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
-            WHERE study = $1 AND strategy = 'backward'
+            WHERE study = $1
             QUALIFY before IS NOT NULL
         ),
         -- Repeats score the same instances again, so they do not shrink the error.

@@ -14,12 +14,14 @@ class FeatureSet:
 
 
 @dataclass(frozen=True)
-class Fit:
+class FitScores:
     phase: str
     round: int | None
     feature_set: str | None
     score: float | None
     mean_score: float | None
+    loss: float | None
+    action: str | None
     distinct_features: int
     converged: bool
 
@@ -52,10 +54,11 @@ class RunDetail:
     latest_round: int
     """The last with a committed fit, or 1."""
     round: int
-    fits: list[Fit]
+    fits: list[FitScores]
     """Those of `round`, and all that belong to no round of candidates."""
     removals: list[Removal]
     steps: list[Step]
+    paper_ties: bool
 
 
 @dataclass(frozen=True)
@@ -94,29 +97,34 @@ def run_detail(reader: Reader, run: Run, wanted_round: int | None = None) -> Run
         [run.run_id],
     )
     [latest] = reader.rows(
-        "SELECT coalesce(max(round), 1) AS round FROM stored_fits WHERE run_id = ?", [run.run_id]
+        "SELECT coalesce(max(round), 1) AS round FROM run_fits WHERE run_id = ?", [run.run_id]
     )
     shown = min(wanted_round or latest["round"], latest["round"])
     fits = reader.rows(
-        "SELECT phase, round, feature_set, score, mean_score, distinct_features, converged "
-        "FROM stored_fits WHERE run_id = ? AND NOT holdout AND (phase <> 'round' OR round = ?)",
+        "SELECT phase, round, feature_set, score, mean_score, loss, action, distinct_features, "
+        "converged "
+        "FROM run_fits WHERE run_id = ? AND NOT holdout AND (phase <> 'round' OR round = ?)",
         [run.run_id, shown],
     )
     removals = reader.rows(
         "SELECT * EXCLUDE (run_id) FROM stored_removals WHERE run_id = ? ORDER BY rank",
         [run.run_id],
     )
+    [plan] = reader.rows(
+        "SELECT action, paper_ties FROM stored_runs WHERE run_id = ?", [run.run_id]
+    )
     steps = reader.rows(
-        _EVERY_FIT if run.strategy in ("rfe", "subsets") else _PATH,
+        _PATH if plan["action"] else _EVERY_FIT,
         [run.study, run.dataset, run.run_id],
     )
     return RunDetail(
         [FeatureSet(**row) for row in sets],
         latest["round"],
         shown,
-        [Fit(**row) for row in fits],
+        [FitScores(**row) for row in fits],
         [Removal(**row) for row in removals],
         [Step(**row) for row in steps],
+        plan["paper_ties"],
     )
 
 

@@ -1,9 +1,10 @@
 """What the engine needs in order to go on: all of it derives from committed rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from prepablate_store.reader import Reader
-from prepablate_store.records import FitRecord, FoldRecord
+from prepablate_store.records import FitRecord, FoldRecord, TrialRecord
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,16 @@ class Member:
 
 @dataclass(frozen=True)
 class Progress:
-    """A run's committed rows."""
+    """The committed rows of a job, and of its setups."""
 
     fits: list[FitRecord] = field(default_factory=list)
     folds: list[FoldRecord] = field(default_factory=list)
     """Only those of fits that are not yet whole."""
-    predicted: set[tuple[bool, str, int | None, str | None]] = field(default_factory=set)
-    """The holdout flag, phase, round and set of each fit whose predictions are stored."""
-    ranked: set[str] = field(default_factory=set)
+    predicted: set[int] = field(default_factory=set)
+    """The fits whose predictions are stored."""
+    trials: list[TrialRecord] = field(default_factory=list)
+    decisions: dict[str, int] = field(default_factory=dict)
+    """By table, how many rows the search has derived from its fits."""
     has_survivors: bool = False
 
 
@@ -67,9 +70,13 @@ def study_members(reader: Reader, study: str) -> list[Member]:
     return [Member(**row) for row in rows]
 
 
-def begun_runs(reader: Reader) -> set[str]:
-    rows = reader.rows("SELECT run_id FROM stored_fits UNION SELECT run_id FROM stored_folds")
-    return {row["run_id"] for row in rows}
+def begun(reader: Reader) -> set[str]:
+    """The setups and the runs of which the store has something to go on from."""
+    rows = reader.rows(
+        "SELECT setup_id AS id FROM stored_fits UNION SELECT setup_id FROM stored_folds "
+        "UNION SELECT run_id FROM stored_trials"
+    )
+    return {row["id"] for row in rows}
 
 
 def studies_to_summarise(reader: Reader) -> list[str]:
@@ -83,27 +90,25 @@ def studies_to_summarise(reader: Reader) -> list[str]:
     return [row["study"] for row in rows]
 
 
-def run_progress(reader: Reader, run_id: str) -> Progress:
-    fits = reader.rows("FROM stored_fits WHERE run_id = ?", [run_id])
+def job_progress(reader: Reader, run_id: str, setup_ids: Sequence[str]) -> Progress:
+    # A run that store format 1 held is a setup of its own.
+    setups, of_setups = [[*setup_ids, run_id]], "WHERE setup_id IN ?"
+    fits = reader.rows(f"SELECT * REPLACE (NULL AS subset) FROM stored_fits {of_setups}", setups)
     folds = reader.rows(
-        """
-        FROM stored_folds part
-        ANTI JOIN (FROM stored_fits WHERE run_id = $1 AND NOT holdout) whole
-            ON part.phase = whole.phase AND part.round IS NOT DISTINCT FROM whole.round
-            AND part.feature_set IS NOT DISTINCT FROM whole.feature_set
-        WHERE part.run_id = $1
-        """,
-        [run_id],
+        f"FROM (FROM stored_folds {of_setups}) ANTI JOIN stored_fits USING (fit_id)", setups
     )
-    predicted = reader.rows(
-        "SELECT holdout, phase, round, feature_set FROM stored_predictions WHERE run_id = ?",
-        [run_id],
-    )
-    ranked = reader.rows("SELECT feature_set FROM stored_removals WHERE run_id = ?", [run_id])
+    predicted = reader.rows(f"SELECT fit_id FROM stored_predictions {of_setups}", setups)
+    trials = reader.rows("FROM stored_trials WHERE run_id = ?", [run_id])
+
+    def count(table: str) -> int:
+        query = f"SELECT count(*) AS n FROM {table} WHERE run_id = ?"
+        return reader.rows(query, [run_id])[0]["n"]
+
     return Progress(
         [FitRecord(**row) for row in fits],
         [FoldRecord(**row) for row in folds],
-        {(row["holdout"], row["phase"], row["round"], row["feature_set"]) for row in predicted},
-        {row["feature_set"] for row in ranked},
-        bool(reader.rows("SELECT size FROM stored_survivors WHERE run_id = ?", [run_id])),
+        {row["fit_id"] for row in predicted},
+        [TrialRecord(**row) for row in trials],
+        {table: count(table) for table in ("stored_steps", "stored_removals")},
+        has_survivors=count("stored_survivors") > 0,
     )

@@ -13,7 +13,7 @@ SUMMARIES = {
     "loo_tests": "feature_set",
     "rank_intervals": "feature_set",
     "redundancy": "feature_set, stand_in",
-    "survivor_shares": "survivor_share DESC, mean_rank, feature_set",
+    "survivor_shares": "pooled_survivor_share DESC, mean_rank, feature_set",
 }
 # These have only the former.
 DETAILS = {
@@ -28,8 +28,8 @@ DETAILS = {
 
 
 @dataclass(frozen=True)
-class Fit:
-    """Names one of a run's fits."""
+class FitPlace:
+    """Where in a run's search a fit stands."""
 
     phase: str
     round: int | None = None
@@ -72,7 +72,7 @@ def last_costs(reader: Reader, study: str, dataset: str, sets: int) -> list[Row]
 
 def unconverged_fits(reader: Reader) -> dict[str, int]:
     """By run, with those on the holdout."""
-    query = "SELECT run_id, count(*) AS fits FROM stored_fits WHERE NOT converged GROUP BY run_id"
+    query = "SELECT run_id, count(*) AS fits FROM run_fits WHERE NOT converged GROUP BY run_id"
     return {row["run_id"]: row["fits"] for row in reader.rows(query)}
 
 
@@ -81,7 +81,8 @@ def studies_with_sets(reader: Reader, dataset: str) -> list[str]:
     rows = reader.rows(
         """
         SELECT study FROM runs JOIN stored_studies USING (study) WHERE dataset = ? AND sets > 0
-        GROUP BY study ORDER BY bool_or(strategy = 'subsets'), max(created_at) DESC
+        GROUP BY study
+        ORDER BY bool_and(run_id NOT IN (SELECT run_id FROM stored_removals)), max(created_at) DESC
         """,
         [dataset],
     )
@@ -96,15 +97,23 @@ def run_sets(reader: Reader, run_id: str) -> list[Row]:
     )
 
 
+def run_steps(reader: Reader, run_id: str) -> list[Row]:
+    """The sets that the search dropped and added, in order."""
+    query = (
+        "SELECT round, action, feature_set FROM stored_steps WHERE run_id = ? AND action NOTNULL"
+    )
+    return reader.rows(f"{query} ORDER BY round", [run_id])
+
+
 def changed_instances(
-    reader: Reader, run_id: str, with_set: Fit, without_set: Fit | None
+    reader: Reader, run_id: str, with_set: FitPlace, without_set: FitPlace | None
 ) -> list[Row] | None:
     """The scored instances that just one of two fits gets right, or `None` if one is not stored.
 
     No second fit stands for always predicting the most frequent training label.
     """
     stored = """
-        FROM stored_predictions WHERE run_id = ? AND NOT holdout
+        FROM run_predictions WHERE run_id = ? AND NOT holdout
             AND phase = ? AND round IS NOT DISTINCT FROM ? AND feature_set IS NOT DISTINCT FROM ?
     """
     keys = [[run_id, *vars(fit).values()] for fit in (with_set, without_set or with_set)]

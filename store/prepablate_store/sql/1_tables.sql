@@ -8,7 +8,9 @@ CREATE TABLE stored_studies (
     created_at TIMESTAMPTZ NOT NULL,
     settings VARCHAR NOT NULL,
     versions VARCHAR NOT NULL,
-    summarised BOOLEAN NOT NULL
+    summarised BOOLEAN NOT NULL,
+    series VARCHAR,
+    part VARCHAR
 );
 
 -- Studies share data and runs, which are identified by their content.
@@ -45,13 +47,18 @@ CREATE TABLE stored_instances (
     identifier VARCHAR NOT NULL,
     labels VARCHAR[] NOT NULL,
     instance_group VARCHAR,
-    sentence VARCHAR
+    sentence VARCHAR,
+    details VARCHAR
 );
 
+-- A setup is the data, grouping, folds, learner and metric. Runs with the same one share fits.
 CREATE TABLE stored_runs (
     run_id VARCHAR NOT NULL,
+    setup_id VARCHAR NOT NULL,
     data_id VARCHAR NOT NULL,
     strategy VARCHAR NOT NULL,
+    action VARCHAR,
+    paper_ties BOOLEAN NOT NULL,
     learner VARCHAR NOT NULL,
     metric VARCHAR NOT NULL,
     folds INTEGER,
@@ -72,16 +79,17 @@ CREATE TABLE stored_sets (
     occurrences BIGINT NOT NULL
 );
 
+-- The subset has a 1 or a 0 for each of the setup's non-empty sets, in order of their names.
 CREATE TABLE stored_fits (
-    run_id VARCHAR NOT NULL,
-    holdout BOOLEAN NOT NULL,
-    phase VARCHAR NOT NULL,
-    round INTEGER,
-    feature_set VARCHAR,
+    setup_id VARCHAR NOT NULL,
+    fit_id BIGINT NOT NULL,
+    split VARCHAR NOT NULL,
+    subset VARCHAR,
     correct INTEGER NOT NULL,
     incorrect INTEGER NOT NULL,
     score DOUBLE,
     mean_score DOUBLE,
+    loss DOUBLE,
     distinct_features BIGINT NOT NULL,
     occurrences BIGINT NOT NULL,
     converged BOOLEAN NOT NULL,
@@ -91,14 +99,13 @@ CREATE TABLE stored_fits (
 
 -- Under cross-validation only. A fit's pooled row follows when its last fold is in.
 CREATE TABLE stored_folds (
-    run_id VARCHAR NOT NULL,
-    phase VARCHAR NOT NULL,
-    round INTEGER,
-    feature_set VARCHAR,
+    setup_id VARCHAR NOT NULL,
+    fit_id BIGINT NOT NULL,
     fold INTEGER NOT NULL,
     correct INTEGER NOT NULL,
     incorrect INTEGER NOT NULL,
     mean_score DOUBLE,
+    loss DOUBLE,
     tally DOUBLE[] NOT NULL,
     converged BOOLEAN NOT NULL,
     seconds DOUBLE NOT NULL,
@@ -107,14 +114,37 @@ CREATE TABLE stored_folds (
 
 -- For each scored instance in order, the index from 0 of its predicted label in stored_data.
 CREATE TABLE stored_predictions (
-    run_id VARCHAR NOT NULL,
-    holdout BOOLEAN NOT NULL,
-    phase VARCHAR NOT NULL,
-    round INTEGER,
-    feature_set VARCHAR,
+    setup_id VARCHAR NOT NULL,
+    fit_id BIGINT NOT NULL,
     predicted SMALLINT[] NOT NULL
 );
 
+-- Each place in a search at which it asked for a fit. The fit itself may be yet to come.
+CREATE TABLE stored_trials (
+    run_id VARCHAR NOT NULL,
+    split VARCHAR NOT NULL,
+    phase VARCHAR NOT NULL,
+    round INTEGER,
+    feature_set VARCHAR,
+    action VARCHAR,
+    features INTEGER,
+    predicted BOOLEAN NOT NULL,
+    fit_id BIGINT NOT NULL
+);
+
+-- The trials that a search went on from. A set may be dropped and added any number of times.
+CREATE TABLE stored_steps (
+    run_id VARCHAR NOT NULL,
+    phase VARCHAR NOT NULL,
+    round INTEGER,
+    feature_set VARCHAR,
+    action VARCHAR,
+    sets_used INTEGER NOT NULL,
+    on_path BOOLEAN NOT NULL,
+    fit_id BIGINT NOT NULL
+);
+
+-- Each set's final rank.
 CREATE TABLE stored_removals (
     run_id VARCHAR NOT NULL,
     round INTEGER,

@@ -1,6 +1,21 @@
 -- Only a live engine can say what is running or queued. Readers pass its answer in the
 -- variables running_runs and live_studies, which are NULL in any other connection.
 
+-- These two are for the views below, and the product's own queries. They are no public interface.
+CREATE VIEW run_fits AS
+SELECT t.* EXCLUDE (split, predicted), t.split = 'holdout' AS holdout, f.* EXCLUDE (fit_id, split)
+FROM stored_trials t JOIN stored_fits f USING (fit_id)
+WHERE t.split IN ('selection', 'holdout') AND t.phase <> 'pinned';
+
+CREATE VIEW run_predictions AS
+SELECT run_id, split = 'holdout' AS holdout, phase, round, feature_set, p.predicted
+FROM (
+    SELECT run_id, split, phase, round, feature_set, fit_id FROM stored_trials WHERE predicted
+    UNION SELECT run_id, 'selection', phase, round, feature_set, fit_id FROM stored_steps
+)
+JOIN stored_predictions p USING (fit_id)
+WHERE split IN ('selection', 'holdout');
+
 CREATE VIEW runs AS
 SELECT
     m.study, m.dataset, m.grouping, r.strategy, r.learner, r.metric, m.repeat,
@@ -24,7 +39,7 @@ LEFT JOIN (
     SELECT
         run_id, count(*) AS fits_done, count(*) FILTER (NOT converged) AS fits_not_converged,
         sum(seconds) AS seconds, max(finished_at) AS last_fit_at
-    FROM stored_fits WHERE NOT holdout GROUP BY run_id
+    FROM run_fits WHERE NOT holdout GROUP BY run_id
 ) f USING (run_id)
 LEFT JOIN (
     SELECT run_id, count(*) AS sets FROM stored_sets WHERE NOT pinned GROUP BY run_id
@@ -78,9 +93,9 @@ SELECT
     m.study, m.dataset, m.grouping, f.phase, f.round, f.feature_set, f.correct, f.incorrect,
     f.correct / (f.correct + f.incorrect) AS accuracy,
     f.score, f.mean_score, f.distinct_features, f.occurrences, f.converged, f.seconds,
-    f.finished_at, m.repeat, m.run_id
+    f.finished_at, m.repeat, m.run_id, f.loss, f.fit_id
 FROM stored_study_runs m
-JOIN stored_fits f USING (run_id)
+JOIN run_fits f USING (run_id)
 WHERE NOT f.holdout;
 
 CREATE VIEW holdout_fits AS
@@ -90,16 +105,18 @@ SELECT
     f.correct / (f.correct + f.incorrect) AS holdout_accuracy,
     f.score AS holdout_score, f.converged, m.repeat, m.run_id
 FROM stored_study_runs m
-JOIN stored_fits f USING (run_id)
+JOIN run_fits f USING (run_id)
 WHERE f.holdout;
 
 CREATE VIEW folds AS
 SELECT
-    m.study, m.dataset, m.grouping, f.phase, f.round, f.feature_set, f.fold,
+    m.study, m.dataset, m.grouping, t.phase, t.round, t.feature_set, f.fold,
     f.correct, f.incorrect, f.correct / (f.correct + f.incorrect) AS accuracy,
     f.mean_score, f.converged, f.seconds, f.finished_at, m.repeat, m.run_id
 FROM stored_study_runs m
-JOIN stored_folds f USING (run_id);
+JOIN stored_trials t USING (run_id)
+JOIN stored_folds f USING (fit_id)
+WHERE t.split = 'selection' AND t.phase <> 'pinned';
 
 CREATE VIEW removals AS
 WITH decided AS (
@@ -111,11 +128,11 @@ WITH decided AS (
         f.score, h.score AS holdout_score, m.repeat, m.run_id
     FROM stored_study_runs m
     JOIN stored_removals r USING (run_id)
-    LEFT JOIN (FROM stored_fits WHERE phase = 'round' AND NOT holdout) f
+    LEFT JOIN (FROM run_fits WHERE phase = 'round' AND NOT holdout) f
         USING (run_id, round, feature_set)
-    LEFT JOIN (FROM stored_fits WHERE phase = 'round' AND holdout) h
+    LEFT JOIN (FROM run_fits WHERE phase = 'round' AND holdout) h
         USING (run_id, round, feature_set)
-    LEFT JOIN (FROM stored_fits WHERE phase = 'only' AND NOT holdout) o
+    LEFT JOIN (FROM run_fits WHERE phase = 'only' AND NOT holdout) o
         USING (run_id, feature_set)
 ),
 study_sets AS (
@@ -138,44 +155,54 @@ empty AS (
 )
 FROM decided UNION ALL BY NAME FROM empty;
 
-CREATE VIEW path AS
-WITH steps AS (
-    SELECT
-        run_id, 'reference' AS phase, NULL::INTEGER AS round, NULL::VARCHAR AS feature_set,
-        count(*) FILTER (NOT pinned) AS sets_used
-    FROM stored_sets GROUP BY run_id
-    UNION ALL
-    SELECT
-        run_id, 'round', round, feature_set,
-        CASE strategy WHEN 'forward' THEN rank ELSE rank - 1 END
-    FROM stored_removals JOIN stored_runs USING (run_id)
-    WHERE round IS NOT NULL AND strategy IN ('backward', 'forward')
-)
+CREATE VIEW subsets AS
 SELECT
-    f.study, f.dataset, f.grouping, f.phase, f.round, f.feature_set, s.sets_used,
-    f.correct, f.incorrect, f.accuracy, f.score,
+    m.study, m.dataset, m.grouping, f.phase, f.round, f.feature_set,
+    list_filter(s.sets, lambda name, place: f.subset[place] = '1') AS feature_sets,
+    f.score, m.repeat, m.run_id, f.fit_id
+FROM stored_study_runs m
+JOIN run_fits f USING (run_id)
+JOIN (
+    SELECT run_id, list(feature_set ORDER BY feature_set) AS sets FROM stored_sets GROUP BY run_id
+) s USING (run_id)
+WHERE NOT f.holdout;
+
+CREATE VIEW steps AS
+SELECT
+    m.study, m.dataset, m.grouping, s.round, s.action, s.feature_set, s.sets_used, f.score, f.loss,
+    m.repeat, m.run_id, s.fit_id
+FROM stored_study_runs m
+JOIN stored_steps s USING (run_id)
+JOIN stored_fits f USING (fit_id)
+WHERE s.action IS NOT NULL;
+
+CREATE VIEW path AS
+SELECT
+    m.study, m.dataset, m.grouping, s.phase, s.round, s.feature_set, s.sets_used::BIGINT AS sets_used,
+    f.correct, f.incorrect, f.correct / (f.correct + f.incorrect) AS accuracy, f.score,
     h.correct / (h.correct + h.incorrect) AS holdout_accuracy, h.score AS holdout_score,
-    f.distinct_features, f.repeat, f.run_id
-FROM steps s
-JOIN fits f
-    ON f.run_id = s.run_id AND f.phase = s.phase AND f.round IS NOT DISTINCT FROM s.round
-    AND f.feature_set IS NOT DISTINCT FROM s.feature_set
-LEFT JOIN (FROM stored_fits WHERE holdout) h
-    ON h.run_id = s.run_id AND h.phase = s.phase AND h.round IS NOT DISTINCT FROM s.round;
+    f.distinct_features, m.repeat, m.run_id
+FROM stored_study_runs m
+JOIN stored_steps s USING (run_id)
+JOIN stored_fits f USING (fit_id)
+LEFT JOIN (FROM run_fits WHERE holdout) h
+    ON h.run_id = s.run_id AND h.phase = s.phase AND h.round IS NOT DISTINCT FROM s.round
+    AND h.feature_set IS NOT DISTINCT FROM s.feature_set
+WHERE s.on_path;
 
 CREATE VIEW set_results AS
 SELECT
     k.study, k.dataset, k.grouping, k.repeat, k.feature_set, k.rank, k.decided_by,
     k.decided_by = 'empty' AS empty, r.instances, reference.correct AS reference_correct,
     CASE
-        WHEN r.strategy = 'forward' THEN NULL
+        WHEN r.action = 'add' THEN NULL
         WHEN k.decided_by = 'empty' THEN reference.correct
         ELSE coalesce(loo.correct, r.majority_correct)
     END AS loo_correct,
     coalesce(k.only_correct, r.majority_correct) AS only_correct,
     reference.score AS reference_score,
     CASE
-        WHEN r.strategy = 'forward' THEN NULL
+        WHEN r.action = 'add' THEN NULL
         WHEN k.decided_by = 'empty' THEN reference.score
         ELSE coalesce(loo.score, r.majority_score)
     END AS loo_score,
@@ -186,11 +213,11 @@ FROM removals k
 JOIN stored_runs r USING (run_id)
 SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
 JOIN (
-    SELECT run_id, correct, score FROM stored_fits WHERE phase = 'reference' AND NOT holdout
+    SELECT run_id, correct, score FROM run_fits WHERE phase = 'reference' AND NOT holdout
 ) reference USING (run_id)
-LEFT JOIN (FROM stored_fits WHERE phase = 'round' AND round = 1 AND NOT holdout) loo
+LEFT JOIN (FROM run_fits WHERE action = 'drop' AND round = 1 AND NOT holdout) loo
     USING (run_id, feature_set)
-LEFT JOIN (FROM stored_fits WHERE phase = 'only' AND NOT holdout) alone
+LEFT JOIN (FROM run_fits WHERE phase = 'only' AND NOT holdout) alone
     USING (run_id, feature_set)
 LEFT JOIN stored_sets s USING (run_id, feature_set);
 
@@ -232,7 +259,8 @@ JOIN (
         run_id, data_id, holdout, phase, round, feature_set,
         generate_subscripts(predicted, 1)::INTEGER AS position,
         unnest(list_transform(predicted, lambda label: labels[label + 1])) AS predicted
-    FROM stored_predictions JOIN stored_runs USING (run_id) JOIN stored_data USING (data_id)
+    FROM run_predictions JOIN stored_runs USING (run_id) JOIN stored_data USING (data_id)
+    WHERE phase <> 'pinned'
 ) p USING (run_id)
 JOIN stored_instances i USING (data_id, holdout, position);
 

@@ -112,8 +112,8 @@ SELECT
     weighted_avg(h.score, h.correct + h.incorrect) AS holdout_score
 FROM stored_study_runs m
 JOIN stored_runs r USING (run_id)
-JOIN stored_fits f ON f.run_id = m.run_id AND f.phase = 'reference' AND NOT f.holdout
-LEFT JOIN stored_fits h ON h.run_id = m.run_id AND h.phase = 'reference' AND h.holdout
+JOIN run_fits f ON f.run_id = m.run_id AND f.phase = 'reference' AND NOT f.holdout
+LEFT JOIN run_fits h ON h.run_id = m.run_id AND h.phase = 'reference' AND h.holdout
 WHERE m.run_id IN (SELECT run_id FROM stored_outcomes WHERE status = 'finished')
 GROUP BY m.study, m.grouping, ROLLUP (m.dataset);
 
@@ -128,22 +128,18 @@ WHERE decided_by <> 'last'
 GROUP BY study, grouping, decided_by, ROLLUP (dataset);
 
 CREATE VIEW removal_costs AS
-WITH scores AS (
-    SELECT run_id, phase, coalesce(round, 0) AS round, feature_set, score
-    FROM stored_fits WHERE NOT holdout AND phase IN ('reference', 'round')
-),
-bases AS (
-    SELECT s.run_id, s.round + 1 AS round, s.feature_set AS after_removing, s.score AS base
-    FROM scores s LEFT JOIN stored_removals k USING (run_id, round, feature_set)
-    WHERE s.phase = 'reference' OR k.rank IS NOT NULL
-)
 SELECT
-    m.study, m.dataset, m.grouping, round, s.feature_set, b.base - s.score AS cost, s.score,
-    b.after_removing, m.repeat, run_id
+    m.study, m.dataset, m.grouping, f.round, f.feature_set, b.score - f.score AS cost, f.score,
+    b.after_removing, m.repeat, m.run_id
 FROM stored_study_runs m
-JOIN (SELECT run_id FROM stored_runs WHERE strategy <> 'forward') USING (run_id)
-JOIN scores s USING (run_id)
-JOIN bases b USING (run_id, round);
+JOIN (FROM run_fits WHERE action = 'drop' AND NOT holdout) f USING (run_id)
+ASOF JOIN (
+    SELECT
+        run_id, coalesce(round, 0) AS round, score,
+        CASE action WHEN 'drop' THEN feature_set END AS after_removing
+    FROM stored_steps JOIN stored_fits USING (fit_id)
+    WHERE action IS NOT NULL OR phase = 'reference'
+) b ON b.run_id = f.run_id AND b.round < f.round;
 
 CREATE VIEW rfe_steps AS
 SELECT
@@ -153,9 +149,8 @@ SELECT
     h.correct / (h.correct + h.incorrect) AS holdout_accuracy, h.score AS holdout_score,
     m.repeat, m.run_id
 FROM stored_study_runs m
-JOIN (SELECT run_id FROM stored_runs WHERE strategy = 'rfe') USING (run_id)
-JOIN stored_fits f ON f.run_id = m.run_id AND NOT f.holdout
-LEFT JOIN stored_fits h
+JOIN run_fits f ON f.run_id = m.run_id AND NOT f.holdout AND f.features IS NOT NULL
+LEFT JOIN run_fits h
     ON h.run_id = m.run_id AND h.holdout AND h.round IS NOT DISTINCT FROM f.round
 LEFT JOIN stored_survivors s ON s.run_id = m.run_id;
 
@@ -203,7 +198,8 @@ FROM stored_study_runs m JOIN stored_survivors s USING (run_id);
 
 CREATE VIEW survivor_shares AS
 WITH members AS (
-    SELECT study, dataset, grouping, run_id, data_id, strategy, created_at
+    SELECT study, dataset, grouping, run_id, data_id, created_at,
+        run_id IN (SELECT run_id FROM stored_steps WHERE action = 'drop') AS went_backward
     FROM stored_study_runs
     JOIN stored_runs USING (run_id)
     JOIN stored_studies USING (study)
@@ -212,8 +208,8 @@ WITH members AS (
 -- Of the ablations of the very same data, the newest backward one, or else the newest.
 ablations AS (
     SELECT DISTINCT ON (data_id, grouping) data_id, grouping, study, dataset
-    FROM members WHERE strategy IN ('backward', 'forward', 'loo')
-    ORDER BY strategy <> 'backward', created_at DESC, dataset
+    FROM members SEMI JOIN stored_removals USING (run_id)
+    ORDER BY went_backward DESC, created_at DESC, dataset
 ),
 ranks AS (
     SELECT m.study, m.dataset, a.grouping, k.feature_set, avg(k.rank) AS mean_rank,
@@ -221,7 +217,7 @@ ranks AS (
     FROM members m
     JOIN ablations a USING (data_id)
     JOIN removals k ON (k.study, k.dataset, k.grouping) = (a.study, a.dataset, a.grouping)
-    WHERE m.strategy = 'rfe'
+    WHERE m.run_id IN (SELECT run_id FROM stored_survivors)
     GROUP BY m.study, a.grouping, k.feature_set, ROLLUP (m.dataset)
 ),
 counts AS (
@@ -237,11 +233,15 @@ shares AS (
         study, dataset, grouping, feature_set,
         sum(survivors)::BIGINT AS survivors,
         sum(of_survivors) / sum(sum(of_survivors)) OVER whole AS survivor_share,
-        sum(of_features) / sum(sum(of_features)) OVER whole AS feature_share
+        sum(of_features) / sum(sum(of_features)) OVER whole AS feature_share,
+        sum(survivors) / sum(sum(survivors)) OVER whole AS pooled_survivor_share,
+        sum(distinct_features) / sum(sum(distinct_features)) OVER whole AS pooled_feature_share
     FROM counts GROUP BY study, grouping, feature_set, ROLLUP (dataset)
     WINDOW whole AS (PARTITION BY study, dataset, grouping)
 )
-SELECT s.*, r.mean_rank, r.ablation_study
+SELECT
+    s.* EXCLUDE (pooled_survivor_share, pooled_feature_share), r.mean_rank, r.ablation_study,
+    s.pooled_survivor_share, s.pooled_feature_share
 FROM shares s
 LEFT JOIN ranks r
     ON (r.study, r.grouping, r.feature_set) = (s.study, s.grouping, s.feature_set)

@@ -9,7 +9,7 @@ WITH counted AS (
         len(list_filter(p.predicted, lambda label: d.labels[label + 1] <> 'other')) AS guessed,
         (i.actual + guessed - f.incorrect) // 2 AS hits
     FROM fits f
-    JOIN stored_predictions p
+    JOIN run_predictions p
         ON p.run_id = f.run_id AND p.feature_set IS NOT DISTINCT FROM f.feature_set
     JOIN stored_runs r ON r.run_id = f.run_id
     JOIN stored_data d USING (data_id)
@@ -17,7 +17,7 @@ WITH counted AS (
         SELECT data_id, count(*) FILTER (labels[1] <> 'other') AS actual
         FROM stored_instances GROUP BY data_id
     ) i USING (data_id)
-    WHERE f.study IN (SELECT study FROM stored_studies WHERE contains(settings, '"choice": {'))
+    WHERE f.study IN (SELECT study FROM stored_studies WHERE series IS NOT NULL)
 )
 SELECT
     study, dataset, repeat, feature_set, instances, accuracy,
@@ -26,26 +26,23 @@ SELECT
 FROM counted;
 
 CREATE VIEW choice_cases AS
-WITH parsed AS (
+WITH cases AS (
     SELECT
-        study, dataset, sentence, predicted,
-        regexp_extract(
-            identifier, '^(.*) original=(.*) written=(.*) trigram=(.*)$',
-            ['identifier', 'original', 'written', 'trigram']
-        ) AS parts,
-        replace(dataset, '-without-infinitives', '') AS target
-    FROM predictions
-    WHERE study IN (SELECT study FROM stored_studies WHERE contains(settings, '"choice": {'))
-        AND ends_with(study, '-errors')
+        p.study, p.dataset, p.sentence, p.predicted,
+        coalesce(details ->> 'identifier', p.identifier) AS identifier,
+        details ->> 'target' AS target, details ->> 'trigram' AS trigram,
+        details ->> 'original' AS original, details ->> 'written' AS written
+    FROM predictions p
+    JOIN stored_runs USING (run_id)
+    JOIN stored_instances USING (data_id, holdout, position)
+    WHERE p.study IN (SELECT study FROM stored_studies WHERE series IS NOT NULL)
+        AND details IS NOT NULL
 )
 SELECT
-    study, dataset, parts.identifier AS identifier, sentence,
-    parts.original AS original, parts.written AS written,
-    parts.original <> parts.written AS is_error,
-    (predicted = target) <> (parts.written = target) AS flagged,
-    parts.trigram AS trigram,
-    (parts.trigram = target) <> (parts.written = target) AS trigram_flagged
-FROM parsed;
+    study, dataset, identifier, sentence, original, written, original <> written AS is_error,
+    (predicted = target) <> (written = target) AS flagged,
+    trigram, (trigram = target) <> (written = target) AS trigram_flagged
+FROM cases;
 
 CREATE VIEW choice_detection AS
 SELECT

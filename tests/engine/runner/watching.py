@@ -7,8 +7,6 @@ import psutil
 from commands import rows
 from prepablate_store.errors import NoStoreError
 
-FIT_KEY = "run_id, holdout, phase, round, feature_set"
-
 
 def stored_fits(store):
     try:
@@ -19,9 +17,11 @@ def stored_fits(store):
 
 def assert_nothing_twice(store):
     keys = {
-        "stored_fits": FIT_KEY,
-        "stored_predictions": FIT_KEY,
-        "stored_folds": "run_id, phase, round, feature_set, fold",
+        "stored_fits": "fit_id",
+        "stored_predictions": "fit_id",
+        "stored_folds": "fit_id, fold",
+        "stored_trials": "run_id, split, phase, round, feature_set",
+        "stored_steps": "run_id, round, feature_set",
         "stored_removals": "run_id, feature_set",
         "stored_outcomes": "run_id",
         "stored_survivors": "run_id",

@@ -35,5 +35,15 @@ from prepablate_engine.search.rules import Candidate, Decision, choose
 )
 def test_the_first_rule_that_leaves_one_candidate_decides(candidates, removed, added):
     candidates = [Candidate(*candidate) for candidate in candidates]
-    assert choose(candidates) == removed
-    assert choose(candidates, forward=True) == added
+    assert choose(candidates, adding=False, paper=True) == removed
+    assert choose(candidates, adding=True, paper=True) == added
+
+
+@pytest.mark.parametrize("scale", [1, 1e-6])
+@pytest.mark.parametrize("adding", [False, True])
+def test_away_from_the_papers_data_the_lower_loss_wins_a_tie_at_any_scale(scale, adding):
+    candidates = [
+        Candidate("a", 0.5, 0.4, 0.9 * scale, loss=1 - 0.01 * scale),
+        Candidate("b", 0.5, 0.6, scale, loss=1 - 0.02 * scale),
+    ]
+    assert choose(candidates, adding=adding, paper=False) == Decision("b", "loss", ["a"])

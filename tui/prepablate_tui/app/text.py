@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from textual.content import Content
 
+from prepablate_engine.metrics import metric_named
 from prepablate_engine.wording import duration
 from prepablate_tui.reports.model import CHANGE, SCORE
-from prepablate_tui.reports.scope import METRIC_NAMES
 from prepablate_tui.rows import cell_text
 from prepablate_tui.terminal import printable
 
@@ -75,7 +75,7 @@ def change(value: float | None) -> Content:
 
 
 def metric_name(metric: str) -> str:
-    return METRIC_NAMES.get(metric, metric)
+    return metric_named(metric).title
 
 
 def age(moment: datetime) -> str:

@@ -96,7 +96,12 @@ def _overall(scope: Scope, rows: Sequence[Row]) -> list[str]:
             fmean([row[key] for row in held], weights)
             for key in ("holdout_score", "reference_holdout_score")
         )
-        note += f" Pooled holdout {scope.measure}: {reduced:.4f}, against {full:.4f} with all sets."
+        datasets = {row["dataset"] for row in held}
+        note += (
+            f" On the {sum(instances[name] for name in datasets):,} holdout instances of these "
+            f"{len(datasets):,} datasets, {scope.measure} is {reduced:.4f}, against {full:.4f} "
+            "with all sets."
+        )
     return [note]
 
 
@@ -118,7 +123,7 @@ def _doubts(rows: Sequence[Row]) -> list[str]:
 
 def curve_section(scope: Scope, grouping: str) -> Section:
     columns = [Column("size", "Sets", COUNT), *score_columns(scope)]
-    rows = scope.rows("curves", grouping) if scope.method.strategy != "loo" else []
+    rows = scope.rows("curves", grouping) if scope.strategy.has_path else []
     title = f"The path by {grouping}" + ", pooled over datasets" * (
         len(scope.finished_datasets) > 1
     )
@@ -139,7 +144,7 @@ def path_section(scope: Scope, grouping: str) -> Section:
     columns = [
         *run_columns(scope),
         Column("round", "Round", COUNT),
-        Column("feature_set", "Added" if scope.method.strategy == "forward" else "Removed"),
+        Column("feature_set", "Added" if scope.strategy.action == "add" else "Removed"),
         Column("sets_used", "Sets", COUNT),
         *score_columns(scope),
         Column("decided_by", "Decided by"),
@@ -162,7 +167,7 @@ def ranks_section(scope: Scope, grouping: str) -> Section:
 def costs_section(scope: Scope, grouping: str) -> Section:
     """Only for one dataset."""
     rows = []
-    if len(datasets := scope.finished_datasets) == 1 and scope.method.strategy == "backward":
+    if len(datasets := scope.finished_datasets) == 1 and scope.strategy.has_path:
         costs = last_costs(scope.reader, scope.study.study, datasets[0], LAST_SETS)
         rows = [row for row in costs if row["grouping"] == grouping]
     columns = [

@@ -23,7 +23,7 @@ ABOUT: dict[str, Builder] = {
     "datasets": coverage.dataset_sections,
     "settings": coverage.settings_sections,
 }
-ABLATION: dict[str, Builder] = {
+OF_SETS: dict[str, Builder] = {
     "ranking": _by_grouping(ranking.ranking_section),
     "redundancy": _by_grouping(ablation.redundancy_section),
     "recommendation": _by_grouping(ablation.recommendation_section),
@@ -32,14 +32,12 @@ ABLATION: dict[str, Builder] = {
     "ranks": _by_grouping(ablation.ranks_section),
     "costs": _by_grouping(ablation.costs_section),
 }
-ELIMINATION: dict[str, Builder] = {
+OF_SINGLE_FEATURES: dict[str, Builder] = {
     "curve": elimination.curve_sections,
     "recommendation": elimination.best_size_sections,
     "shares": elimination.share_sections,
     "survivors": elimination.survivor_sections,
 }
-MAIN_TABLES = 3
-"""The first so many of each strategy's."""
 
 
 def build_report(
@@ -70,7 +68,7 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
     builders = own | ABOUT
     for key in tables:
         require_known(key, [*builders, ALL], "table", f"The study {scope.study.study!r}")
-    main = list(own)[: None if scope.study.strategy == "subsets" else MAIN_TABLES]
+    main = [key for key in own if key not in scope.strategy.more_tables]
     keys = list(builders) if ALL in tables else list(dict.fromkeys(tables)) or main
     sections = [section for key in keys for section in builders[key](scope)]
     # A table that was asked for by name says that it is empty.
@@ -93,7 +91,9 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
 def _builders(scope: Scope) -> dict[str, Builder]:
     if choice.is_part_of_series(scope):
         return choice.builders(scope)
-    return {"rfe": ELIMINATION, "subsets": {}}.get(scope.study.strategy, ABLATION)
+    strategy = scope.strategy
+    builders = OF_SINGLE_FEATURES if strategy.on_single_features else OF_SETS
+    return {key: builders[key] for key in (*strategy.tables, *strategy.more_tables)}
 
 
 def abridged(report: Report) -> Report:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from prepablate_engine.runner.following import run_name
-from prepablate_engine.settings import RANKING_STRATEGIES
 from prepablate_engine.wording import counted, listed
 from prepablate_store.reads.results import unconverged_fits
 from prepablate_store.reads.studies import LIVE
@@ -15,13 +14,6 @@ from prepablate_tui.reports.model import COUNT, NAMES, Column, Section
 from prepablate_tui.reports.scope import Scope
 
 MOST_REASONS = 3
-STRATEGY_NAMES = {
-    "backward": "Backward ablation",
-    "forward": "Forward selection",
-    "loo": "Leave-one-out ablation",
-    "rfe": "Recursive feature elimination",
-    "subsets": "Listed subsets",
-}
 DATASET_COLUMNS = [
     Column("dataset", "Dataset"),
     Column("train_instances", "Training", COUNT),
@@ -49,9 +41,10 @@ def _method(scope: Scope) -> str:
     scoring = f"in {method.cv}-fold cross-validation" if method.cv else "on evaluation files"
     if method.repeats > 1:
         scoring += f", repeated {method.repeats} times"
+    weights = " and balanced class weights" if method.class_weight == "balanced" else ""
     pinned = f" Pinned, and so in every fit: {listed(method.keep)}." if method.keep else ""
     return (
-        f"{STRATEGY_NAMES[method.strategy]} with the learner {scope.runs[0].learner}, "
+        f"{scope.strategy.title} with the learner {scope.runs[0].learner}{weights}, "
         f"scored by {scope.measure} {scoring}.{pinned}"
     )
 
@@ -67,7 +60,7 @@ def _unfinished(scope: Scope) -> Iterator[str]:
         f"fits). The report covers {finished:,} of {counted(len(scope.runs), 'run')}"
         + (f", and not {listed([run_name(run) for run in open_runs], 6)}." if open_runs else ".")
     )
-    if study.strategy in RANKING_STRATEGIES:
+    if scope.strategy.ranks_sets:
         yield "Intervals, tests, stand-ins and recommendations come when the study has ended."
 
 

@@ -35,7 +35,11 @@ def _share_section(scope: Scope, grouping: str) -> Section:
         Column("feature_share", "Share of all features", SHARE),
         Column("mean_rank", "Ablation rank", DECIMAL),
     ]
-    rows = scope.rows("survivor_shares", grouping)
+    # The counts beside them are pooled, so the shares are too.
+    rows = [
+        row | {key: row[f"pooled_{key}"] for key in ("survivor_share", "feature_share")}
+        for row in scope.rows("survivor_shares", grouping)
+    ]
     note = "For ablation ranks beside these, give `prepablate run` the same inputs and store."
     if studies := sorted({row["ablation_study"] for row in rows} - {None}):
         note = f"The ablation ranks are from the study {', '.join(studies)}."

@@ -1,17 +1,19 @@
 """One set of one dataset, close up."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 
 from prepablate_engine.analysis.values import TellingValues, telling_values
 from prepablate_engine.consent import UnaskedCodeError, settings_from_store
 from prepablate_engine.planning.resumption import replan
+from prepablate_engine.search import strategy_named
 from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader
 from prepablate_store.reads import results
 from prepablate_store.reads.progress import Member, study_members
-from prepablate_store.reads.results import Fit
+from prepablate_store.reads.results import FitPlace
 from prepablate_store.reads.studies import Run, find_study
 from prepablate_store.store import Store
 from prepablate_tui.reports.model import CHANGE, COUNT, DECIMAL, NAMES, Column, Report, Row, Section
@@ -100,9 +102,7 @@ def _read(reader: Reader, dataset: str, name: str, study: str | None, by: str | 
     notes = [_standing(scope, run, sets[run][name]) for run in runs]
     if len(runs) > 1:
         notes.append("Several groupings have a set of this name. To see one, give --by.")
-    sections = {
-        run.grouping: list(_instance_sections(reader, run, name, sets[run])) for run in runs
-    }
+    sections = {run.grouping: list(_instance_sections(reader, run, name)) for run in runs}
     return Stored(scope.study.study, members, notes, sections)
 
 
@@ -153,29 +153,28 @@ def _standing(scope: Scope, run: Run, entry: Row) -> str:
 
 
 def _comparisons(
-    run: Run, name: str, sets: Mapping[str, Row]
-) -> Iterator[tuple[str, Fit, Fit | None]]:
+    reader: Reader, run: Run, name: str
+) -> Iterator[tuple[str, FitPlace, FitPlace | None]]:
     """Pairs of stored fits that differ by the set: in words, with it, and without it."""
-    forward = run.strategy == "forward"
-    if not forward:
-        yield "beside all other sets", Fit("reference"), Fit("round", 1, name)
+    if strategy_named(run.strategy).action != "add":
+        yield "beside all other sets", FitPlace("reference"), FitPlace("round", 1, name)
     # Beside all others a set seldom matters, so there is also a comparison among fewer.
-    number = sets[name]["round"]
-    if run.strategy != "loo" and number and number > 1:
-        [earlier] = [other for other, entry in sets.items() if entry["round"] == number - 1]
-        before, after = Fit("round", number - 1, earlier), Fit("round", number, name)
-        if forward:
-            yield f"when it was added, in round {number}", after, before
-        else:
-            yield f"just before its removal in round {number}", before, after
-    else:
-        yield "alone, against the most frequent label", Fit("only", None, name), None
+    steps = results.run_steps(reader, run.run_id)
+    for earlier, step in reversed(list(pairwise(steps))):
+        if step["feature_set"] == name:
+            before, after = (
+                FitPlace("round", s["round"], s["feature_set"]) for s in (earlier, step)
+            )
+            if step["action"] == "add":
+                yield f"when it was added, in round {step['round']}", after, before
+            else:
+                yield f"just before its removal in round {step['round']}", before, after
+            return
+    yield "alone, against the most frequent label", FitPlace("only", None, name), None
 
 
-def _instance_sections(
-    reader: Reader, run: Run, name: str, sets: Mapping[str, Row]
-) -> Iterator[Section]:
-    for words, with_set, without_set in _comparisons(run, name, sets):
+def _instance_sections(reader: Reader, run: Run, name: str) -> Iterator[Section]:
+    for words, with_set, without_set in _comparisons(reader, run, name):
         changed = results.changed_instances(reader, run.run_id, with_set, without_set)
         if changed is None:
             continue

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from prepablate_engine.metrics import metric_named
 from prepablate_engine.wording import counted
 from prepablate_tui.reports.model import (
     CHANGE,
@@ -21,7 +22,12 @@ from prepablate_tui.reports.model import (
 from prepablate_tui.reports.scope import Scope
 
 FEW_DATASETS = 10
-RULE_NAMES = {"only_accuracy": "the only fit", "mean_score": "mean score", "name": "name alone"}
+RULE_NAMES = {
+    "only_accuracy": "the only fit",
+    "mean_score": "mean score",
+    "loss": "held-out loss",
+    "name": "name alone",
+}
 
 ACCURACY_COLUMNS = [
     Column("loo", "LOO", SCORE, detail=3),
@@ -104,17 +110,17 @@ def _columns(scope: Scope) -> tuple[list[Column], list[Column]]:
 
 
 def _tests_another(scope: Scope) -> bool:
-    return scope.method.metric in ("f1_macro", "roc_auc")
+    return not metric_named(str(scope.method.metric)).sums_hits
 
 
 def ranking_legend(scope: Scope) -> list[str]:
     """How to read the rankings of all groupings."""
     measure = f"selection {scope.measure}"
-    legend = (
-        f"Rank 1 is the set needed most. LOO is the {measure} without the set, OO with it alone."
-    )
-    if scope.method.strategy == "forward":
-        legend = f"Rank 1 is the set added first. OO is the {measure} with the set alone."
+    legend = f"Rank 1 is {scope.strategy.first_rank}. "
+    if scope.strategy.action == "drop":
+        legend += f"LOO is the {measure} without the set, OO with it alone."
+    else:
+        legend += f"OO is the {measure} with the set alone."
     if tests := scope.rows("loo_tests"):
         change = "the change in balanced accuracy" if _tests_another(scope) else "the LOO change"
         units = " by group" if tests[0]["by_group"] else ""
@@ -128,10 +134,15 @@ def ranking_legend(scope: Scope) -> list[str]:
 def _baseline(scope: Scope, grouping: str) -> Iterator[str]:
     for row in scope.rows("baselines", grouping):
         yield baseline_note(scope, row, "All sets")
+        # A dataset that is too small to study would be right for free, with any classifier or none.
+        least = max(scope.method.min_instances, 2)
+        studied = {d["dataset"] for d in scope.rows("datasets") if d["train_instances"] >= least}
         one_label = {
             run.dataset: run
             for run in scope.runs
-            if (run.grouping, run.reason) == (grouping, "one training label") and run.instances
+            if (run.grouping, run.reason) == (grouping, "one training label")
+            and run.instances
+            and run.dataset in studied
         }
         if one_label:
             correct = sum(run.majority_correct for run in one_label.values())
@@ -160,7 +171,7 @@ def baseline_note(scope: Scope, row: Row, subject: str) -> str:
 
 def _rules(scope: Scope, grouping: str) -> Iterator[str]:
     if rules := scope.rows("deciding_rules", grouping):
-        steps = "addition" if scope.method.strategy == "forward" else "removal"
+        steps = scope.strategy.decision
         shares = ", ".join(
             f"{RULE_NAMES.get(rule['decided_by'], scope.measure)} {rule['share']:.0%}"
             for rule in rules

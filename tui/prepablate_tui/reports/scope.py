@@ -5,18 +5,15 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Self
 
+from prepablate_engine.metrics import metric_named
+from prepablate_engine.search import strategy_named
+from prepablate_engine.search.strategy import Strategy
 from prepablate_engine.settings import Method, Request
 from prepablate_engine.wording import listed
 from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader, Row
 from prepablate_store.reads import results
 from prepablate_store.reads.studies import Run, Study, find_study, list_runs
-
-METRIC_NAMES = {
-    "balanced_accuracy": "balanced accuracy",
-    "f1_macro": "macro F1",
-    "roc_auc": "ROC AUC",
-}
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Scope:
         if dataset is not None:
             require_known(dataset, {run.dataset for run in runs}, "dataset", owner)
             runs = [run for run in runs if run.dataset == dataset]
-        if study.strategy == "rfe":
+        if strategy_named(study.strategy).on_single_features:
             # Its runs are of single features, and only their survivors are grouped.
             shares = results.view_rows(reader, "survivor_shares", study.study, dataset)
             sizes = [row["grouping"] for row in shares]
@@ -73,7 +70,11 @@ class Scope:
     @property
     def measure(self) -> str:
         """The study's metric, in words."""
-        return METRIC_NAMES.get(str(self.method.metric), "accuracy")
+        return metric_named(str(self.method.metric)).title
+
+    @property
+    def strategy(self) -> Strategy:
+        return strategy_named(self.study.strategy)
 
 
 def require_known(name: str, known: Collection[str], noun: str, owner: str) -> None:

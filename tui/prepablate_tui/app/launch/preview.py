@@ -46,7 +46,7 @@ def preview(request: Request, spell: Callable[[str], str]) -> Preview:
                 len(data.holdout),
                 len(data.whole.labels),
                 sum(data.dataset.dropped.values()),
-                {run.grouping_name: len(run.ranked) for run in runs},
+                {run.grouping_name: len(run.space.ranked) for run in runs},
                 sum(run.fits_total for run in runs),
                 all(run.skip_reason for run in runs),
             )

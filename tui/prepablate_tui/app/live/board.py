@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from prepablate_engine.search import strategy_named
 from prepablate_engine.search.rules import Candidate, Decision, choose
-from prepablate_engine.settings import RANKING_STRATEGIES
+from prepablate_engine.search.strategy import Strategy
 from prepablate_store.reader import Reader
-from prepablate_store.reads.live import FeatureSet, Fit, RunDetail, Step, run_detail
+from prepablate_store.reads.live import FeatureSet, FitScores, RunDetail, Step, run_detail
 from prepablate_store.reads.studies import Run, delays, list_runs
 
 RunKey = tuple[str, str, int]
@@ -21,7 +22,7 @@ class Contender:
     """A set that is still in play, with what is known of it so far."""
 
     set: FeatureSet
-    fit: Fit | None
+    fit: FitScores | None
     only_score: float | None
 
     @property
@@ -41,16 +42,22 @@ class Board:
     delays: list[str]
 
     @property
-    def ranks_sets(self) -> bool:
-        return self.run.strategy in RANKING_STRATEGIES
+    def strategy(self) -> Strategy:
+        return strategy_named(self.run.strategy)
 
     @property
-    def forward(self) -> bool:
-        return self.run.strategy == "forward"
+    def ranks_sets(self) -> bool:
+        return self.strategy.ranks_sets
+
+    @property
+    def adding(self) -> bool:
+        """Whether the round that is shown adds a set, and does not drop one."""
+        actions = (fit.action for fit in self.detail.fits if fit.action)
+        return next(actions, self.strategy.action) == "add"
 
     @property
     def rounds(self) -> int:
-        return 1 if self.run.strategy == "loo" else max(self.run.sets - 1, 1)
+        return max(self.strategy.rounds(self.run.sets), self.detail.latest_round)
 
     @cached_property
     def reference(self) -> float | None:
@@ -59,7 +66,7 @@ class Board:
     def change(self, score: float | None) -> float | None:
         return None if score is None or self.reference is None else score - self.reference
 
-    def fits_by_set(self, phase: str) -> dict[str | None, Fit]:
+    def fits_by_set(self, phase: str) -> dict[str | None, FitScores]:
         return {fit.feature_set: fit for fit in self.detail.fits if fit.phase == phase}
 
     @cached_property
@@ -78,7 +85,7 @@ class Board:
         gone = {r.feature_set for r in detail.removals if r.round and r.round < detail.round}
         fits = self.fits_by_set("round")
         only = {name: fit.score for name, fit in self.fits_by_set("only").items()}
-        mirror = -1 if self.forward else 1
+        mirror = -1 if self.adding else 1
         return sorted(
             (
                 Contender(each, fits.get(each.feature_set), only.get(each.feature_set))
@@ -99,11 +106,12 @@ class Board:
         """What the rules make of the round's fits so far. With all of them in, it is final."""
         only = self.fits_by_set("only")
         candidates = [
-            Candidate(name, fit.score, only[name].score or 0, fit.mean_score)
+            Candidate(name, fit.score, only[name].score or 0, fit.mean_score, fit.loss)
             for name, fit in self.fits_by_set("round").items()
             if name is not None and name in only and fit.score is not None
         ]
-        return choose(candidates, forward=self.forward) if candidates else None
+        paper = self.detail.paper_ties
+        return choose(candidates, adding=self.adding, paper=paper) if candidates else None
 
     @property
     def decided(self) -> bool:

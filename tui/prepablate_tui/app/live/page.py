@@ -10,7 +10,7 @@ from textual.geometry import clamp
 from textual.widgets import Static
 
 from prepablate_engine.runner.pace import Pace
-from prepablate_engine.settings import RANKING_STRATEGIES
+from prepablate_engine.search import RANKING_STRATEGIES
 from prepablate_tui.app.live.board import Board, Watch, run_key
 from prepablate_tui.app.live.headlines import run_headline, study_headline
 from prepablate_tui.app.live.panes import (
@@ -31,7 +31,8 @@ Each round fits the classifier once without each remaining set, and removes the 
 missed least. The last one left has rank 1.
 
 The first rule that leaves one candidate decides: the best [b]accuracy[/] without it, the worst \
-[b]only accuracy[/], the lowest [b]mean score[/], the first [b]name[/].
+[b]only accuracy[/], the lowest [b]mean score[/], the first [b]name[/]. On data other than \
+the paper's, the lowest held-out [b]loss[/] comes second, and there is no mean score.
 
 [b]Selection accuracy[/] is measured on the instances that choose the removals, so it flatters. \
 Only a holdout says how a reduced model will do. The study's bar and its time left weight each \
@@ -114,14 +115,15 @@ fit by the size of its dataset.
         self.write("#study-line", study_headline(study, board, self._pace, self.size.width))
         self.write("#run-line", run_headline(board, self.size.width))
         self.set_class(not board.ranks_sets, "-unranked")
-        self.set_class(board.run.strategy == "subsets", "-subsets")
+        has_plot = board.ranks_sets or board.strategy.has_path
+        self.set_class(not has_plot, "-subsets")
         self._runs.draw(board, following=watch.following)
         if board.ranks_sets:
             self._candidates.draw(board)
             self._removals.draw(board)
         else:
             self._steps.draw(board)
-        if board.run.strategy != "subsets":
+        if has_plot:
             self._path.draw(board)
 
     @on(Table.Moved, "#runs")

@@ -85,15 +85,18 @@ class CandidatesPane(Table[Contender]):
                 contender.score
             )
 
-        def mean_score(contender: Contender) -> Content:
-            return text.score(contender.fit.mean_score if contender.fit else None, MUTED)
+        paper = board.detail.paper_ties
+
+        def tie_breaker(contender: Contender) -> Content:
+            fit = contender.fit
+            return text.score((fit.mean_score if paper else fit.loss) if fit else None, MUTED)
 
         columns: list[Column[Contender]] = [
             Column("  Set", name, order=lambda c: c.name, elastic=True),
-            Column("With" if board.forward else "Without", score, True, lambda c: c.score),
+            Column("With" if board.adding else "Without", score, True, lambda c: c.score),
             Column("Change", lambda c: text.change(board.change(c.score)), True, lambda c: c.score),
             Column("Only", lambda c: text.score(c.only_score), True, lambda c: c.only_score),
-            Column("Mean score", mean_score, right=True, spare=4),
+            Column("Mean score" if paper else "Loss", tie_breaker, right=True, spare=4),
             Column(
                 "Size",
                 lambda c: f"{c.set.distinct_features:,}",
@@ -112,8 +115,7 @@ class CandidatesPane(Table[Contender]):
 def _verdict(board: Board) -> Content | None:
     if (decision := board.decision) is None:
         return None
-    verbs = ("was added", "would be added now") if board.forward else ("went", "would go now")
-    verb = "ranks last" if board.run.strategy == "loo" else verbs[not board.decided]
+    verb = board.strategy.outcome[board.decided]
     rule = rule_name(decision.decided_by, board.run.metric)
     return line(f"{decision.feature_set} {verb}, by {rule}", "$accent")
 
@@ -127,7 +129,7 @@ class RemovalsPane(Table[Removal]):
         fits = board.fits_by_set("round")
 
         def selection(removal: Removal) -> Content:
-            known = fits if board.run.strategy == "loo" else board.steps
+            known = board.steps if board.strategy.has_path else fits
             step = known.get(removal.feature_set)
             return text.score(step.score if step else None)
 
@@ -155,8 +157,7 @@ class RemovalsPane(Table[Removal]):
             *_names(board),
         ]
         self.show(columns, board.detail.removals, "Nothing is ranked yet.")
-        titles = {"backward": "Removals", "forward": "Additions", "loo": "Ranks"}
-        self.border_title = titles[board.run.strategy]
+        self.border_title = f"{board.strategy.decision.capitalize()}s"
         self.border_subtitle = f"{len(board.detail.removals)} of {counted(board.run.sets, 'set')}"
 
 
@@ -168,7 +169,7 @@ class StepsPane(Table[Step]):
 
     def draw(self, board: Board) -> None:
         run, steps = board.run, board.detail.steps
-        rfe = run.strategy == "rfe"
+        rfe = board.strategy.on_single_features
 
         def name(step: Step) -> str:
             return str(step.round or 0) if rfe else step.feature_set or "all sets"
@@ -195,16 +196,16 @@ class PathPane(Plot):
         super().__init__("path")
 
     def draw(self, board: Board) -> None:
-        strategy, metric = board.run.strategy, text.metric_name(board.run.metric)
-        across = {"backward": "sets left", "forward": "sets used", "rfe": "features"}
-        self.border_title = line(f"Selection {metric} by {across.get(strategy, 'rank')}")
-        self.show(_loo_chart(board) if strategy == "loo" else _path_chart(board))
+        metric = text.metric_name(board.run.metric)
+        self.border_title = line(f"Selection {metric} by {board.strategy.plotted_by}")
+        self.show(_path_chart(board) if board.strategy.has_path else _loo_chart(board))
 
 
 def _path_chart(board: Board) -> Chart:
-    rfe, sets = board.run.strategy == "rfe", board.run.sets
+    rfe, sets = board.strategy.on_single_features, board.run.sets
     steps = sorted(board.detail.steps, key=lambda step: step.size)
-    if board.forward and board.run.status != "finished":
+    forward = board.strategy.action == "add"
+    if forward and board.run.status != "finished":
         steps = [step for step in steps if step.round]
 
     def x(step: Step) -> float:
@@ -222,7 +223,7 @@ def _path_chart(board: Board) -> Chart:
     opened = (
         (x(s), s.score) for s in steps if s.round == board.detail.round and s.score is not None
     )
-    left, right = (1, sets) if board.forward else (sets, 1)
+    left, right = (1, sets) if forward else (sets, 1)
     return Chart(left, right, series, board.reference, next(opened, None))
 
 

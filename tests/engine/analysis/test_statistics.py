@@ -12,7 +12,7 @@ from prepablate_engine.analysis.changes import Changes, loo_tests
 from prepablate_engine.analysis.instances import Sample
 from prepablate_engine.analysis.ranks import bootstrap_interval, friedman_p, kendall_w
 from prepablate_engine.analysis.significance import holm, sign_flip_p
-from prepablate_engine.analysis.table import Table
+from prepablate_engine.analysis.together import RankedTogether
 
 
 @pytest.mark.parametrize(("up", "down"), [(0, 1), (5, 0), (3, 3), (2, 9), (400, 470)])
@@ -78,7 +78,7 @@ def test_standard_errors_match_the_jackknife_over_groups(metric, group_size):
     left_out = [SCORERS[metric](np.delete(truth, k), np.delete(predicted, k)) for k in range(120)]
     # Copies of an instance within its group add no knowledge.
     units = np.repeat(np.arange(120), group_size)
-    sample = Sample(truth[None, units], units, metric)
+    sample = Sample(truth[units, None], units, metric)
     error = sample.standard_error(predicted[units], SCORERS[metric](truth, predicted))
     assert error == pytest.approx(np.std(left_out) * 119**0.5, rel=0.04)
 
@@ -87,7 +87,7 @@ def test_the_standard_error_of_auc_matches_its_spread_over_samples():
     truth = np.repeat([0, 1], [140, 60])
     values = np.random.default_rng(0).normal(size=(1000, 200)) + truth
     areas = stats.mannwhitneyu(values[:, 140:], values[:, :140], axis=1).statistic / (140 * 60)
-    error = Sample(truth[None], np.arange(200), "roc_auc").standard_error(truth, areas.mean())
+    error = Sample(truth[:, None], np.arange(200), "roc_auc").standard_error(truth, areas.mean())
     assert error == pytest.approx(areas.std(), rel=0.1)
 
 
@@ -102,7 +102,7 @@ def paired_tests(sample, predictions_of_repeats, folds):
         Changes.of(sample, reference, dict(zip(sets, without, strict=True)))
         for reference, *without in predictions_of_repeats
     ]
-    return loo_tests(Table("study", None, runs), changes)
+    return loo_tests(RankedTogether("study", None, runs), changes)
 
 
 def cross_validated_least_squares(values, labels, sets, draw):
@@ -119,7 +119,7 @@ def cross_validated_least_squares(values, labels, sets, draw):
 @pytest.mark.parametrize("repeats", [1, 3])
 def test_cross_validated_noise_raises_no_more_false_alarms_than_it_may(repeats):
     draw, labels = np.random.default_rng(0), np.resize([0, 1], 300)
-    sample = Sample(labels[None], np.arange(300), "accuracy")
+    sample = Sample(labels[:, None], np.arange(300), "accuracy")
     alarms = []
     for _ in range(250):
         values = draw.normal(size=(300, 12))
@@ -131,7 +131,7 @@ def test_cross_validated_noise_raises_no_more_false_alarms_than_it_may(repeats):
 @pytest.mark.parametrize(("units", "group_size"), [(15, 1), (15, 8), (300, 1)])
 def test_on_evaluation_instances_tests_and_intervals_keep_their_level(units, group_size):
     draw, unit = np.random.default_rng(0), np.repeat(np.arange(units), group_size)
-    sample = Sample(np.zeros((1, len(unit)), dtype=np.int16), unit, "accuracy")
+    sample = Sample(np.zeros((len(unit), 1), dtype=np.int16), unit, "accuracy")
     results = [
         paired_tests(sample, [(draw.random((4, units)) < 0.3)[:, unit]], folds=None)
         for _ in range(300)

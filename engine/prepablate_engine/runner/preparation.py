@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from prepablate_engine.consent import settings_from_store, settings_from_user
-from prepablate_engine.planning.resumption import replan
+from prepablate_engine.planning.resumption import OtherRunsError, replan, with_corrected_method
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan, plan_request
 from prepablate_engine.runner.orders import Order, Resume, Series
@@ -15,7 +15,7 @@ from prepablate_store.store import Store
 
 
 @dataclass(frozen=True)
-class Intake:
+class PlannedOrder:
     new: list[StudyPlan] = field(default_factory=list)
     resumed: dict[str, list[RunPlan]] = field(default_factory=dict)
     """By study, its runs that are yet to finish."""
@@ -26,42 +26,60 @@ class Intake:
     """The user's own code that the new studies load, and may load again when resumed."""
 
     @classmethod
-    def of(cls, plan: StudyPlan) -> "Intake":
+    def of(cls, plan: StudyPlan) -> "PlannedOrder":
         return cls(new=[plan], notes=plan.findings())
 
 
-def prepare(store: Store, order: Order) -> Intake:
+def prepare(store: Store, order: Order) -> PlannedOrder:
     if isinstance(order, Resume):
         return _prepare_resume(store, order)
     with settings_from_user() as code:
         if isinstance(order, Series):
             plans = [plan_request(request) for request in order.requests]
             notes = [f"{plan.request.name}: {note}" for plan in plans for note in plan.findings()]
-            return Intake(plans, notes=notes, code=code)
-        return replace(Intake.of(plan_request(order)), code=code)
+            return PlannedOrder(plans, notes=notes, code=code)
+        return replace(PlannedOrder.of(plan_request(order)), code=code)
 
 
-def _prepare_resume(store: Store, order: Resume) -> Intake:
-    intake = Intake()
+def _prepare_resume(store: Store, order: Resume) -> PlannedOrder:
+    planned = PlannedOrder()
     studies = _studies_to_resume(store, order)
     for study in studies:
         if study.status in (*LIVE, "finished", "skipped"):
-            intake.watched.append(study.study)
-            intake.notes.append(f"The study {study.study!r} is already {study.status}.")
+            planned.watched.append(study.study)
+            planned.notes.append(f"The study {study.study!r} is already {study.status}.")
             continue
         try:
-            runs = intake.resumed[study.study] = _unfinished_runs(store, study.study, order)
+            with settings_from_store(store, study.study, allow_code=order.allow_code):
+                _plan_rest(store, study, planned)
         except UserError as error:
             if len(studies) == 1:
                 raise
-            intake.watched.append(study.study)
-            intake.notes.append(str(error))
-        else:
-            intake.notes.append(
-                f"Resuming {study.study!r}: {study.fits_done:,} of {study.fits_total:,} fits are "
-                f"done, {counted(len(runs), 'run')} to go."
-            )
-    return intake
+            planned.watched.append(study.study)
+            planned.notes.append(str(error))
+    return planned
+
+
+def _plan_rest(store: Store, study: Study, planned: PlannedOrder) -> None:
+    members = store.read(lambda reader: study_members(reader, study.study))
+    try:
+        runs = replan(study.study, [each for each in members if each.outcome in (None, "failed")])
+    except OtherRunsError:
+        if not (plan := with_corrected_method(study)):
+            raise
+        planned.new.append(plan)
+        planned.notes.append(
+            f"The study {study.study!r} was begun by an earlier prepablate, whose method has "
+            f"since been corrected (see its changelog). Its {counted(study.fits_done, 'fit')} "
+            f"stay as they are, and it starts again as {plan.request.name!r}."
+        )
+        planned.notes.extend(plan.findings())
+    else:
+        planned.resumed[study.study] = runs
+        planned.notes.append(
+            f"Resuming {study.study!r}: {study.fits_done:,} of {study.fits_total:,} fits are "
+            f"done, {counted(len(runs), 'run')} to go."
+        )
 
 
 def _studies_to_resume(store: Store, order: Resume) -> list[Study]:
@@ -71,10 +89,3 @@ def _studies_to_resume(store: Store, order: Resume) -> list[Study]:
         return [named]
     studies = reversed(store.read(list_studies))
     return [study for study in studies if study.status not in ("finished", "skipped")] or [named]
-
-
-def _unfinished_runs(store: Store, study: str, order: Resume) -> list[RunPlan]:
-    members = store.read(lambda reader: study_members(reader, study))
-    unfinished = [member for member in members if member.outcome in (None, "failed")]
-    with settings_from_store(store, study, allow_code=order.allow_code):
-        return replan(study, unfinished)

@@ -8,7 +8,7 @@ from prepablate_store.reads.evidence import RankedRun
 
 
 @dataclass(frozen=True)
-class Table:
+class RankedTogether:
     study: str
     dataset: str | None
     """`None` for all the datasets together."""
@@ -26,9 +26,9 @@ class Table:
         return sorted({name for run in self.runs for name in run.sets})
 
 
-def tables(study: str, runs: Sequence[RankedRun]) -> Iterator[Table]:
+def tables(study: str, runs: Sequence[RankedRun]) -> Iterator[RankedTogether]:
     """For each grouping: the table of all its datasets, then that of each."""
     for _, of_grouping in groupby(runs, lambda run: run.grouping):
-        yield (whole := Table(study, None, list(of_grouping)))
+        yield (whole := RankedTogether(study, None, list(of_grouping)))
         for dataset, of_dataset in groupby(whole.runs, lambda run: run.dataset):
-            yield Table(study, dataset, list(of_dataset))
+            yield RankedTogether(study, dataset, list(of_dataset))

@@ -1,0 +1,187 @@
+"""Fits that can be made side by side, and the scoring of their folds as they come in."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+
+import numpy as np
+
+from prepablate_engine.learners.base import Kept, Subsets
+from prepablate_engine.learners.scoring import Scored
+from prepablate_engine.metrics.base import Predictions
+from prepablate_engine.planning.setup import Setup
+from prepablate_engine.runner.ledger import Ledger
+from prepablate_engine.search.trials import SELECTION, Trials
+from prepablate_store import records
+from prepablate_store.records import FitRecord, FoldRecord, PredictionRecord, Record
+
+
+class Batch:
+    """Within it, a fit goes by its place among the trials, and a fold by its place in the split."""
+
+    def __init__(self, setup: Setup, ledger: Ledger, wanted: Trials) -> None:
+        self.setup = setup
+        self.wanted = wanted
+        self.split = setup.split(wanted.split)
+        self._ledger = ledger
+        self._ids = ledger.enter(wanted)
+        self._parts: list[dict[int, FoldRecord]] = [{} for _ in self._ids]
+        self._kept: list[list[Kept]] = [[] for _ in self._ids]
+        self._predicted: dict[int, np.ndarray] = {}
+        self.missing: list[list[int]] = [[] for _ in self.split.folds]
+        """For each fold, the fits to make."""
+        # Two trials may be of one subset, which is then fitted once.
+        for fit in {fit_id: fit for fit, fit_id in enumerate(self._ids)}.values():
+            self._find_missing(fit)
+
+    def _find_missing(self, fit: int) -> None:
+        ledger, fit_id = self._ledger, self._ids[fit]
+        if self._owes_predictions(fit_id) and fit_id in ledger.latest_predictions:
+            ledger.commit([self._prediction_record(fit_id)])
+        # A fold's predictions and features are not stored, so a fit that owes them is made again.
+        if not (self._owes_predictions(fit_id) or self._owes_survivors):
+            if fit_id in ledger.fits:
+                return
+            self._parts[fit] = dict(ledger.folds.get(fit_id, {}))
+        for fold, missing in enumerate(self.missing):
+            if fold + 1 not in self._parts[fit]:
+                missing.append(fit)
+
+    def _owes_predictions(self, fit_id: int) -> bool:
+        return self.wanted.keeping == "predictions" and fit_id not in self._ledger.predicted
+
+    @property
+    def _owes_survivors(self) -> bool:
+        return self.wanted.keeping == "features" and not self._ledger.has_survivors
+
+    @cached_property
+    def subsets(self) -> Subsets:
+        trials, base = self.wanted.trials, self.wanted.base
+        sizes = [trial.features for trial in trials if trial.features is not None]
+        return Subsets(
+            self.setup.masks([trial.subset for trial in trials]),
+            None if base is None else self.setup.masks([base])[0],
+            np.array(sizes) if sizes else None,
+        )
+
+    @property
+    def fits(self) -> list[FitRecord]:
+        """One for each trial, once nothing is missing."""
+        return [self._ledger.fits[fit_id] for fit_id in self._ids]
+
+    def accept(self, fold_index: int, fits: Sequence[int], scored: Scored) -> None:
+        """Take one fold's results for some fits, and commit the rows that they complete."""
+        ledger, fold, labels = self._ledger, self.split.folds[fold_index], self.setup.data.labels
+        predicted = fold.labels.astype(np.int16)[scored.predicted]
+        predictions = Predictions(
+            predicted, labels.gold[fold.test], len(labels.names), scored.values, fold.labels
+        )
+        corrects = predictions.hits.sum(axis=1).tolist()
+        tallies = self.setup.metric.tally(predictions).tolist()
+        places = np.searchsorted(self.split.scored, fold.test)
+        stores_folds = self.wanted.split == SELECTION and len(self.missing) > 1
+        now = datetime.now(UTC)
+        rows: list[Record] = []
+        for index, fit in enumerate(fits):
+            fit_id = self._ids[fit]
+            part = FoldRecord(
+                self.setup.setup_id,
+                fit_id,
+                fold=fold_index + 1,
+                correct=corrects[index],
+                incorrect=len(fold.test) - corrects[index],
+                mean_score=None if scored.mean_scores is None else float(scored.mean_scores[index]),
+                loss=float(scored.losses[index]),
+                tally=tallies[index],
+                converged=bool(scored.converged[index]),
+                seconds=float(scored.seconds[index]),
+                finished_at=now,
+            )
+            stored = ledger.folds.get(fit_id, {}).get(part.fold)
+            self._parts[fit][part.fold] = stored or part
+            if stores_folds and not stored and fit_id not in ledger.fits:
+                rows.append(part)
+            if fit not in self._predicted:
+                self._predicted[fit] = np.full(len(self.split.scored), -1, dtype=np.int16)
+            self._predicted[fit][places] = predicted[index]
+            if scored.kept:
+                self._kept[fit].append(scored.kept[index])
+        if whole := [fit for fit in fits if len(self._parts[fit]) == len(self.missing)]:
+            rows += self._pool(whole, now)
+        ledger.commit(rows)
+
+    def _pool(self, fits: list[int], now: datetime) -> Iterator[Record]:
+        """The rows for fits whose folds are all in."""
+        ledger, width = self._ledger, len(self.wanted.space.sets)
+        parts_of_fit = [[part for _, part in sorted(self._parts[fit].items())] for fit in fits]
+        tallies = np.array([[part.tally for part in parts] for parts in parts_of_fit]).sum(axis=1)
+        scores = self.setup.metric.score(tallies).tolist()
+        for fit, parts, score, size in zip(
+            fits, parts_of_fit, scores, self._sizes(fits), strict=True
+        ):
+            if (fit_id := self._ids[fit]) not in ledger.fits:
+                correct = sum(part.correct for part in parts)
+                losses = [part.loss for part in parts if part.loss is not None]
+                ledger.fits[fit_id] = FitRecord(
+                    self.setup.setup_id,
+                    fit_id,
+                    self.wanted.split,
+                    subset=f"{self.wanted.trials[fit].subset:0{width}b}"[::-1],
+                    correct=correct,
+                    incorrect=len(self.split.scored) - correct,
+                    score=None if math.isnan(score) else score,
+                    mean_score=_mean_score(parts),
+                    loss=sum(losses) if len(losses) == len(parts) else None,
+                    distinct_features=size[0],
+                    occurrences=size[1],
+                    converged=all(part.converged for part in parts),
+                    seconds=sum(part.seconds for part in parts),
+                    finished_at=now,
+                )
+                yield ledger.fits[fit_id]
+            # Some folds are unknown if they were made before an interruption.
+            if (predicted := self._predicted.pop(fit)).min(initial=0) >= 0:
+                ledger.latest_predictions[fit_id] = predicted
+            if self._owes_predictions(fit_id):
+                yield self._prediction_record(fit_id)
+            if self._owes_survivors:
+                yield from self._survivor_records(*self._kept[fit])
+            self._parts[fit], self._kept[fit] = {}, []
+
+    def _prediction_record(self, fit_id: int) -> PredictionRecord:
+        self._ledger.predicted.add(fit_id)
+        predicted = self._ledger.latest_predictions.pop(fit_id)
+        return PredictionRecord(self.setup.setup_id, fit_id, predicted)
+
+    def _sizes(self, fits: list[int]) -> list[list[int]]:
+        """Each fit's distinct features and occurrences in the training data."""
+        if (sizes := self.subsets.sizes) is None:
+            return (self.subsets.masks[fits] @ self.setup.set_sizes).tolist()
+        # Each fold keeps features of its own.
+        counts = self.setup.data.occurrences
+        occurrences = [[counts[np.unique(k.source)].sum() for k in self._kept[fit]] for fit in fits]
+        return np.column_stack([sizes[fits], np.mean(occurrences, axis=1).astype(int)]).tolist()
+
+    def _survivor_records(self, kept: Kept) -> Iterator[Record]:
+        run_id, data = self._ledger.run_id, self.setup.data
+        names = kept.names or data.dataset.columns.gather(kept.source).to_list()
+        yield records.SurvivorsRecord(run_id, len(names), names)
+        for name, grouping in data.dataset.groupings.items():
+            features, survivors = (
+                np.bincount(grouping.set_of_column[columns], minlength=len(grouping.sets)).tolist()
+                for columns in (data.single_features, kept.source)
+            )
+            for row in zip(grouping.sets, features, survivors, strict=True):
+                if row[1]:
+                    yield records.SurvivorShareRecord(run_id, name, *row)
+
+
+def _mean_score(parts: Sequence[FoldRecord]) -> float | None:
+    total = instances = 0.0
+    for part in parts:
+        if part.mean_score is None:
+            return None
+        total += part.mean_score * (part.correct + part.incorrect)
+        instances += part.correct + part.incorrect
+    return total / max(instances, 1)
