@@ -8,6 +8,7 @@ from typing import Any
 
 from prepablate_engine.consent import require_consent
 from prepablate_engine.files.names import suggestion
+from prepablate_engine.learners.identity import forget_edited_modules
 from prepablate_store.errors import SettingError
 
 SHORT_NAMES = {
@@ -93,6 +94,7 @@ def _find(name: str, params: dict[str, Any]) -> Any:
         # Last, so that a stray file there cannot stand in for a library.
         if folder not in sys.path:
             sys.path.append(folder)
+        forget_edited_modules()
     try:
         module = import_module(module_name)
     except Exception as error:

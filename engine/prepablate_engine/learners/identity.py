@@ -8,6 +8,7 @@ those made after it.
 import hashlib
 import sys
 import sysconfig
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dis import get_instructions
@@ -33,6 +34,8 @@ INCIDENTAL = {
     *("_abc_impl", "_sklearn_version"),
 }
 
+_loaded_at = time.time()
+
 
 def identity(estimator: Any) -> str:
     return _hash(_describe(estimator, [], {}))
@@ -55,30 +58,50 @@ class Parcel:
 
     def __init__(self, estimator: Any) -> None:
         self._estimator = estimator
-        self._packed = _pack(estimator)
+        # An import inside one of the user's functions must find the code that the study is of.
+        modules = (each for each in contents(estimator) if isinstance(each, ModuleType))
+        own = {each.__name__: each for each in modules if not is_library(each.__name__)}
+        own.pop("__main__", None)
+        self._packed = _pack((estimator, own))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_estimator": None, "_packed": self._packed}
 
     def open(self) -> Any:
         if self._estimator is None:
-            self._estimator = cloudpickle.loads(self._packed)
+            self._estimator, own_modules = cloudpickle.loads(self._packed)
+            sys.modules.update(own_modules)
         return self._estimator
 
 
-def _pack(estimator: Any) -> bytes:
+def _pack(value: Any) -> bytes:
     """A pickle that holds the code of the working folder's modules, which workers may lack."""
     registered = cloudpickle.list_registry_pickle_by_value()
     modules = [module for module in _working_folder_modules() if module.__name__ not in registered]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(estimator)
+        return cloudpickle.dumps(value)
     except Exception as error:
         raise SettingError("learner", f"it cannot be sent to the workers: {error}") from error
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def forget_edited_modules() -> None:
+    """If the working folder's code has changed, have the next imports load all of it anew.
+
+    An engine can be handed another study long after it imported the user's classifier.
+    """
+    global _loaded_at
+    packages = {module.__name__ for module in _working_folder_modules()} - {"__main__"}
+    own = {name: each for name, each in list(sys.modules.items()) if name.split(".")[0] in packages}
+    files = (Path(getattr(module, "__file__", None) or "") for module in own.values())
+    if any(file.is_file() and file.stat().st_mtime > _loaded_at for file in files):
+        _loaded_at = time.time()
+        for name in own:
+            del sys.modules[name]
 
 
 def _working_folder_modules() -> Iterator[ModuleType]:

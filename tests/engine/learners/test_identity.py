@@ -12,9 +12,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
+from commands import rows, run_here
 from prepablate import ablate
 from prepablate_engine.learners.identity import identity
 from python_helpers import ablate_inline, folds_of, pooled_score, score_of
+from table_helpers import patients, write
 
 HELPER = """
 from functools import cache
@@ -67,6 +69,31 @@ def test_an_edit_to_a_module_that_the_classifier_uses_changes_its_identity(ident
     before = identity_of(top, body, factor=1)
     assert identity_of(top, body, factor=1, comment="# This changes nothing.\n") == before
     assert identity_of(top, body, factor=2) != before
+
+
+LAZY_MODEL = """
+class Model:
+    def fit(self, X, y):
+        pass
+
+    def predict(self, X):
+        import lazy_answer
+        return [lazy_answer.LABEL] * len(X)
+"""
+
+
+def test_workers_get_a_lazily_imported_module_as_it_is_now(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "lazy_model.py").write_text(LAZY_MODEL)
+    table = write(tmp_path / "t.csv", patients().select("age", label="outcome"))
+    for label in "sick", "well":
+        (tmp_path / "lazy_answer.py").write_text(f"LABEL = {label!r}")
+        run_here("run", table, "--learner", "lazy_model.Model", "--jobs", 1, "--name", label)
+    query = "SELECT DISTINCT study, predicted FROM predictions ORDER BY study"
+    predicted = [tuple(row.values()) for row in rows(tmp_path / "prepablate.duckdb", query)]
+    assert predicted == [("sick", "sick"), ("well", "well")]
 
 
 def test_scikit_learns_configuration_reaches_real_workers_and_the_identity(tmp_path):
