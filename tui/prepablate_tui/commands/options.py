@@ -4,8 +4,9 @@ import ast
 import json
 import os
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -68,6 +69,10 @@ def setting_option(setting: Setting) -> Decorator:
 def _value(setting: Setting, given: Any) -> Any:
     if isinstance(setting.default, dict):
         return dict(_named_value(setting.name, text) for text in given)
+    # Where a number or a word will do, click has read either as text.
+    for number in (kind for kind in METAVARS if kind in get_args(setting.annotation)):
+        with suppress(TypeError, ValueError):
+            return number(given)
     return split_names(given) if setting.commas else given
 
 
