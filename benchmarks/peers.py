@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from prepablate_engine.runner.resources import THREAD_LIMITS
+from prepablate_engine.machine import THREAD_LIMITS
 
 # Before the libraries that read them are loaded.
 os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))

@@ -1,8 +1,10 @@
 """The cores and memory that may really be used, as in a container or a batch job."""
 
+import ctypes
 import math
 import os
 import resource
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +12,19 @@ from pathlib import Path
 from prepablate_store.errors import UserError
 
 _MIB = 1 << 20
+THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+)
+# The least `ulimit -v` and `ulimit -d` under which a small job runs, with a margin. To measure them
+# again, set them to 0 and run `status`, or `demo` and `report --figures`, under `prlimit`.
+TO_READ_A_STORE = {resource.RLIMIT_AS: 400 * _MIB, resource.RLIMIT_DATA: 250 * _MIB}
+TO_FIT = {resource.RLIMIT_AS: 1200 * _MIB, resource.RLIMIT_DATA: 700 * _MIB}
+M_ARENA_MAX = -8
 
 
 class TooLittleMemoryError(UserError):
@@ -23,6 +38,35 @@ def require_memory(needed: float, what: str) -> None:
             f"{what} needs about {in_bytes(needed)} of memory, and {in_bytes(usable)} is free for "
             "this process. Allow it more, or give it less data."
         )
+
+
+def require_room_for_libraries(needs: dict[int, int]) -> None:
+    """A library that runs out of memory as it loads, or starts a thread, aborts the process."""
+    for kind, limit in _own_limits().items():
+        if limit < needs[kind]:
+            raise TooLittleMemoryError(
+                f"This needs about {in_bytes(needs[kind])} of memory for its libraries, and "
+                f"`ulimit {'-v' if kind == resource.RLIMIT_AS else '-d'}` allows a process "
+                f"{in_bytes(limit)}. Allow it more."
+            )
+
+
+def keep_libraries_within_limits() -> None:
+    """Call it before they load. Each thread reserves memory, which a `ulimit` counts as used."""
+    if _own_limits():
+        os.environ.setdefault("MALLOC_ARENA_MAX", "1")
+        if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+            libc.mallopt(M_ARENA_MAX, 1)
+        limit_threads(1)
+    elif _slurm_cores():
+        limit_threads(usable_cores())
+
+
+def limit_threads(count: int) -> None:
+    """For libraries that are yet to load, here and in child processes. A lower limit stays."""
+    for name in THREAD_LIMITS:
+        given = os.environ.get(name, "")
+        os.environ[name] = str(min(count, int(given)) if given.isdecimal() else count)
 
 
 def in_bytes(count: float) -> str:
@@ -53,13 +97,14 @@ def room_under_own_limits() -> float:
     import psutil
 
     taken = psutil.Process().memory_info()
-    limits = {resource.RLIMIT_AS: taken.vms, resource.RLIMIT_DATA: getattr(taken, "data", 0)}
-    rooms = [
-        max(0, limit - used)
-        for kind, used in limits.items()
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY
-    ]
+    used = {resource.RLIMIT_AS: taken.vms, resource.RLIMIT_DATA: getattr(taken, "data", 0)}
+    rooms = (max(0, limit - used[kind]) for kind, limit in _own_limits().items())
     return min(rooms, default=math.inf)
+
+
+def _own_limits() -> dict[int, int]:
+    limits = {kind: resource.getrlimit(kind)[0] for kind in TO_FIT}
+    return {kind: limit for kind, limit in limits.items() if limit != resource.RLIM_INFINITY}
 
 
 def usable_cores(root: Path = Path("/")) -> int:

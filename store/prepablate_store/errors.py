@@ -1,5 +1,6 @@
 """Errors that users can act on. They are shown as a message, never as a traceback."""
 
+import re
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -93,12 +94,18 @@ class QueryError(UserError):
     """A user's SQL was refused or failed."""
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """DuckDB, threads and the loader of libraries each have their own way of saying so."""
+    signs = "Out of Memory|bad_alloc|can't start new thread|failed to map segment"
+    return isinstance(error, MemoryError) or bool(re.search(signs, str(error)))
+
+
 def describe_error(error: Exception) -> str:
     """The message for what a user or the system caused. Anything else is a bug: its traceback."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    if isinstance(error, MemoryError):
+    if is_out_of_memory(error):
         return "There is not enough memory. Allow this process more, or give it less data."
     return "".join(traceback.format_exception(error))

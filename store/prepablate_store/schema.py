@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from prepablate_store.errors import StoreError
+from prepablate_store.errors import StoreError, is_out_of_memory
 
 FORMAT_VERSION = 2
 CATALOG = "store"
@@ -66,6 +67,9 @@ def identifier(name: str) -> str:
 
 
 def cause_of(error: Exception) -> str:
+    """DuckDB's complaint in one line. Want of memory is raised, lest the store be blamed for it."""
+    if is_out_of_memory(error):
+        raise MemoryError from error
     return str(error).splitlines()[0].partition(". See also http")[0]
 
 
@@ -75,9 +79,20 @@ def new_connection() -> DuckDBPyConnection:
     if "0" in (os.environ.get("SLURM_MEM_PER_NODE"), os.environ.get("SLURM_MEM_PER_CPU")):
         # SLURM means all of the node's memory, and DuckDB would take it for none.
         config["memory_limit"] = f"{os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE')}B"
+    if cores := _threads_allowed():
+        config["threads"] = cores
     connection = duckdb.connect(config=config)
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+def _threads_allowed() -> int | None:
+    kinds = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
+    if any(resource.getrlimit(kind)[0] != resource.RLIM_INFINITY for kind in kinds):
+        # Each thread reserves memory, and DuckDB aborts if one cannot start.
+        return 1
+    cores = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    return int(cores) if cores.isdecimal() else None
 
 
 def create_schema(connection: DuckDBPyConnection) -> None:

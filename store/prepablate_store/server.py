@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 from prepablate_store.channel import Channel, OwnerGoneError, error_message
+from prepablate_store.errors import is_out_of_memory
 from prepablate_store.reader import Activity, Reader
 from prepablate_store.schema import cause_of
 from prepablate_store.writer import Writer
@@ -87,6 +88,6 @@ class Server:
             # Hanging up sends the client on to the file, or to the next owner.
             if self._closing or isinstance(error, OwnerGoneError | duckdb.FatalException):
                 raise OwnerGoneError from error
-            if isinstance(error, duckdb.Error):
+            if isinstance(error, duckdb.Error) and not is_out_of_memory(error):
                 return {"error": f"The engine could not answer: {cause_of(error)}"}
             return error_message(error)

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from prepablate_store.errors import UserError, describe_error
+from prepablate_engine import machine
+from prepablate_store.errors import UserError, describe_error, is_out_of_memory
 from prepablate_tui.commands.options import store_option
 from prepablate_tui.terminal import has_terminal, say
 
@@ -44,7 +45,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             # The reader of the output has had enough, and click ends quietly.
             raise
-        except (UserError, OSError, MemoryError) as error:
+        except Exception as error:
+            if not (isinstance(error, UserError | OSError) or is_out_of_memory(error)):
+                raise
             say(f"Error: {describe_error(error)}")
             ctx.exit(1)
         except KeyboardInterrupt:
@@ -71,6 +74,8 @@ def prepablate(context: click.Context, store: Path) -> None:
       prepablate run features/train --eval features/test
       prepablate run patients.csv --label outcome
     """
+    only_reads = context.invoked_subcommand in ("status", "stop", "sql", "snapshot")
+    machine.require_room_for_libraries(machine.TO_READ_A_STORE if only_reads else machine.TO_FIT)
     if context.invoked_subcommand:
         return
     if not has_terminal():
@@ -83,6 +88,7 @@ def prepablate(context: click.Context, store: Path) -> None:
 def main() -> None:
     # At the default of 700, looking for cycles takes a sixth of the time of extraction.
     gc.set_threshold(50_000)
+    machine.keep_libraries_within_limits()
     # Results are UTF-8 even where a batch job's locale says otherwise.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     prepablate()

@@ -1,6 +1,5 @@
 """Starting an order from the command line: in the live view, detached, or as the engine itself."""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from prepablate_engine.machine import limit_threads
 from prepablate_engine.runner.launch import launch
 from prepablate_engine.runner.orders import Order, Workers
-from prepablate_engine.runner.resources import THREAD_LIMITS
 from prepablate_engine.runner.signals import Interrupted, ended_by_signals
 from prepablate_engine.runner.waiting import announced
 from prepablate_store.errors import SettingError
@@ -36,7 +35,7 @@ def start(
     Preferences.load().remember_jobs(store, jobs)
     if jobs:
         # Reading the inputs keeps to the cores asked for, too.
-        os.environ.update({name: os.environ.get(name, str(jobs)) for name in THREAD_LIMITS})
+        limit_threads(jobs)
     if detach or (has_terminal() and not plain):
         _start_detached(order, store, workers, watch=not detach)
     else:

@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING
 
 from prepablate_engine.children import Child, ChildDiedError
 from prepablate_engine.files.limits import MIB
-from prepablate_engine.machine import shared_memory
+from prepablate_engine.machine import (
+    THREAD_LIMITS,
+    TO_FIT,
+    require_room_for_libraries,
+    shared_memory,
+)
 from prepablate_engine.runner.executor import Lost
-from prepablate_engine.runner.resources import THREAD_LIMITS
 from prepablate_store.errors import UserError
 
 if TYPE_CHECKING:
@@ -47,6 +51,7 @@ class Worker(Child):
 
 class LocalExecutor:
     def __init__(self, jobs: int, learner: str, tell: Callable[[str], None]) -> None:
+        require_room_for_libraries(TO_FIT)
         self.memory: int | None = shared_memory()
         self.compiling = False
         self._learner = learner

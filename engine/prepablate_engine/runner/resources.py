@@ -1,18 +1,10 @@
-"""How many workers to start, and how to keep each to one core."""
+"""How many workers to start."""
 
 from pathlib import Path
 
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.machine import shared_memory, usable_cores
 
-THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "POLARS_MAX_THREADS",
-)
 # What a worker takes on a usual dataset. Larger runs are admitted by their own estimates.
 WORKER_BYTES = 600 * MIB
 
