@@ -27,6 +27,7 @@ _CURRENCY = r"^(-?)[$€£¥] ?| ?[$€£¥%]$"
 _UNIT = r"[0-9]( [\p{L}°][\p{L}/]*|[\p{L}°][\p{L}/]+)$"
 # For each decimal mark, how thousands may be grouped beside it.
 _THOUSANDS = {".": "[, '\u2019]", ",": "[. '\u2019]"}
+_STARTS_LIKE_A_VALUE = r"(?i)^(\P{L}*(\d|inf)|[a-z]{3,9} \d)"
 _LOOKS_LIKE_DATE = r"^(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d{1,2}, )\d{1,4}"
 _DAYS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
@@ -69,7 +70,7 @@ class ColumnType:
         if "." in self.formats and (plain := _plain_numbers(cells)) is not None:
             return plain
         distinct = _distinct(cells)
-        readings = list(self._readings(distinct).values())
+        readings = list(self.readings(distinct).values())
         best = min(readings, key=pl.Series.null_count)
 
         def refuse(faulty: pl.Series, problem: str, remedy: str) -> UserError:
@@ -89,7 +90,7 @@ class ColumnType:
                 raise refuse(unlike, "may have thousands or decimals", "Write numbers as 1234.5")
         return cells.replace_strict(distinct, best, default=None, return_dtype=pl.Float64)
 
-    def _readings(self, distinct: pl.Series) -> dict[str, pl.Series]:
+    def readings(self, distinct: pl.Series) -> dict[str, pl.Series]:
         """The values under each of the formats, with null for a cell that it does not suit."""
         text = _comparable(distinct)
         if self.kind == "dates":
@@ -116,23 +117,31 @@ def learn_type(cells: pl.Series, *, typed: bool) -> tuple[ColumnType, list[str]]
         return ColumnType(cells.name, "categories"), []
     if _plain_numbers(cells) is not None:
         return numbers, []
+    if measured := _measured_type(cells, numbers, dates):
+        return measured, []
+    spellings, notes = usual_spellings(cells, repr(cells.name))
+    return ColumnType(cells.name, "categories", spellings=spellings), notes
+
+
+def _measured_type(cells: pl.Series, numbers: ColumnType, dates: ColumnType) -> ColumnType | None:
+    """One of the two, narrowed to how this text is written, unless it holds categories."""
+    given = cells.count() - cells.str.contains(MISSING).sum()
+    if cells.str.contains(_STARTS_LIKE_A_VALUE).sum() < MOSTLY * given:
+        return None
     distinct = _distinct(cells)
     text = _comparable(distinct)
     units = text.str.extract(_UNIT).drop_nulls().unique()
     dated = 2 * text.str.contains(_LOOKS_LIKE_DATE).sum() > len(text)
     tried = dates if dated else replace(numbers, unit=units[0] if len(units) == 1 else "")
-    readings = tried._readings(distinct)
+    readings = tried.readings(distinct)
     best = min(readings.values(), key=pl.Series.null_count)
     if best.has_nulls():
         values = cells.replace_strict(distinct, best, default=None, return_dtype=pl.Float64)
-        if not _are_slips(
-            values, int(cells.is_in(distinct.filter(best.is_null()).implode()).sum())
-        ):
-            spellings, notes = usual_spellings(cells, repr(cells.name))
-            return ColumnType(cells.name, "categories", spellings=spellings), notes
+        if not _are_slips(values, int(given) - values.count()):
+            return None
     suited = [form for form, each in readings.items() if each.null_count() == best.null_count()]
     # Nobody can misread 2024-01-31, so later rows may always be written so.
-    return replace(tried, formats=list(dict.fromkeys([_DAYS[0]] * dated + suited))), []
+    return replace(tried, formats=list(dict.fromkeys([_DAYS[0]] * dated + suited)))
 
 
 def refuse_nested(cells: pl.Series, fault: Fault) -> None:

@@ -46,7 +46,7 @@ class LabelledRows:
         reason = reason.when(label.is_in(unwanted)).then("the label " + label)
         rows = rows.with_columns(label=labels).with_columns(reason=reason)
         usable = _usable(rows.select("source", "dataset", "role", "label", "reason"))
-        for part in usable.partition_by("dataset"):
+        for _, part in _by_dataset(usable):
             if len(training := part["label"].head(_training_rows(part))):
                 refuse_continuous(training)
             if not exact and len(strays := part.filter(are_strays(part))):
@@ -89,7 +89,7 @@ class LabelledRows:
             given=named, identifier=pl.coalesce(named, position), sentence=None
         )
         rows = rows.with_columns(labels=pl.col("label").reshape((-1, 1)).arr.to_list())
-        for (suffix,), part in sorted(rows.partition_by("dataset", as_dict=True).items()):
+        for suffix, part in _by_dataset(rows):
             if wanted is not None and whole.name + suffix not in wanted:
                 continue
             values = (
@@ -140,6 +140,14 @@ def _row_hashes(values: csr_array | pl.DataFrame) -> pl.Series:
 
 def _training_rows(rows: pl.DataFrame) -> int:
     return int((rows["role"] == "train").sum())
+
+
+def _by_dataset(rows: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
+    # Dividing rows copies them, even into one part.
+    if (rows["dataset"].eq_missing("")).all():
+        return [("", rows)]
+    parts = rows.drop_nulls("dataset").partition_by("dataset", as_dict=True)
+    return [(name, parts[(name,)]) for (name,) in sorted(parts)]
 
 
 def _usable(rows: pl.DataFrame) -> pl.DataFrame:

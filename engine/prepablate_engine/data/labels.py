@@ -75,7 +75,8 @@ def stray_labels(counts: dict[str, int]) -> list[str]:
 
 def are_strays(rows: pl.DataFrame) -> pl.Series:
     """For one dataset's rows, with `role` and `label`. No scored row decides on a training row."""
-    counts = {role: dict(rows.filter(role=role)["label"].value_counts().rows()) for role in ROLES}
+    tally = rows.group_by("role", "label").len().rows()
+    counts = {role: {label: n for its, label, n in tally if its == role} for role in ROLES}
     unlearned = stray_labels(counts["train"])
     learned = counts["train"].keys() - unlearned
     strays = pl.lit(False)

@@ -65,6 +65,7 @@ def _row_blocks(
 ) -> Iterator[tuple[pl.Series, pl.Series, bool]]:
     """The text of rows, their first lines, and whether quotation marks may enclose separators."""
     row_pattern = f"{_cell(separator)}(?:[{separator}]{_cell(separator)})*\n?"
+    enclosing = f'(?:^|[{separator}]) *"(?:[^"{separator}]|"")*(?:[{separator}]|$)'
     characters = min(max(BLOCK_CHARACTERS, CHARACTERS_A_COLUMN * width), 256 * MIB)
     path, after_line, line, unfinished = header.path, header.row.last_line, 1, ""
     for block in within_limit(path, text_blocks(path, characters)):
@@ -72,10 +73,11 @@ def _row_blocks(
             *passed, block = block.split("\n", after_line - line + 1)
             line += len(passed)
         block, unfinished = unfinished + block, ""
-        rows = pl.Series([block[:-1]]).str.split("\n").explode()
+        rows = pl.Series(block.split("\n")[:-1], dtype=pl.String)
         quoted = '"' in block and not (separator == "\t" and _has_a_row_a_line(rows, least, width))
         lines = pl.int_range(len(rows), eager=True)
-        if quoted:
+        # Most quoted cells hold neither a separator nor a line end, and can be split as any others.
+        if quoted := quoted and rows.str.contains(enclosing).any():
             # The added line is a row of its own, unless it falls within a quoted cell.
             rows = pl.Series([block + "."]).str.extract_all(row_pattern).explode()
             rows, unfinished = rows[:-1], rows[-1][:-1]

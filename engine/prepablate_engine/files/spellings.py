@@ -19,10 +19,11 @@ CASED_CODE = r"(?!no|ok).{0,2}|[xd\W]+"
 
 def tidied(text: pl.Series) -> pl.Series:
     """Without the differences that nobody can see. Empty text is missing."""
-    # Most tables are plain numbers, and finding that out is faster than tidying them.
-    if text.str.contains("[^!-~]").any():
-        text = text.str.replace_all("[\0\u00a0]", " ").str.strip_chars().str.normalize("NFC")
-    return text.replace("", None)
+    # Few cells need it, and finding those is faster than tidying all.
+    if len(places := text.str.contains("^ | $|[^ -~]").arg_true()):
+        spaced = text.gather(places).str.replace_all("[\0\u00a0]", " ")
+        text = text.clone().scatter(places, spaced.str.strip_chars().str.normalize("NFC"))
+    return text.replace("", None) if (text == "").any() else text
 
 
 def usual_spellings(values: pl.Series, what: str) -> tuple[list[str], list[str]]:
@@ -31,9 +32,9 @@ def usual_spellings(values: pl.Series, what: str) -> tuple[list[str], list[str]]
     Codes, such as the genotypes `Bb` and `BB` or the word shapes `Xxx` and `xxx`, all stay.
     A vocabulary has no usual spellings.
     """
-    counts = values.drop_nulls().alias("value").value_counts()
-    if counts.height > MAX_KEYWORDS:
+    if any(part.drop_nulls().n_unique() > MAX_KEYWORDS for part in (values.head(1000), values)):
         return [], []
+    counts = values.drop_nulls().alias("value").value_counts()
     commonest: dict[str, tuple[str, int]] = {}
     kept, notes = [], []
     for value, count in sorted(counts.iter_rows(), key=lambda row: (-row[1], row[0])):
