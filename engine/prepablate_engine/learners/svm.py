@@ -22,7 +22,7 @@ from prepablate_engine.learners.base import (
 class Svm:
     C: float
     intercept: bool
-    """LIBLINEAR's: a constant feature of 1, penalised like the others."""
+    """Whether to add a constant feature of 1, penalised like the others, as LIBLINEAR does."""
     balanced: bool = False
     """Whether labels are weighted as by `LinearSVC(class_weight="balanced")`."""
 
@@ -90,10 +90,6 @@ class EliminatingSvm(Svm):
         return EliminationSession(self, problem, share)
 
 
-def one_vs_rest(problem: Problem, share: Indices) -> linear.Targets:
-    return Svm(1, intercept=False).targets(problem, share)
-
-
 def per_label(problem: Problem, values: Floats) -> Floats:
     """With two labels, add the second's values, which are the first's negated."""
     return np.concatenate([values, -values], axis=-2) if len(problem.labels) == 2 else values
@@ -152,6 +148,5 @@ class EliminationSession:
 
 def warm_up() -> None:
     """Start numba, which a worker can do while the inputs are being read."""
-    one = sparse.csr_array(np.ones((1, 1), dtype=np.uint8))
-    zero = np.zeros(1, dtype=np.intp)
-    linear.SubsetSvm(one, one, zero, 1, linear.Targets.of(zero, zero), C=1)
+    wide, zeros = sparse.csr_array(np.ones((1, 2), dtype=np.uint8)), np.zeros(2, dtype=np.intp)
+    linear.SubsetSvm(wide, wide, zeros, 1, linear.Targets.of(zeros[:1], zeros[:1]), C=1)

@@ -34,7 +34,7 @@ def solve_on_gram(
     """Solve one subset, given its Gram matrix. Return the most epochs that a label took."""
     least_left, everything = epochs, np.ones(batch.training, dtype=bool)
     whole_block = cache(lambda: _gather(panels, everything))
-    for label in np.flatnonzero(~batch.solved[fit]):
+    for label in np.flatnonzero(~batch.solved[fit]).tolist():
         slack, row = batch.slack[fit, label], batch.table[fit, label]
         problem = _start(objective, label, slack)
         passing = float(objective.passing_squares(batch.errors[fit], label))

@@ -40,7 +40,7 @@ class SubsetSvm:
         self._objective = Objective.of(targets, C, test)
         self._rows = train.shape[0], test.shape[0]
         self._methods: Methods
-        if is_tall := costs.is_tall(*train.shape, train.size):
+        if is_tall := costs.is_tall(train.shape[0], train.shape[1], train.size):
             self._methods = TallTable(dense(train), dense(test), set_of_column)
         else:
             from prepablate_engine.learners.linear.wide import WideData

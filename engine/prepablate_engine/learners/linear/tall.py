@@ -26,7 +26,7 @@ class TallTable:
         count = min(len(columns), costs.fits_in_a_batch(cycles, 2))
         fits = np.flatnonzero(~batch.converged[:count])
         for group in [fits] if are_alike(columns[fits]) else fits[:, None]:
-            used = columns[group].any(axis=0)
+            used = np.logical_or.reduce(columns[group])
             # A copy of the used columns is faster to work on, but a large one costs too much room.
             is_copied = 2 * used.sum() <= len(used) or 8 * rows * used.sum() <= costs.CHUNK_BYTES
             taken = used if is_copied and not used.all() else slice(None)
