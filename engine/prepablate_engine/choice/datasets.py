@@ -97,14 +97,11 @@ def _with_errors(
     rows, details = [], []
     for case, shown in zip(cases, with_mistakes(cases, wrong_words, wordnet), strict=True):
         row = feature_row(shown, dataset, choice.categories)
-        words = {
-            "original": case.written,
-            "written": shown.written,
-            "trigram": baseline.pick(shown),
-        }
-        identifier = " ".join([case.identifier, *map("=".join, words.items())])
         rows.append(
-            replace(row, identifier=identifier, label=label(case, dataset), group=case.document)
+            replace(
+                row, identifier=case.identifier, label=label(case, dataset), group=case.document
+            )
         )
-        details.append(json.dumps({"target": target, **words}))
+        words = {"original": case.written, "written": shown.written}
+        details.append(json.dumps({"target": target, **words, "trigram": baseline.pick(shown)}))
     return row_frame(rows).with_columns(details=pl.Series(details, dtype=pl.String))

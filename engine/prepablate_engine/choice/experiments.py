@@ -9,6 +9,8 @@ from prepablate_engine.features.choice_sets import CATEGORIES, PAPER_CATEGORIES
 from prepablate_engine.settings import Inputs, Method, Request
 
 TABLES = ("degree", "categories", "detection", "lexical")
+# Raise this when the same text and settings lead to other runs, so that they get another name.
+_SERIES_VERSION = 2
 _SVM = {"C": 0.03, "dual": True, "tol": 0.1}
 
 
@@ -91,9 +93,8 @@ def series_name(inputs: Inputs, method: Method) -> str:
 
     choice = inputs.choice
     assert choice
-    digest = hashlib.sha256(
-        repr((choice.datasets, method.cv, method.repeats, method.seed)).encode()
-    )
+    settings = _SERIES_VERSION, choice.datasets, method.cv, method.repeats, method.seed
+    digest = hashlib.sha256(repr(settings).encode())
     for paths in inputs.train, inputs.evaluation, [choice.counts] if choice.counts else []:
         digest.update(b"/")
         for path in corpus_files(paths):
@@ -101,7 +102,3 @@ def series_name(inputs: Inputs, method: Method) -> str:
                 digest.update(path.name.encode(errors="replace"))
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"choice-{digest.hexdigest()[:6]}"
-
-
-def series_of(study: str) -> str:
-    return next(study.removesuffix(f"-{name}") for name in PARTS if study.endswith(f"-{name}"))

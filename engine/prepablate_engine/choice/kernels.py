@@ -6,17 +6,14 @@ mistakes, followed by the step at which it ended.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.learners.compiling import kernel
 from prepablate_engine.learners.linear.rows import Rows
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-
 
 @kernel
-def train_linear(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Integers:
+def train_linear(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Indices:
     """Degree 1: a weight for each feature."""
     starts, indices, values = rows
     weights, bias = np.zeros(features), 0.0
@@ -38,7 +35,7 @@ def train_linear(rows: Rows, features: int, signs: Floats, steps: int, most: int
 
 
 @kernel
-def train_quadratic(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Integers:
+def train_quadratic(rows: Rows, features: int, signs: Floats, steps: int, most: int) -> Indices:
     """Degree 2: (x·y + 1)² = 1 + 2 Σ xᵢyᵢ + Σ xᵢxⱼyᵢyⱼ, so a weight for each pair as well."""
     starts, indices, values = rows
     pairs, singles, bias = np.zeros((features, features)), np.zeros(features), 0.0
@@ -73,11 +70,11 @@ def train_dual(
     columns: Rows,
     degree: int,
     cache: Floats,
-    slots: Integers,
+    slots: Indices,
     signs: Floats,
     steps: int,
     most: int,
-) -> Integers:
+) -> Indices:
     """Any degree: every instance's score, to which each mistake adds its row of the kernel.
 
     `slots` says where in `cache` an instance's row is, or is -1. The last slot is scratch space.
@@ -128,7 +125,7 @@ def kernel_table(rows: Rows, columns: Rows, instances: int, degree: int) -> Floa
 
 
 @kernel
-def vote(table: Floats, mistakes: NDArray[np.intp], signs: Floats, weights: Floats) -> Floats:
+def vote(table: Floats, mistakes: Indices, signs: Floats, weights: Floats) -> Floats:
     """For each column of a `kernel_table`, the weighted sum of every perceptron's sign."""
     scores, votes = np.zeros(table.shape[1]), np.zeros(table.shape[1])
     for perceptron in range(len(mistakes)):

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from prepablate_engine.arrays import Indices
+
 Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.intp]
+"""Of either precision: a model file keeps its many weights in the lesser."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def scores(values: Floats | csr_array, weights: Floats) -> Floats:
     return values @ weights[:-1] + weights[-1]
 
 
-def fit_weights(classifier: Any, values: Floats | csr_array, y: Integers, classes: int) -> Floats:
+def fit_weights(classifier: Any, values: Floats | csr_array, y: Indices, classes: int) -> Floats:
     """Fit a linear classifier and return its weights. A class that `y` lacks always scores -1."""
     weights = np.zeros((values.shape[1] + 1, classes))
     weights[-1] = -1

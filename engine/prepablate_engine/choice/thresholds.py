@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from prepablate_engine.choice.linear import Floats, Integers
+from prepablate_engine.arrays import Indices
+from prepablate_engine.choice.linear import Floats
 
 ERROR_RATE = 0.1
 """The share of wrong prepositions for which precision is stated."""
@@ -17,7 +18,7 @@ def flag_precision(recall: Floats | float, false_alarms: Floats | float) -> Floa
     return caught / (caught + (1 - ERROR_RATE) * false_alarms)
 
 
-def choose_threshold(probabilities: Floats, written: Integers, precision: float) -> float:
+def choose_threshold(probabilities: Floats, written: Indices, precision: float) -> float:
     """The highest threshold that keeps to `precision`, or 0. All unwritten words are errors."""
     is_written = np.arange(probabilities.shape[1]) == written[:, None]
     right, wrong = np.sort(probabilities[is_written]), np.sort(probabilities[~is_written])

@@ -14,9 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.svm import LinearSVC
 
+from prepablate_engine.arrays import Indices
 from prepablate_engine.choice.cases import Case
 from prepablate_engine.choice.glosses import uses_in, word_features
-from prepablate_engine.choice.linear import Floats, Integers, Vocabulary, fit_weights, scores
+from prepablate_engine.choice.linear import Floats, Vocabulary, fit_weights, scores
 from prepablate_engine.choice.ranker import LinearModel, Ranker, corpus_features, gloss_scores
 from prepablate_engine.choice.samples import most_frequent
 from prepablate_engine.choice.thresholds import PRECISION, STRICT_PRECISION, choose_threshold
@@ -33,7 +34,7 @@ class TrainedRanker:
     ranker: Ranker
     cases: list[Case]
     """The cases whose preposition the ranker has a class for."""
-    folds: list[tuple[Integers, Integers]]
+    folds: list[tuple[Indices, Indices]]
     """Places in `cases`: those trained on, and those held out."""
     probabilities: Floats
     """For each case, from the fits that held it out."""

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.dataset import Dataset
-from prepablate_engine.data.folds import Indices, independent_units
-from prepablate_store.errors import SettingError
+from prepablate_engine.data.folds import independent_units
+from prepablate_store.errors import UserError
 
 # Fewer distinct rows than this are the cells of a cross-table, whatever their columns.
 _MIN_DISTINCT_ROWS = 20
@@ -21,21 +21,20 @@ _MIN_DISTINCT_ROWS = 20
 _UNUSUAL = 0.1
 # Natural text repeats a sentence now and then. More than this share was copied.
 _REPEATED_SENTENCES = 0.05
+# Documents share stock phrases. One with this share of its sentences from another is its copy.
+_COPIED_DOCUMENT = 0.8
 
 
 def group_copies(dataset: Dataset) -> Dataset:
     """Put each training row in one group with its copies, joining groups where need be."""
     rows = dataset.rows("train")
     training = dataset.instances[rows]
+    units = independent_units(training)
     if dataset.kind == "features":
-        # With few rules, different sentences have the same features.
-        original = _first_equal(training["sentence"])
-        if (original != np.arange(len(rows))).sum() <= _REPEATED_SENTENCES * len(rows):
-            return dataset
+        original = _originals_in_corpus(training["sentence"], units)
     else:
         values = dataset.values if len(rows) == len(dataset.instances) else dataset.values[rows]
         original = _originals(values, training["labels"])
-    units = independent_units(training)
     if not (apart := int((units[original] != units).sum())):
         return dataset
     groups = dataset.instances["group"].clone().scatter(rows, _joined(training, units, original))
@@ -46,6 +45,15 @@ def group_copies(dataset: Dataset) -> Dataset:
 
 def _first_equal(keys: pl.Series) -> Indices:
     return independent_units(keys.to_frame("group"))
+
+
+def _originals_in_corpus(sentences: pl.Series, documents: Indices) -> Indices:
+    """Like `_originals`, but by sentence: with few rules, different ones have the same features."""
+    first, own = _first_equal(sentences), np.arange(len(sentences))
+    pairs = pl.DataFrame({"document": documents, "source": documents[first]})
+    shared = pairs.select(pl.len().over("document", "source") / pl.len().over("document"))
+    copied = (documents[first] != documents) & (shared.to_series().to_numpy() > _COPIED_DOCUMENT)
+    return np.where(copied, first, own) if copied.sum() > _REPEATED_SENTENCES * len(own) else own
 
 
 def _originals(values: csr_array | pl.DataFrame, labels: pl.Series) -> Indices:
@@ -77,7 +85,7 @@ def _row_hashes(values: csr_array | pl.DataFrame) -> pl.Series:
     return pl.Series(values @ np.random.RandomState(0).rand(values.shape[1]))
 
 
-def _log_probabilities(values: csr_array | pl.DataFrame) -> NDArray[np.float64]:
+def _log_probabilities(values: csr_array | pl.DataFrame) -> Floats:
     """How likely each row would be if the columns were independent. Zeros count as certain."""
     rows = values.shape[0]
     if isinstance(values, pl.DataFrame):
@@ -113,11 +121,10 @@ def _joined(training: pl.DataFrame, units: Indices, original: Indices) -> pl.Ser
     ):
         row = int((units[original] != units).argmax())
         copy, first = training[[row, int(original[row])]].iter_rows(named=True)
-        raise SettingError(
-            "fold_column",
-            f"rows are copied from group to group, which would put most of them in one fold. "
+        raise UserError(
+            f"Rows are copied from group to group, which would put most of them in one fold. "
             f"Instance {copy['identifier']} of {copy['group']!r} is a copy of instance "
-            f"{first['identifier']} of {first['group']!r}. Remove the copies",
+            f"{first['identifier']} of {first['group']!r}. Remove the copies."
         )
     copies = pl.format("copies of row {}", pl.row_index() + 1)
     name = pl.coalesce("group", pl.when(pl.len().over("joined") > 1).then(copies))

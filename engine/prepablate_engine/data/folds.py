@@ -12,10 +12,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from prepablate_engine.arrays import Indices
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.grouped_folds import divide_groups
-
-Indices = NDArray[np.intp]
 
 # So many consecutive seeds give different folds, if the groups can be divided in so many ways.
 _DISTINCT_REPEATS = 10

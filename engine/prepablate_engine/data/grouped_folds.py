@@ -8,11 +8,9 @@ is how much of the label the fold has. The number of instances counts as one mor
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Indices = NDArray[np.intp]
-Floats = NDArray[np.float64]
+from prepablate_engine.arrays import Floats, Indices
 
 _PLACED_ONE_BY_ONE = 1000
 # With so few groups one greedy pass may end badly, and two seeds may well end alike.

@@ -10,13 +10,10 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 import polars.selectors as cs
-from numpy.typing import NDArray
 
+from prepablate_engine.arrays import Floats, Masks
 from prepablate_engine.data.dataset import Dataset
 from prepablate_store.errors import UserError, mention
-
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 # Labels come in runs if they change less than this share as often as shuffled ones would,
 _RUNS = 0.75
@@ -56,7 +53,7 @@ def refuse_time_order(dataset: Dataset) -> None:
 
 
 def _evidence_of_time(
-    values: pl.DataFrame, known_dates: Collection[str], changes: Flags, labels: int
+    values: pl.DataFrame, known_dates: Collection[str], changes: Masks, labels: int
 ) -> str | None:
     """What shows that the rows are in time order, in words. `changes` are those of the label."""
     measured = values.select(cs.numeric().cast(pl.Float64), cs.temporal().to_physical())

@@ -24,7 +24,8 @@ def with_corrected_method(study: Study) -> StudyPlan | None:
     with suppress(ValueError, TypeError, KeyError):
         if int(json.loads(study.versions)["method"]) < METHOD_VERSION:
             request = Request.from_json(study.settings)
-            return plan_request(replace(request, name=f"{study.study}-corrected"))
+            name = f"{study.study}-corrected"
+            return plan_request(replace(request, name=name, series=study.series, part=study.part))
     return None
 
 

@@ -23,6 +23,8 @@ class Study:
     fits_done: int
     fits_total: int
     last_fit_at: datetime | None
+    series: str | None
+    part: str | None
 
 
 @dataclass(frozen=True)

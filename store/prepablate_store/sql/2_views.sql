@@ -58,7 +58,7 @@ SELECT
         ELSE 'finished'
     END AS status,
     s.created_at, s.settings, s.versions, r.strategy, r.datasets, r.runs,
-    r.runs - r.open AS runs_ended, r.fits_done, r.fits_total, r.last_fit_at
+    r.runs - r.open AS runs_ended, r.fits_done, r.fits_total, r.last_fit_at, s.series, s.part
 FROM stored_studies s
 JOIN (
     SELECT

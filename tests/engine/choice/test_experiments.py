@@ -2,12 +2,14 @@ import csv
 import io
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from treebanks import write_treebank
 
 from commands import assert_same_results, rows, run_here, run_inline
+from prepablate_engine.files.opening import read_bytes
 from prepablate_engine.runner.orders import Series, order_from_json, order_to_json
 from prepablate_engine.runner.scheduler import Scheduler
 from prepablate_engine.settings import Choice, Inputs, Request
@@ -124,7 +126,7 @@ def test_the_series_has_one_report_in_every_format(evaluated):
     shown = {key: float(row["accuracy"]) for key, row in table(store, "degree").items()}
     query = """
         SELECT avg(accuracy) AS mean FROM fits
-        WHERE study LIKE '%degree-2' AND dataset IN ('of', 'to')
+        JOIN studies USING (study) WHERE part = 'degree-2' AND dataset IN ('of', 'to')
     """
     assert shown["Degree 2", "mean"] == pytest.approx(rows(store, query)[0]["mean"])
     assert ("Degree 2", "to-without-infinitives") in shown
@@ -165,6 +167,19 @@ def test_moved_text_fits_nothing_again_and_other_text_is_another_series(
     run_inline("choice", "evaluate", moved, *SMALL, *options, "--store", store)
     query = "SELECT DISTINCT trigram, identifier[:3] AS text FROM choice_cases WHERE study ^@ 'dev'"
     assert rows(store, query) == [{"trigram": "in", "text": "dev"}]
+
+
+def test_a_series_of_the_first_release_stays_whole_beside_its_repetition(corpus, tmp_path):
+    store = tmp_path / "store.duckdb"
+    store.write_bytes(read_bytes(Path(__file__).parents[2] / "store/formats/1.duckdb.zst"))
+    query = "SELECT study FROM studies WHERE part = 'degree-1'"
+    [old] = rows(store, query)
+    report = run_here("report", old["study"], "--store", store).stdout
+    assert "gr alone" in report and "Trigrams" in report
+    options = ["--cv", 2, "--repeats", 1, "--prepositions", "of", "--tables", "degree"]
+    run_inline("choice", "evaluate", corpus, *options, "--store", store)
+    assert len(rows(store, query)) == 2
+    assert run_here("report", old["study"], "--store", store).stdout == report
 
 
 def test_bad_input_is_refused_before_the_store_is_made(corpus, tmp_path):

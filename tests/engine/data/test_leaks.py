@@ -81,6 +81,15 @@ def test_instances_of_a_corpus_are_copies_if_their_sentences_are():
     assert groups.to_list() == [f"copies of row {row}" for row in range(1, 21)] * 2
 
 
+def test_documents_may_share_a_stock_phrase_but_a_copied_one_joins_its_source():
+    corpus = dataset(np.ones((40, 1)), [0, 1] * 20, np.arange(40) // 10, sparse=True)
+    sentences = [f"[in] {row % 30}" if row % 5 else "Thanks [for] that" for row in range(40)]
+    sentences[30:] = sentences[:10]
+    instances = corpus.instances.with_columns(sentence=pl.Series(sentences))
+    ready = ready_to_split(replace(corpus, kind="features", instances=instances))
+    assert ready.instances["group"].to_list() == list(map(str, np.repeat([0, 1, 2, 0], 10)))
+
+
 def days(draw, count=400):
     """A label that lasts for weeks, a random walk that has nothing to do with it, and noise."""
     return pl.DataFrame(

@@ -12,7 +12,6 @@ from textual.binding import Binding
 from textual.notifications import SeverityLevel
 
 from prepablate_engine.runner.orders import Order, Resume, Workers
-from prepablate_engine.settings import Request
 from prepablate_store.errors import UserError
 from prepablate_store.reads.studies import LIVE, Study, list_studies
 from prepablate_store.store import Store
@@ -33,11 +32,6 @@ def _page_class(name: str) -> type[Page]:
     """Screens are imported after the first has been drawn, which keeps the start quick."""
     module = "studies" if name == "studies" else f"{name}.page"
     return getattr(import_module(f"{__package__}.{module}"), f"{name.capitalize()}Page")
-
-
-def _in_series(study: Study) -> bool:
-    """Those of `choice evaluate` share their results, which are whole only after the last."""
-    return Request.from_json(study.settings).inputs.choice is not None
 
 
 class Prepablate(App[None]):
@@ -138,9 +132,10 @@ class Prepablate(App[None]):
 
     def _announce_finish(self, study: Study) -> None:
         self._awaited = None if study.study == self._awaited else self._awaited
-        series = [each for each in self.studies if each.status in LIVE and _in_series(each)]
+        # The studies of a series share their results, which are whole only after the last.
+        series = [s for s in self.studies if s.status in LIVE and s.series == study.series]
         watched = study == self.study and self.page_name == "live" and self.screen is self.page
-        if series and _in_series(study):
+        if series and study.series:
             if watched:
                 self.choose(min(series, key=lambda each: each.status != "running").study)
         elif watched:

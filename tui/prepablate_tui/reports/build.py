@@ -78,7 +78,7 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
         if section.rows or section.notes or section.key in tables
     ]
     filled = {section.key for section in sections if section.rows}
-    if choice.is_part_of_series(scope):
+    if scope.study.series:
         return choice.series_report(scope, sections)
     notes = coverage.coverage_notes(scope) if scope.runs else []
     if "ranking" in filled:
@@ -89,7 +89,7 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
 
 
 def _builders(scope: Scope) -> dict[str, Builder]:
-    if choice.is_part_of_series(scope):
+    if scope.study.series:
         return choice.builders(scope)
     strategy = scope.strategy
     builders = OF_SINGLE_FEATURES if strategy.on_single_features else OF_SETS

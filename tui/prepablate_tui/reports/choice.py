@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import Any
 
-from prepablate_engine.choice.experiments import PARTS, series_of
+from prepablate_engine.choice.experiments import PARTS, Experiment
 from prepablate_engine.choice.prepositions import TO_WITHOUT_INFINITIVES
 from prepablate_engine.settings import Request
 from prepablate_store.reads import choice as reads
@@ -22,45 +23,43 @@ MEASURES = [
     Column("f1", "F1 %", PERCENT),
 ]
 DEVIATION = Column("deviation", "SD of accuracy", PERCENT, detail=1)
+# The title of each table of scores, and the heading of what varies in it.
+SCORE_TABLES = {
+    "degree": ("The voted perceptron at degrees 1 and 2, with the paper's categories", "Kernel"),
+    "categories": ("The paper's categories, at degree 1", "Categories"),
+    "lexical": ("A linear SVM, with categories beyond the paper's", "Categories"),
+}
 
 
 @dataclass(frozen=True)
-class Member:
-    part: str
+class SeriesPart:
+    """A study of the series, and the experiment that it carries out."""
+
+    experiment: Experiment
     study: Study
     request: Request
 
     def datasets(self, scope: Scope) -> list[str]:
-        assert self.request.inputs.choice
-        return [
-            name for name in self.request.inputs.choice.datasets if scope.dataset in (None, name)
-        ]
+        choice = self.request.inputs.choice
+        return [name for name in choice.datasets if scope.dataset in (None, name)] if choice else []
 
 
-def is_part_of_series(scope: Scope) -> bool:
-    return Request.from_json(scope.study.settings).inputs.choice is not None
-
-
-def _members(scope: Scope, table: str | None = None) -> list[Member]:
-    studies = {study.study: study for study in list_studies(scope.reader)}
-    members = [
-        Member(name, study, Request.from_json(study.settings))
-        for name, part in PARTS.items()
-        if table in (None, part.table)
-        and (study := studies.get(f"{series_of(scope.study.study)}-{name}"))
+def _parts(scope: Scope, table: str | None = None) -> list[SeriesPart]:
+    """The parts that fill a table, or all. Of a part that was started again, the newest counts."""
+    oldest_first = reversed(list_studies(scope.reader))
+    studies = {study.part: study for study in oldest_first if study.series == scope.study.series}
+    return [
+        SeriesPart(experiment, study, Request.from_json(study.settings))
+        for name, experiment in PARTS.items()
+        if table in (None, experiment.table) and (study := studies.get(name))
     ]
-    return [member for member in members if member.request.inputs.choice]
 
 
 def builders(scope: Scope) -> dict[str, Callable[[Scope], list[Section]]]:
-    tables = {
-        "degree": _degree_sections,
-        "categories": _category_sections,
-        "detection": _detection_sections,
-        "lexical": _lexical_sections,
+    return {
+        key: partial(_score_sections, key) if key in SCORE_TABLES else _detection_sections
+        for key in (part.experiment.table for part in _parts(scope))
     }
-    present = {PARTS[member.part].table for member in _members(scope)}
-    return {key: build for key, build in tables.items() if key in present}
 
 
 def series_report(scope: Scope, sections: Sequence[Section]) -> Report:
@@ -68,60 +67,46 @@ def series_report(scope: Scope, sections: Sequence[Section]) -> Report:
         "Does the preposition belong here? Each dataset has its uses and as many of other "
         "prepositions, so chance is 50%."
     ]
-    for member in _members(scope):
-        study, runs = member.study, list_runs(scope.reader, member.study.study)
+    for part in _parts(scope):
+        study, runs = part.study, list_runs(scope.reader, part.study.study)
         if study.status not in ("finished", "skipped"):
             notes.append(
                 f"{study.study} is unfinished ({study.status}, {study.fits_done:,} of "
                 f"{study.fits_total:,} fits). Its figures cover the fits that are done."
             )
         notes += [f"{line}." for state in ("skipped", "failed") for line in troubles(runs, state)]
-    title = ": ".join(filter(None, [series_of(scope.study.study), scope.dataset]))
+    title = ": ".join(filter(None, [scope.study.series, scope.dataset]))
     return Report(title, list(dict.fromkeys(notes)), sections)
 
 
-def _degree_sections(scope: Scope) -> list[Section]:
-    title = "The voted perceptron at degrees 1 and 2, with the paper's categories"
-    return _score_sections(scope, "degree", title, "Kernel")
-
-
-def _category_sections(scope: Scope) -> list[Section]:
-    return _score_sections(scope, "categories", "The paper's categories, at degree 1", "Categories")
-
-
-def _lexical_sections(scope: Scope) -> list[Section]:
-    title = "A linear SVM, with categories beyond the paper's"
-    return _score_sections(scope, "lexical", title, "Categories")
-
-
-def _score_sections(scope: Scope, key: str, title: str, varied: str) -> list[Section]:
-    members = _members(scope, key)
-    scores = reads.scores(scope.reader, [member.study.study for member in members])
+def _score_sections(key: str, scope: Scope) -> list[Section]:
+    title, varied = SCORE_TABLES[key]
+    parts = _parts(scope, key)
+    scores = reads.scores(scope.reader, [part.study.study for part in parts])
     rows: list[dict[str, Any]] = []
-    for member in members:
-        part = PARTS[member.part]
-        for subset in None, *part.subsets:
+    for part in parts:
+        for subset in None, *part.experiment.subsets:
             own = [
-                r for r in scores if (r["study"], r["feature_set"]) == (member.study.study, subset)
+                r for r in scores if (r["study"], r["feature_set"]) == (part.study.study, subset)
             ]
-            rows += _block(subset or part.title, own, member.datasets(scope))
-    method = members[0].request.method
-    folds = max(run.folds or 0 for run in list_runs(scope.reader, members[0].study.study))
+            rows += _rows_of_model(subset or part.experiment.title, own, part.datasets(scope))
+    method = parts[0].request.method
+    folds = max(run.folds or 0 for run in list_runs(scope.reader, parts[0].study.study))
     repeats = f", repeated {method.repeats} times" if method.repeats > 1 else ""
     note = f"{folds}-fold cross-validation{repeats}, with each document within one fold."
     return [Section(key, title, _columns(varied, DEVIATION), rows, [note]).without_empty_columns()]
 
 
 def _detection_sections(scope: Scope) -> list[Section]:
-    members = _members(scope, "detection")
+    parts = _parts(scope, "detection")
     blocks: dict[str, list[dict[str, Any]]] = {}
-    for member in members:
-        found = reads.detection(scope.reader, member.study.study)
-        for detector, name in ("model", PARTS[member.part].title), ("trigram", "Trigrams"):
+    for part in parts:
+        found = reads.detection(scope.reader, part.study.study)
+        for detector, name in ("model", part.experiment.title), ("trigram", "Trigrams"):
             if own := [row for row in found if row["detector"] == detector]:
                 blocks.pop(name, None)
-                blocks[name] = list(_block(name, own, member.datasets(scope)))
-    inputs = members[0].request.inputs
+                blocks[name] = list(_rows_of_model(name, own, part.datasets(scope)))
+    inputs = parts[0].request.inputs
     text = "a fifth of the documents" if inputs.evaluation == inputs.train else "the --eval text"
     counts = inputs.choice and inputs.choice.counts
     notes = [
@@ -144,7 +129,7 @@ def _columns(varied: str, *more: Column) -> list[Column]:
     ]
 
 
-def _block(
+def _rows_of_model(
     name: str, rows: Sequence[dict[str, Any]], datasets: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
     """A row for each preposition, their mean once all are there, and *to* without infinitives."""
