@@ -1,6 +1,5 @@
 """Ablation as a scikit-learn feature selector."""
 
-import tempfile
 from collections.abc import Sequence
 from contextlib import closing
 from numbers import Integral
@@ -27,6 +26,7 @@ from prepablate_engine.runner.local import LocalExecutor
 from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.settings import Inputs, Method
 from prepablate_store.errors import SettingError
+from prepablate_store.scratch import scratch_folder
 from prepablate_store.store import Store
 
 SIZE_RULES = ("best", "recommended")
@@ -89,7 +89,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        with python_errors(), tempfile.TemporaryDirectory() as scratch:
+        with python_errors(), scratch_folder() as scratch:
             if isinstance(y, str) or isinstance(groups, str):
                 raise SettingError("label", "give the values of y and groups, and not a name")
             part = Part.of(X, y, groups)
@@ -100,7 +100,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             # There is no terminal on which to say that a column was taken for an identifier.
             plan, data = plan_call({"train": part}, arguments, may_guess=False)
             self._check_size(plan)
-            store = Store(self.store or Path(scratch, "selection.duckdb"))
+            store = Store(self.store or scratch / "selection.duckdb")
             with closing(self._executor()) as executor:
                 study = Study(carry_out(plan, store, executor, _say_nothing), store.path)
             self.ranking_, self.path_ = study.ranking, study.path

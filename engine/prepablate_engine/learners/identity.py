@@ -22,7 +22,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from prepablate_store.errors import SettingError
+from prepablate_store.errors import SettingError, UserError
 
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 # A new release of these keeps a study going, and the store records which one made it.
@@ -63,15 +63,32 @@ class Parcel:
         own = {each.__name__: each for each in modules if not is_library(each.__name__)}
         own.pop("__main__", None)
         self._packed = _pack((estimator, own))
+        self._releases = _releases_used_by(estimator)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_estimator": None, "_packed": self._packed}
+        return vars(self) | {"_estimator": None}
 
     def open(self) -> Any:
         if self._estimator is None:
+            for package, release in self._releases.items():
+                if (here := _release(import_module(package).__name__)) != release:
+                    raise UserError(
+                        f"a worker has {package} {here[0]}, and the engine {release[0]}"
+                    )
             self._estimator, own_modules = cloudpickle.loads(self._packed)
             sys.modules.update(own_modules)
         return self._estimator
+
+
+def _releases_used_by(estimator: Any) -> dict[str, list[str]]:
+    """By package. The engine compares the foundations itself, when a worker joins."""
+    modules = {
+        each.__name__ if isinstance(each, ModuleType) else each.__module__
+        for each in contents(estimator)
+        if isinstance(each, ModuleType | type | FunctionType)
+    }
+    packages = {module.partition(".")[0] for module in filter(is_library, modules)}
+    return {package: release for package in packages if any(release := _release(package))}
 
 
 def _pack(value: Any) -> bytes:

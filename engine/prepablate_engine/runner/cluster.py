@@ -6,6 +6,7 @@ thread, so that nothing on the network can keep the engine from stopping.
 
 import asyncio
 import threading
+import time
 import uuid
 import warnings
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ from prepablate_store.errors import SettingError, UserError, mention
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 120
 """A scheduler that does not answer for this long is taken for dead."""
+ANSWER_SECONDS = 20
 ROLL_CALL_SECONDS = 0.25
 CLOSE_SECONDS = 1.0
 
@@ -39,7 +41,10 @@ class ClusterExecutor:
         self._distributed = import_extra("distributed", "cluster", mention("scheduler"))
         self._address = address
         self._tell = tell
-        self._release = cluster_worker.release()
+        self._objections: dict[str, str] = {}
+        """By address, why a worker gets no work. It is empty for one that was accepted."""
+        self._told_of_refusals: set[str] = set()
+        self._hopeful_at = time.monotonic()
         self._addresses: dict[str, str] = {}
         """Of the live workers, by name. It is replaced and never changed, for the other thread."""
         self._running: dict[str, asyncio.Task[None]] = {}
@@ -69,6 +74,7 @@ class ClusterExecutor:
                 f"The Dask scheduler at {self._address} is gone. The fits so far are safe: resume "
                 f"with a new {mention('scheduler')}, or without one."
             )
+        self._require_an_acceptable_worker()
         self._tell_of_workers()
         try:
             first = self._replies.get(timeout=seconds)
@@ -82,14 +88,29 @@ class ClusterExecutor:
         if not self._thread.is_alive():
             self._loop.close()
 
+    def _require_an_acceptable_worker(self) -> None:
+        """Workers join one by one, so a good one has a little time to follow a wrong one."""
+        objections = dict(self._objections)
+        if not objections or not all(objections.values()):
+            self._hopeful_at = time.monotonic()
+        elif time.monotonic() - self._hopeful_at > CONNECT_SECONDS:
+            raise UserError(
+                f"Every worker of the Dask scheduler at {self._address} is refused: "
+                f"{min(objections.values())}. Install the engine's versions there, and resume."
+            )
+
     def _tell_of_workers(self) -> None:
+        for address, why in dict(self._objections).items():
+            if why and address not in self._told_of_refusals:
+                self._told_of_refusals.add(address)
+                self._tell(f"The Dask worker at {address} gets no work: {why}.")
         count = len(self._addresses)
         if self._told_of_workers != bool(count):
             self._told_of_workers = bool(count)
             self._tell(
                 f"Fitting on the Dask cluster at {self._address}: {counted(count, 'worker')} now."
                 if count
-                else f"The Dask scheduler at {self._address} has no worker. Waiting for one."
+                else f"The Dask scheduler at {self._address} has no usable worker. Waiting for one."
             )
 
     def _run_loop(self) -> None:
@@ -119,12 +140,50 @@ class ClusterExecutor:
 
     async def _call_the_roll(self) -> None:
         present = set(await self._client.nthreads())
-        staying = {name: at for name, at in self._addresses.items() if at in present}
-        joining = {uuid.uuid4().hex: at for at in sorted(present - set(staying.values()))}
+        # Dask pauses a worker that is short of memory, and holds its tasks back for good.
+        unpaused = set(await self._client.scheduler.ncores_running())
+        await asyncio.gather(*map(self._vet, unpaused - self._objections.keys()))
+        self._objections = {at: why for at, why in self._objections.items() if at in present}
+        staying = {
+            name: at
+            for name, at in self._addresses.items()
+            if at in unpaused or (at in present and await self._stays_though_paused(name, at))
+        }
+        accepted = {at for at in unpaused if self._objections.get(at) == ""}
+        joining = {uuid.uuid4().hex: at for at in sorted(accepted - set(staying.values()))}
         self._addresses = staying | joining
         for name in self._running.keys() - staying.keys():
             self._running.pop(name).cancel()
-            self._replies.put((name, Lost("left the cluster")))
+            self._replies.put((name, Lost("left the cluster, or was paused for want of memory")))
+
+    async def _vet(self, address: str) -> None:
+        theirs = await self._ask(address, cluster_worker.versions)
+        if isinstance(theirs, dict):
+            self._objections[address] = "; ".join(
+                f"it has {library} {theirs.get(library)}, and the engine {ours}"
+                for library, ours in (await cluster_worker.versions()).items()
+                if theirs.get(library) != ours
+            )
+        elif isinstance(theirs, Exception) and not isinstance(theirs, OSError):
+            self._objections[address] = f"it lacks this version of prepablate ({theirs})"
+
+    async def _stays_though_paused(self, name: str, address: str) -> bool:
+        """A fit that has begun goes on in a paused worker, and is worth waiting for."""
+        if name in self._running:
+            if await self._ask(address, cluster_worker.is_fitting, name):
+                return True
+            # The reply to a fit that has just ended may be on its way.
+            await asyncio.sleep(ROLL_CALL_SECONDS)
+        await self._ask(address, cluster_worker.forget, [name])
+        return False
+
+    async def _ask(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call `function` on a worker, even a paused one. An error is returned, and not raised."""
+        try:
+            call = self._client.run(function, *arguments, workers=[address])
+            return (await asyncio.wait_for(call, ANSWER_SECONDS))[address]
+        except Exception as error:
+            return error
 
     def _start(self, worker: str, packed_task: bytes) -> None:
         self._running[worker] = self._loop.create_task(self._perform(worker, packed_task))
@@ -149,7 +208,6 @@ class ClusterExecutor:
             future = self._client.submit(
                 cluster_worker.perform,
                 worker,
-                self._release,
                 packed_task,
                 key=f"prepablate-{uuid.uuid4().hex}",
                 workers=[self._addresses[worker]],

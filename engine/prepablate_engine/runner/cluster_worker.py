@@ -1,8 +1,9 @@
-"""What runs inside a Dask worker."""
+"""What runs inside a Dask worker. `name` is what one engine calls the worker, and no other does."""
 
+import asyncio
 import pickle
 import time
-from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.metadata import version
 
 from prepablate_engine.planning.method import METHOD_VERSION
@@ -11,36 +12,42 @@ from prepablate_engine.runner.tasks import Failure, Result, TaskRunner
 
 # An engine that is killed cannot say goodbye, so what it leaves goes after a while.
 IDLE_SECONDS = 600
+LIBRARIES = {"scikit-learn": "sklearn", "numpy": "numpy", "scipy": "scipy", "numba": "numba"}
+
+_idle_runners: dict[str, tuple[TaskRunner, float]] = {}
+"""By name, with the time of the last fit."""
+_fitting: set[str] = set()
 
 
-@dataclass
-class Desk:
-    runner: TaskRunner = field(default_factory=TaskRunner)
-    left_at: float = 0
+def _versions() -> dict[str, str]:
+    found = {name: import_module(module).__version__ for name, module in LIBRARIES.items()}
+    return {"prepablate": f"{version('prepablate')} (method {METHOD_VERSION})"} | found
 
 
-_idle_desks: dict[str, Desk] = {}
+async def versions() -> dict[str, str]:
+    """Of what decides a fit's result. The imports are slow, and must not hold up Dask's loop."""
+    return await asyncio.to_thread(_versions)
 
 
-def release() -> str:
-    return f"{version('prepablate')} (method {METHOD_VERSION})"
+def perform(name: str, packed_task: bytes) -> Result | Failure | Lost:
+    _fitting.add(name)
+    try:
+        runner, _ = _idle_runners.pop(name, None) or (TaskRunner(), 0)
+        for other, (_, last_used) in list(_idle_runners.items()):
+            if time.monotonic() - last_used > IDLE_SECONDS:
+                _idle_runners.pop(other, None)
+        reply = runner.run(pickle.loads(packed_task))
+        _idle_runners[name] = runner, time.monotonic()
+        return reply
+    finally:
+        _fitting.discard(name)
 
 
-def perform(name: str, engine_release: str, packed_task: bytes) -> Result | Failure | Lost:
-    """`name` is what one engine calls this worker. No other engine uses it."""
-    if engine_release != release():
-        return Failure(f"a worker has prepablate {release()}, and the engine {engine_release}")
-    desk = _idle_desks.pop(name, None) or Desk()
-    for other, unused in list(_idle_desks.items()):
-        if time.monotonic() - unused.left_at > IDLE_SECONDS:
-            _idle_desks.pop(other, None)
-    task = pickle.loads(packed_task)
-    reply = desk.runner.run(task)
-    desk.left_at = time.monotonic()
-    _idle_desks[name] = desk
-    return reply
+def is_fitting(name: str) -> bool:
+    return name in _fitting
 
 
 def forget(names: list[str]) -> None:
+    """Give back the memory that holds these engines' data."""
     for name in names:
-        _idle_desks.pop(name, None)
+        _idle_runners.pop(name, None)

@@ -15,13 +15,12 @@ from prepablate_engine.machine import (
     shared_memory,
 )
 from prepablate_engine.runner.executor import Lost
+from prepablate_engine.runner.worker import COMPILING, READY, serve
 from prepablate_store.errors import UserError
 
 if TYPE_CHECKING:
     from prepablate_engine.runner.tasks import Failure, Result, Task
 
-READY = "ready"
-COMPILING = "compiling"
 # For glibc. Each round frees and takes the same large arrays, and faulting their pages in again
 # would take a twentieth of a run. Huge pages gain a tenth on large sparse data.
 MALLOC_SETTINGS = {
@@ -33,8 +32,6 @@ MALLOC_SETTINGS = {
 
 class Worker(Child):
     def __init__(self, learner: str) -> None:
-        from prepablate_engine.runner.worker import serve
-
         one_thread = dict.fromkeys(THREAD_LIMITS, "1")
         super().__init__(serve, learner, environment=MALLOC_SETTINGS | os.environ | one_thread)
         self.ready = False

@@ -1,31 +1,11 @@
-"""A local worker process: `python -m prepablate_engine.runner.worker CHANNEL LIFELINE LEARNER`."""
+"""What runs inside a local worker. The engine imports it too, so its own imports wait."""
 
-import ctypes
-import gc
-import os
-import signal
-import sys
-import threading
-from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from prepablate_engine.runner.local import COMPILING, READY
+from prepablate_engine.children import answer_each
 
-PR_SET_PDEATHSIG = 1
-
-
-def die_with_engine(lifeline: int) -> None:
-    """The engine never writes to the lifeline, so reading it returns only when the engine dies."""
-
-    def watch() -> None:
-        os.read(lifeline, 1)
-        # The whole group, in case a learner has started processes of its own.
-        os.killpg(0, signal.SIGKILL)
-
-    threading.Thread(target=watch, daemon=True).start()
-    if sys.platform == "linux":
-        # A fit that holds the interpreter lock would keep that thread waiting.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+READY = "ready"
+COMPILING = "compiling"
 
 
 def serve(channel: Connection, learner: str) -> None:
@@ -38,14 +18,4 @@ def serve(channel: Connection, learner: str) -> None:
         on_compile(lambda: channel.send(COMPILING))
         warm_up()
     channel.send(READY)
-    runner = TaskRunner()
-    while True:
-        channel.send(runner.run(channel.recv()))
-
-
-if __name__ == "__main__":
-    # Loading numba makes many objects and no garbage.
-    gc.set_threshold(50_000)
-    die_with_engine(int(sys.argv[2]))
-    with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])), sys.argv[3])
+    answer_each(channel, TaskRunner().run)

@@ -1,6 +1,7 @@
 """A Dask scheduler and two workers on loopback, in a folder that has neither data nor learner."""
 
 import os
+import pickle
 import signal
 import socket
 import sys
@@ -10,10 +11,14 @@ from pathlib import Path
 from subprocess import DEVNULL
 
 import pytest
+from distributed import Client
+from mlxtend.classifier import EnsembleVoteClassifier
 
 from commands import assert_same_results, rows, run_here, run_inline, wait_for
 from odd_learners import hanging
+from prepablate_engine.learners.identity import Parcel
 from prepablate_engine.runner import cluster
+from prepablate_store.errors import UserError
 from table_helpers import cued_study, patients, started, write
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -21,7 +26,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 @pytest.fixture
 def dask_cluster(tmp_path):
-    """The scheduler's file and process."""
+    """The scheduler's file and process, and a way to start a worker."""
     folder = tmp_path / "cluster"
     folder.mkdir()
     file = folder / "scheduler.json"
@@ -32,15 +37,18 @@ def dask_cluster(tmp_path):
             process = started(*command, "--scheduler-file", file, cwd=folder, stderr=DEVNULL)
             return processes.enter_context(process)
 
+        def add_worker(*options):
+            dask("worker", "--nthreads", 1, "--no-nanny", "--local-directory", folder, *options)
+
         scheduler = dask("scheduler", "--port", 0)
-        for _ in range(2):
-            dask("worker", "--nthreads", 1, "--no-nanny", "--local-directory", folder)
         wait_for(file.exists)
-        yield file, scheduler
+        yield file, scheduler, add_worker
 
 
 def test_losing_a_worker_or_the_scheduler_changes_no_result(tmp_path, dask_cluster, monkeypatch):
-    file, scheduler = dask_cluster
+    file, scheduler, add_worker = dask_cluster
+    add_worker()
+    add_worker()
     # The learner's code goes to the workers because it lies in the engine's working folder.
     monkeypatch.chdir(Path(__file__).parents[2])
 
@@ -83,6 +91,50 @@ def test_losing_a_worker_or_the_scheduler_changes_no_result(tmp_path, dask_clust
     assert len(rows(store, "FROM fits")) == 11
     run_inline("resume", "--store", store)
     assert_same_results(store, calm)
+
+
+def test_a_worker_with_other_versions_or_no_memory_is_passed_over(
+    tmp_path, dask_cluster, monkeypatch
+):
+    file, _, add_worker = dask_cluster
+    store, calm = tmp_path / "store.duckdb", tmp_path / "calm.duckdb"
+    study = ["run", write(tmp_path / "t.csv", patients()), "--label", "outcome", "--store"]
+    run_inline(*study, calm)
+    add_worker("--preload", "import sklearn; sklearn.__version__ = '0.1'")
+    with Client(scheduler_file=file, set_as_default=False) as client:
+        client.wait_for_workers(1)
+        with monkeypatch.context() as patch:
+            patch.setattr(cluster, "CONNECT_SECONDS", 2)
+            said = run_here(*study, store, "--scheduler", file, status=1).stderr
+        assert "is refused: it has scikit-learn 0.1, and the engine" in said
+        assert rows(store, "FROM fits") == []
+
+        add_worker()
+        add_worker()
+        client.wait_for_workers(3)
+        submit, paused = cluster.ClusterExecutor.submit, []
+
+        def pause_the_first_chosen(executor, worker, task):
+            if not paused:
+                paused.append(executor._addresses[worker])
+                # Dask's own monitor then finds the worker over its limit.
+                client.run(
+                    lambda dask_worker: setattr(dask_worker.memory_manager, "memory_limit", 1000),
+                    workers=paused,
+                )
+                wait_for(lambda: len(client.sync(client.scheduler.ncores_running)) == 2)
+            submit(executor, worker, task)
+
+        monkeypatch.setattr(cluster.ClusterExecutor, "submit", pause_the_first_chosen)
+        assert "gets no work" in run_here(*study, store, "--scheduler", file).stderr
+    assert_same_results(store, calm)
+
+
+def test_a_learner_is_refused_where_its_library_differs(monkeypatch):
+    on_worker = pickle.loads(pickle.dumps(Parcel(EnsembleVoteClassifier([]))))
+    monkeypatch.setattr("mlxtend.__version__", "0.1")
+    with pytest.raises(UserError, match=r"a worker has mlxtend 0\.1, and the engine"):
+        on_worker.open()
 
 
 def test_an_address_without_a_scheduler_is_refused(tmp_path, monkeypatch):

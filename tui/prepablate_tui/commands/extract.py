@@ -1,6 +1,5 @@
 """`prepablate extract`: from corpora to feature files."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -71,6 +70,7 @@ def extract(
 
     from prepablate_engine.features.corpora.reading import corpus_files
     from prepablate_engine.features.export import export_features
+    from prepablate_engine.runner.resources import default_jobs
     from prepablate_engine.runner.signals import ended_by_signals
 
     files = corpus_files(corpora)
@@ -83,7 +83,7 @@ def extract(
             out,
             extraction,
             label=label,
-            jobs=jobs or os.cpu_count() or 1,
+            jobs=jobs or default_jobs(),
             compress=compress,
             force=force,
             on_file_done=lambda: bar.update(1),
