@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from prepablate_tui.app.widgets.columns import Column, fit
+from prepablate_tui.app.widgets.columns import PaneColumn, fit
 from prepablate_tui.app.widgets.plot import MARGIN, Canvas, Chart, Series
 
 
@@ -13,7 +13,7 @@ def test_columns_overflow_only_if_those_that_must_stay_do(seed):
     draw = random.Random(seed)
     for _ in range(300):
         columns = [
-            Column("", str, spare=draw.randrange(3), elastic=draw.random() < 0.3)
+            PaneColumn("", str, spare=draw.randrange(3), elastic=draw.random() < 0.3)
             for _ in range(draw.randint(1, 9))
         ]
         room = draw.randint(10, 160)

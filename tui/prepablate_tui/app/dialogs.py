@@ -12,8 +12,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
 from prepablate_tui.app.text import line, prose
-from prepablate_tui.app.widgets.columns import Column
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.columns import PaneColumn
+from prepablate_tui.app.widgets.table import TablePane
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Pick(ModalScreen[int]):
     def __init__(self, title: str, names: Sequence[str]) -> None:
         super().__init__()
         self._heading, self._names = title, names
-        self._table: Table[int] = Table("choices")
+        self._table: TablePane[int] = TablePane("choices")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
@@ -88,7 +88,9 @@ class Pick(ModalScreen[int]):
         found = [index for index, name in enumerate(names) if text.casefold() in name.casefold()]
         found.sort(key=lambda index: (names[index] != text, not names[index].startswith(text)))
         self._table.reset()
-        self._table.show([Column("", names.__getitem__, elastic=True)], found, "Nothing matches.")
+        self._table.show(
+            [PaneColumn("", names.__getitem__, elastic=True)], found, "Nothing matches."
+        )
 
     def action_step(self, rows: int) -> None:
         self._table.action_step(rows)
@@ -96,5 +98,5 @@ class Pick(ModalScreen[int]):
     def on_input_submitted(self) -> None:
         self._table.action_select()
 
-    def on_table_selected(self) -> None:
+    def on_table_pane_selected(self) -> None:
         self.dismiss(self._table.current)

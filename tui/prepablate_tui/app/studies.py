@@ -20,8 +20,8 @@ from prepablate_tui.app.background import in_thread
 from prepablate_tui.app.dialogs import Answer, Ask
 from prepablate_tui.app.page import RESUME, STOP, Page
 from prepablate_tui.app.text import MUTED, dotted, line, prose
-from prepablate_tui.app.widgets.columns import Column
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.columns import PaneColumn
+from prepablate_tui.app.widgets.table import TablePane
 from prepablate_tui.progress import troubles
 
 AGE_SECONDS = 30
@@ -45,15 +45,17 @@ def _progress(study: Study) -> Content:
     return text.progress_bar(share, 14, study.status) + f" {text.percent(share):>4}"
 
 
-COLUMNS: list[Column[Study]] = [
-    Column("Study", lambda s: line(s.study, "bold"), order=lambda s: s.study, elastic=True),
-    Column("Status", lambda s: text.status_word(s.status), order=lambda s: s.status),
-    Column("Progress", _progress),
-    Column("Fits", lambda s: f"{s.fits_done:,}/{s.fits_total:,}", right=True, spare=1),
-    Column("Runs", lambda s: f"{s.runs_ended}/{s.runs}", right=True, spare=2),
-    Column("Datasets", lambda s: f"{s.datasets:,}", right=True, spare=4),
-    Column("Strategy", lambda s: s.strategy, spare=3),
-    Column("Created", lambda s: line(text.age(s.created_at), MUTED), order=lambda s: s.created_at),
+COLUMNS: list[PaneColumn[Study]] = [
+    PaneColumn("Study", lambda s: line(s.study, "bold"), order=lambda s: s.study, elastic=True),
+    PaneColumn("Status", lambda s: text.status_word(s.status), order=lambda s: s.status),
+    PaneColumn("Progress", _progress),
+    PaneColumn("Fits", lambda s: f"{s.fits_done:,}/{s.fits_total:,}", right=True, spare=1),
+    PaneColumn("Runs", lambda s: f"{s.runs_ended}/{s.runs}", right=True, spare=2),
+    PaneColumn("Datasets", lambda s: f"{s.datasets:,}", right=True, spare=4),
+    PaneColumn("Strategy", lambda s: s.strategy, spare=3),
+    PaneColumn(
+        "Created", lambda s: line(text.age(s.created_at), MUTED), order=lambda s: s.created_at
+    ),
 ]
 
 
@@ -77,7 +79,7 @@ repeats no stored fit.
 
     def __init__(self) -> None:
         super().__init__()
-        self._table: Table[Study] = Table("studies", key=lambda study: study.study)
+        self._table: TablePane[Study] = TablePane("studies", key=lambda study: study.study)
         self._described: str | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -107,12 +109,12 @@ repeats no stored fit.
             self.query_one("#about").border_title = line(study.study)
             self.write("#facts", _facts(study, answer, self.app.failure), layout=True)
 
-    def on_table_moved(self) -> None:
+    def on_table_pane_moved(self) -> None:
         if study := self._table.current:
             self.app.choose(study.study)
             self.refresh_bindings()
 
-    def on_table_selected(self) -> None:
+    def on_table_pane_selected(self) -> None:
         self.action_open()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -7,8 +7,8 @@ from textual.widgets import Static
 
 from prepablate_tui.app.launch.preview import FoundDataset, Preview
 from prepablate_tui.app.text import MUTED, line, prose
-from prepablate_tui.app.widgets.columns import Column
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.columns import PaneColumn
+from prepablate_tui.app.widgets.table import TablePane
 
 
 class FoundPane(VerticalScroll):
@@ -17,7 +17,7 @@ class FoundPane(VerticalScroll):
         self.border_title = "What the data holds"
         self.said: object = None
         self._summary, self._notes = Static(id="summary"), Static(id="findings")
-        self._datasets: Table[FoundDataset] = Table("datasets")
+        self._datasets: TablePane[FoundDataset] = TablePane("datasets")
         self._datasets.can_focus = False
 
     def compose(self) -> ComposeResult:
@@ -37,9 +37,9 @@ class FoundPane(VerticalScroll):
         self._datasets.display, self._notes.display = True, bool(found.notes)
 
 
-def _columns(datasets: list[FoundDataset]) -> list[Column[FoundDataset]]:
-    def count(title: str, name: str, spare: int = 0) -> list[Column[FoundDataset]]:
-        column: Column[FoundDataset] = Column(
+def _columns(datasets: list[FoundDataset]) -> list[PaneColumn[FoundDataset]]:
+    def count(title: str, name: str, spare: int = 0) -> list[PaneColumn[FoundDataset]]:
+        column: PaneColumn[FoundDataset] = PaneColumn(
             title, lambda each: f"{getattr(each, name):,}", right=True, spare=spare
         )
         return [column] if any(getattr(each, name) for each in datasets) else []
@@ -48,12 +48,12 @@ def _columns(datasets: list[FoundDataset]) -> list[Column[FoundDataset]]:
         return line("skipped", "$warning") if dataset.skipped else line(f"{dataset.fits:,}")
 
     return [
-        Column("Dataset", lambda each: each.name, elastic=True),
+        PaneColumn("Dataset", lambda each: each.name, elastic=True),
         *count("Train", "train"),
         *count("Eval", "evaluation", 2),
         *count("Holdout", "holdout", 3),
         *count("Dropped", "dropped", 1),
         *count("Labels", "labels"),
-        Column("Sets", lambda each: "/".join(map(str, each.sets.values())), right=True),
-        Column("Fits", fits, right=True),
+        PaneColumn("Sets", lambda each: "/".join(map(str, each.sets.values())), right=True),
+        PaneColumn("Fits", fits, right=True),
     ]

@@ -22,7 +22,7 @@ from prepablate_tui.app.live.panes import (
 )
 from prepablate_tui.app.page import NO_STUDY, RESUME, STOP, Page
 from prepablate_tui.app.text import MUTED, line
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.table import TablePane
 
 
 class LivePage(Page):
@@ -126,18 +126,18 @@ fit by the size of its dataset.
         if has_plot:
             self._path.draw(board)
 
-    @on(Table.Moved, "#runs")
+    @on(TablePane.Moved, "#runs")
     def _open_run(self) -> None:
         if run := self._runs.current:
             self._look(Watch(run.study, run_key(run), following=False))
 
-    @on(Table.Moved, "#removals")
-    @on(Table.Selected, "#removals")
+    @on(TablePane.Moved, "#removals")
+    @on(TablePane.Selected, "#removals")
     def _open_removal(self) -> None:
         if (removal := self._removals.current) and self.board:
             self._open_round(removal.round or self.board.rounds)
 
-    @on(Table.Moved, "#candidates")
+    @on(TablePane.Moved, "#candidates")
     def _hold_round(self) -> None:
         if self.board and self._watch and self._watch.round is None:
             self._open_round(self.board.detail.round)

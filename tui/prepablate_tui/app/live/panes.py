@@ -12,9 +12,9 @@ from prepablate_store.reads.studies import Run
 from prepablate_tui.app import text
 from prepablate_tui.app.live.board import Board, Contender, run_key
 from prepablate_tui.app.text import MUTED, line
-from prepablate_tui.app.widgets.columns import Column
+from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.app.widgets.plot import Chart, Plot, Series
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.table import TablePane
 
 
 def rule_name(rule: str, metric: str) -> str:
@@ -24,17 +24,17 @@ def rule_name(rule: str, metric: str) -> str:
     )
 
 
-def _names(board: Board) -> list[Column[Any]]:
+def _names(board: Board) -> list[PaneColumn[Any]]:
     """The column of plain names, if the sets have any."""
 
     def name(row: Contender | Removal) -> Content:
         code = row.name if isinstance(row, Contender) else row.feature_set
         return line(board.descriptions.get(code, ""), MUTED)
 
-    return [Column("Name", name, spare=3, elastic=True)] if board.descriptions else []
+    return [PaneColumn("Name", name, spare=3, elastic=True)] if board.descriptions else []
 
 
-class RunsPane(Table[Run]):
+class RunsPane(TablePane[Run]):
     def __init__(self) -> None:
         super().__init__("runs", key=run_key)
         self.border_title = "Runs"
@@ -51,10 +51,10 @@ class RunsPane(Table[Run]):
         def done(run: Run) -> str:
             return text.percent(share_done(run)) if run.fits_total else "-"
 
-        columns: list[Column[Run]] = [
-            Column("  Dataset", name, elastic=True),
-            Column("", lambda run: text.progress_bar(share_done(run), 16, run.status), spare=1),
-            Column("Done", done, right=True),
+        columns: list[PaneColumn[Run]] = [
+            PaneColumn("  Dataset", name, elastic=True),
+            PaneColumn("", lambda run: text.progress_bar(share_done(run), 16, run.status), spare=1),
+            PaneColumn("Done", done, right=True),
         ]
         self.show(columns, board.runs)
         if self.current and run_key(self.current) != run_key(board.run):
@@ -64,7 +64,7 @@ class RunsPane(Table[Run]):
         self.border_subtitle = "following" if following and board.run.status == "running" else None
 
 
-class CandidatesPane(Table[Contender]):
+class CandidatesPane(TablePane[Contender]):
     def __init__(self) -> None:
         super().__init__("candidates", key=lambda contender: contender.name)
         self.border_title = "Candidates"
@@ -91,13 +91,15 @@ class CandidatesPane(Table[Contender]):
             fit = contender.fit
             return text.score((fit.mean_score if paper else fit.loss) if fit else None, MUTED)
 
-        columns: list[Column[Contender]] = [
-            Column("  Set", name, order=lambda c: c.name, elastic=True),
-            Column("With" if board.adding else "Without", score, True, lambda c: c.score),
-            Column("Change", lambda c: text.change(board.change(c.score)), True, lambda c: c.score),
-            Column("Only", lambda c: text.score(c.only_score), True, lambda c: c.only_score),
-            Column("Mean score" if paper else "Loss", tie_breaker, right=True, spare=4),
-            Column(
+        columns: list[PaneColumn[Contender]] = [
+            PaneColumn("  Set", name, order=lambda c: c.name, elastic=True),
+            PaneColumn("With" if board.adding else "Without", score, True, lambda c: c.score),
+            PaneColumn(
+                "Change", lambda c: text.change(board.change(c.score)), True, lambda c: c.score
+            ),
+            PaneColumn("Only", lambda c: text.score(c.only_score), True, lambda c: c.only_score),
+            PaneColumn("Mean score" if paper else "Loss", tie_breaker, right=True, spare=4),
+            PaneColumn(
                 "Size",
                 lambda c: f"{c.set.distinct_features:,}",
                 True,
@@ -120,7 +122,7 @@ def _verdict(board: Board) -> Content | None:
     return line(f"{decision.feature_set} {verb}, by {rule}", "$accent")
 
 
-class RemovalsPane(Table[Removal]):
+class RemovalsPane(TablePane[Removal]):
     def __init__(self) -> None:
         super().__init__("removals", key=lambda removal: removal.feature_set)
         self.border_title = "Removals"
@@ -147,13 +149,13 @@ class RemovalsPane(Table[Removal]):
         has_holdout = any(
             step.holdout_score is not None for step in board.steps.values() if step.round
         )
-        columns: list[Column[Removal]] = [
-            Column("Rank", lambda removal: str(removal.rank), right=True),
-            Column("Set", lambda removal: removal.feature_set, elastic=True),
-            Column("Selection", selection, right=True, spare=1),
-            *([Column("Holdout", holdout, right=True, spare=2)] if has_holdout else []),
-            Column("Decided by", rule),
-            Column("Tied with", ties, spare=4, elastic=True),
+        columns: list[PaneColumn[Removal]] = [
+            PaneColumn("Rank", lambda removal: str(removal.rank), right=True),
+            PaneColumn("Set", lambda removal: removal.feature_set, elastic=True),
+            PaneColumn("Selection", selection, right=True, spare=1),
+            *([PaneColumn("Holdout", holdout, right=True, spare=2)] if has_holdout else []),
+            PaneColumn("Decided by", rule),
+            PaneColumn("Tied with", ties, spare=4, elastic=True),
             *_names(board),
         ]
         self.show(columns, board.detail.removals, "Nothing is ranked yet.")
@@ -161,7 +163,7 @@ class RemovalsPane(Table[Removal]):
         self.border_subtitle = f"{len(board.detail.removals)} of {counted(board.run.sets, 'set')}"
 
 
-class StepsPane(Table[Step]):
+class StepsPane(TablePane[Step]):
     """In place of candidates and removals, for the strategies that rank no sets."""
 
     def __init__(self) -> None:
@@ -174,19 +176,19 @@ class StepsPane(Table[Step]):
         def name(step: Step) -> str:
             return str(step.round or 0) if rfe else step.feature_set or "all sets"
 
-        columns: list[Column[Step]] = [
-            Column("Step" if rfe else "Subset", name, elastic=True),
-            Column("Features", lambda step: f"{step.size:,}", True, lambda step: step.size, 1),
-            Column(
+        columns: list[PaneColumn[Step]] = [
+            PaneColumn("Step" if rfe else "Subset", name, elastic=True),
+            PaneColumn("Features", lambda step: f"{step.size:,}", True, lambda step: step.size, 1),
+            PaneColumn(
                 "Selection" if rfe else "Score",
                 lambda step: text.score(step.score),
                 True,
                 lambda step: step.score,
             ),
-            Column("Change", lambda step: text.change(board.change(step.score)), right=True),
+            PaneColumn("Change", lambda step: text.change(board.change(step.score)), right=True),
         ]
         if any(step.holdout_score is not None for step in steps):
-            columns.append(Column("Holdout", lambda s: text.score(s.holdout_score), right=True))
+            columns.append(PaneColumn("Holdout", lambda s: text.score(s.holdout_score), right=True))
         self.show(columns, steps, f"{run.status}: {run.reason}" if run.reason else "No fit yet.")
         self.border_title = "Elimination steps" if rfe else "Subsets"
 

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from prepablate_tui.app.results.sheet import Sheet
 from prepablate_tui.app.text import BLANK, MUTED, dotted, line
-from prepablate_tui.app.widgets.columns import Column
+from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.reports import model
 from prepablate_tui.reports.model import Row, Section
 
@@ -53,7 +53,10 @@ def pair_sheet(ranking: Section, measure: model.Column) -> Sheet:
     named = [(column.title, finders.get(column.title)) for column in sheet.columns]
     key = dotted(*(line(f"{code} ", "bold") + line(name, MUTED) for code, name in named if name))
     codes = [column.title for column in sheet.columns if column.shade]
-    columns = [model.Column("extractor", "Extractor"), model.Column("description", "Description")]
+    columns = [
+        model.Column("extractor", "Extractor"),
+        model.Column("description", "Description"),
+    ]
     columns += [model.Column(code, code, measure.kind) for code in codes]
     rows = [
         {"extractor": row.name, "description": row.description}
@@ -102,19 +105,21 @@ def _grid(
         middle = (bisect_left(scale, need(entry)) + bisect_right(scale, need(entry))) / 2
         return SHADES[bisect_left(SHADE_SHARES, middle / len(scale))]
 
-    def column(key: str) -> Column[GridRow]:
-        return Column(
+    def column(key: str) -> PaneColumn[GridRow]:
+        return PaneColumn(
             key,
             lambda row: measure.text(row.cells[key]).rjust(width) if key in row.cells else BLANK,
             order=lambda row: row.cells.get(key, {}).get(measure.key),
             shade=lambda row: shade(row.cells[key]) if key in row.cells else "",
         )
 
-    labels: list[Column[GridRow]] = [
-        Column(corner, lambda row: line(row.name, "bold"), order=lambda row: row.name)
+    labels: list[PaneColumn[GridRow]] = [
+        PaneColumn(corner, lambda row: line(row.name, "bold"), order=lambda row: row.name)
     ]
     if any(row.description for row in rows.values()):
-        labels.append(Column("", lambda row: line(row.description, MUTED), spare=1, elastic=True))
+        labels.append(
+            PaneColumn("", lambda row: line(row.description, MUTED), spare=1, elastic=True)
+        )
 
     def subject(row: GridRow, index: int) -> Row | None:
         if index < len(labels):

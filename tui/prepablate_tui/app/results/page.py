@@ -22,7 +22,7 @@ from prepablate_tui.app.results.reading import HEAT_MAP, Findings, Shown
 from prepablate_tui.app.results.sheet import Sheet, plain_sheet
 from prepablate_tui.app.text import MUTED, dotted, line
 from prepablate_tui.app.widgets.strip import ChoiceStrip
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.table import TablePane
 from prepablate_tui.reports.build import ALL, build_report
 from prepablate_tui.reports.model import Report, Row, Section
 
@@ -82,7 +82,7 @@ not fit in it, and says how to read it.
         self._sheet = Sheet("", (), ())
         self._view: tuple[object, ...] = ()
         self._tables, self._groupings = ChoiceStrip("tables"), ChoiceStrip("groupings")
-        self._table: Table[object] = Table("sheet", cells=True)
+        self._table: TablePane[object] = TablePane("sheet", cells=True)
         self._filter = Input(id="filter", placeholder="Type to filter the rows", compact=True)
         self._standings = panes.StandingsPane()
         self._curve, self._small_curve = panes.CurvePane("curve"), panes.CurvePane("small-curve")
@@ -197,8 +197,8 @@ not fit in it, and says how to read it.
         row = self._table.current
         return None if row is None else self._sheet.subject(row, self._table.column)
 
-    @on(Table.Moved, "#sheet")
-    @on(Table.Refitted, "#sheet")
+    @on(TablePane.Moved, "#sheet")
+    @on(TablePane.Refitted, "#sheet")
     def _describe(self) -> None:
         if (shown := self.shown) is None:
             return
@@ -289,7 +289,7 @@ not fit in it, and says how to read it.
     def on_input_submitted(self) -> None:
         self._table.focus()
 
-    @on(Table.Selected)
+    @on(TablePane.Selected)
     def action_explain(self) -> None:
         subject, shown, study = self._subject, self.shown, self.app.study
         if not (shown and study and subject and subject.get("feature_set")):

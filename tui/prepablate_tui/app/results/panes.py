@@ -8,16 +8,16 @@ from textual.content import Content
 from prepablate_store.reads.live import SetStanding
 from prepablate_tui.app import text
 from prepablate_tui.app.text import MUTED, dotted, line, prose
-from prepablate_tui.app.widgets.columns import Column
+from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.app.widgets.plot import Chart, Plot, Series
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.table import TablePane
 from prepablate_tui.reports.model import RANK, Report, Row, Section
 
 BAR_WIDTH = 10
 NAMING = ("dataset", "feature_set", "description")
 
 
-class StandingsPane(Table[SetStanding]):
+class StandingsPane(TablePane[SetStanding]):
     """One set's rank in each dataset."""
 
     def __init__(self) -> None:
@@ -27,11 +27,11 @@ class StandingsPane(Table[SetStanding]):
         def bar(standing: SetStanding) -> Content:
             return text.bar(1 - (standing.rank - 1) / standing.sets, BAR_WIDTH)
 
-        columns: list[Column[SetStanding]] = [
-            Column("Dataset", lambda standing: standing.dataset, elastic=True),
-            Column("Rank", lambda standing: RANK.text(standing.rank), right=True),
-            Column("", bar, spare=1),
-            Column(
+        columns: list[PaneColumn[SetStanding]] = [
+            PaneColumn("Dataset", lambda standing: standing.dataset, elastic=True),
+            PaneColumn("Rank", lambda standing: RANK.text(standing.rank), right=True),
+            PaneColumn("", bar, spare=1),
+            PaneColumn(
                 "Change", lambda standing: text.change(standing.loo_change), right=True, spare=2
             ),
         ]

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from prepablate_tui.app import text
 from prepablate_tui.app.text import BLANK, FAINT, MUTED, line
-from prepablate_tui.app.widgets.columns import Column
+from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.reports import model
 from prepablate_tui.reports.model import Row, Section
 
@@ -23,7 +23,7 @@ KEPT_LONGEST = ("description", "p_holm", "oo", "oo_score", "span", "rank", "stan
 @dataclass(frozen=True)
 class Sheet:
     title: str
-    columns: Sequence[Column[Any]]
+    columns: Sequence[PaneColumn[Any]]
     rows: Sequence[Any]
     subject: Callable[[Any, int], Row | None] = lambda row, _column: row
     """The section's row that a cell, given by its row and its column's index, is about."""
@@ -47,7 +47,7 @@ def plain_sheet(section: Section) -> Sheet:
     )
 
 
-def _columns(section: Section) -> list[Column[Row]]:
+def _columns(section: Section) -> list[PaneColumn[Row]]:
     columns = section.columns
     if section.key == "curve":
         # The plot beside it names the metric.
@@ -55,7 +55,7 @@ def _columns(section: Section) -> list[Column[Row]]:
     return [_column(each, each.detail) for each in columns]
 
 
-def _ranking_columns(section: Section) -> list[Column[Row]]:
+def _ranking_columns(section: Section) -> list[PaneColumn[Row]]:
     """The plain name stands beside its code, and the spread of each rank is drawn."""
 
     def spare(key: str, detail: int) -> int:
@@ -63,7 +63,7 @@ def _ranking_columns(section: Section) -> list[Column[Row]]:
             return KEPT_LONGEST.index(key) + 1
         return detail and len(KEPT_LONGEST) + detail
 
-    columns: list[Column[Row]] = []
+    columns: list[PaneColumn[Row]] = []
     for each in sorted(section.columns, key=lambda c: c.key not in ("feature_set", "description")):
         columns.append(_column(each, spare(each.key, each.detail)))
         if each.key == "rank":
@@ -72,7 +72,7 @@ def _ranking_columns(section: Section) -> list[Column[Row]]:
     return columns
 
 
-def _column(column: model.Column, spare: int) -> Column[Row]:
+def _column(column: model.Column, spare: int) -> PaneColumn[Row]:
     def cell(row: Row) -> Content:
         if (value := row.get(column.key)) is None:
             return BLANK
@@ -85,7 +85,9 @@ def _column(column: model.Column, spare: int) -> Column[Row]:
 
     numeric = column.kind.numeric
     order = methodcaller("get", column.key)
-    return Column(column.title, cell, numeric, order, spare, elastic=not numeric, key=column.key)
+    return PaneColumn(
+        column.title, cell, numeric, order, spare, elastic=not numeric, key=column.key
+    )
 
 
 def _style(column: model.Column, value: Any) -> str:
@@ -98,7 +100,7 @@ def _style(column: model.Column, value: Any) -> str:
     return {"feature_set": "bold", "stand_ins": "$warning"}.get(column.key, "")
 
 
-def _span_column(last: float, spare: int) -> Column[Row]:
+def _span_column(last: float, spare: int) -> PaneColumn[Row]:
     def place(rank: float) -> int:
         return min(round((rank - 1) / max(last - 1, 1) * (SPAN_WIDTH - 1)), SPAN_WIDTH - 1)
 
@@ -112,4 +114,4 @@ def _span_column(last: float, spare: int) -> Column[Row]:
             ("·" * (SPAN_WIDTH - 1 - high), FAINT),
         )
 
-    return Column("", cell, order=lambda row: row["mean_rank"], spare=spare)
+    return PaneColumn("", cell, order=lambda row: row["mean_rank"], spare=spare)

@@ -18,7 +18,7 @@ from prepablate_tui.app.sql.catalogue import Catalogue, Entry
 from prepablate_tui.app.sql.editor import Editor
 from prepablate_tui.app.sql.results import ResultsPane, export_dialog
 from prepablate_tui.app.text import line
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.table import TablePane
 from prepablate_tui.rows import cell_text
 from prepablate_tui.terminal import printable
 
@@ -147,7 +147,7 @@ in full. In the editor, [b]ctrl+z[/] brings back a query that was replaced.
         if self._query is not None:
             self.app.push_screen(export_dialog(self._query))
 
-    @on(Table.Selected, "#rows")
+    @on(TablePane.Selected, "#rows")
     def _show_value(self) -> None:
         if (row := self._results.current) is not None:
             value, column = row[self._results.column], self._results.columns[self._results.column]

@@ -9,15 +9,15 @@ from prepablate_engine.wording import counted
 from prepablate_store.paging import PagedQuery, Values
 from prepablate_tui.app.saving import Format, Save
 from prepablate_tui.app.text import MUTED, line
-from prepablate_tui.app.widgets.columns import Column
-from prepablate_tui.app.widgets.table import Table
+from prepablate_tui.app.widgets.columns import PaneColumn
+from prepablate_tui.app.widgets.table import TablePane
 from prepablate_tui.rows import WRITERS, cell_text
 
 LONGEST_CELL = 200
 ROWS_SAMPLED = 100
 
 
-class ResultsPane(Table[Values]):
+class ResultsPane(TablePane[Values]):
     def __init__(self) -> None:
         super().__init__("rows", cells=True)
         self.say("Results", "Nothing has been run yet.")
@@ -34,21 +34,21 @@ class ResultsPane(Table[Values]):
         self.show(columns, query, "No rows." if columns else "Done.")
         rows = "The first " * query.truncated + counted(len(query), "row")
         self.border_title = f"{rows} in {seconds:.2f} s"
-        self.on_table_moved()
+        self.on_table_pane_moved()
 
-    def on_table_moved(self) -> None:
+    def on_table_pane_moved(self) -> None:
         if self.rows:
             across = f"column {self.column + 1} of {len(self.columns)}"
             self.border_subtitle = f"row {self.row + 1:,} · {across}"
 
 
-def _column(index: int, name: str, sample: list[Values]) -> Column[Values]:
+def _column(index: int, name: str, sample: list[Values]) -> PaneColumn[Values]:
     def cell(row: Values) -> Content:
         value = row[index]
         short = value[:LONGEST_CELL] if isinstance(value, str | bytes | list) else value
         return line(cell_text(short)[:LONGEST_CELL], MUTED if value is None else "")
 
-    return Column(name, cell, any(type(row[index]) in (int, float, Decimal) for row in sample))
+    return PaneColumn(name, cell, any(type(row[index]) in (int, float, Decimal) for row in sample))
 
 
 def export_dialog(query: PagedQuery) -> Save:

@@ -17,7 +17,7 @@ LEAST_ELASTIC = 14
 
 
 @dataclass(frozen=True)
-class Column(Generic[R]):
+class PaneColumn(Generic[R]):
     title: str
     cell: Callable[[R], Content | str]
     right: bool = False
@@ -36,7 +36,7 @@ class Column(Generic[R]):
         return cell if isinstance(cell, Content) else line(cell)
 
 
-def fit(columns: Sequence[Column[Any]], needs: Sequence[int], room: int) -> dict[int, int]:
+def fit(columns: Sequence[PaneColumn[Any]], needs: Sequence[int], room: int) -> dict[int, int]:
     """The width, with padding, of each column that is shown, by its index."""
     least = max(LEAST_ELASTIC, room // 3)
     widths = {
@@ -61,7 +61,7 @@ def fit(columns: Sequence[Column[Any]], needs: Sequence[int], room: int) -> dict
     return widths
 
 
-def padded(content: Content, width: int, column: Column[Any]) -> Content:
+def padded(content: Content, width: int, column: PaneColumn[Any]) -> Content:
     content = content.truncate(width - PADDING, ellipsis=True)
     gap = width - PADDING - content.cell_length
     before = (gap + 1) // 2 if column.shade else gap * column.right

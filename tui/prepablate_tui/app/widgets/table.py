@@ -18,21 +18,21 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from prepablate_tui.app.text import BLANK, MUTED, line, prose
-from prepablate_tui.app.widgets.columns import PADDING, Column, R, fit, padded
+from prepablate_tui.app.widgets.columns import PADDING, PaneColumn, R, fit, padded
 
 ROWS_MEASURED = 150
 
 
 @dataclass
 class TableMessage(Message):
-    table: "Table[Any]"
+    table: "TablePane[Any]"
 
     @property
-    def control(self) -> "Table[Any]":
+    def control(self) -> "TablePane[Any]":
         return self.table
 
 
-class Table(ScrollView, Generic[R], can_focus=True):
+class TablePane(ScrollView, Generic[R], can_focus=True):
     ALLOW_SELECT = False
     ALLOW_MAXIMIZE = True
     COMPONENT_CLASSES = {"table--header", "table--row", "table--cell"}
@@ -62,7 +62,7 @@ class Table(ScrollView, Generic[R], can_focus=True):
     ) -> None:
         """The cursor stays with a row's `key` as rows change. With `cells`, it has a column."""
         super().__init__(id=id, classes="pane")
-        self.columns: Sequence[Column[R]] = ()
+        self.columns: Sequence[PaneColumn[R]] = ()
         self.rows: Sequence[R] = ()
         self.row = 0
         self.column = 0
@@ -79,7 +79,11 @@ class Table(ScrollView, Generic[R], can_focus=True):
         return self.rows[self.row] if self.rows else None
 
     def show(
-        self, columns: Sequence[Column[R]], rows: Sequence[R], empty: str = "", style: str = MUTED
+        self,
+        columns: Sequence[PaneColumn[R]],
+        rows: Sequence[R],
+        empty: str = "",
+        style: str = MUTED,
     ) -> None:
         """`empty` is what to say in place of no rows, in `style`."""
         held, key = self.current, self._key
@@ -91,7 +95,7 @@ class Table(ScrollView, Generic[R], can_focus=True):
         self.row = clamp(self.row, 0, max(len(self.rows) - 1, 0))
         self._lay_out()
 
-    def columns_in_sight(self) -> list[Column[R]]:
+    def columns_in_sight(self) -> list[PaneColumn[R]]:
         """Those that there is room for, and that cut no text of the cursor's row short."""
         row = self.current
         return [
