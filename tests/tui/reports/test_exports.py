@@ -19,7 +19,7 @@ from prepablate_store.store import Store
 from prepablate_tui.commands.output_options import FORMATS
 from prepablate_tui.reports.build import build_report
 from prepablate_tui.reports.export import SUFFIXES, export
-from prepablate_tui.reports.model import Column, Report, Section
+from prepablate_tui.reports.model import Report, ReportColumn, Section
 from prepablate_tui.reports.plain import as_table
 
 
@@ -99,7 +99,9 @@ def test_latex_compiles_and_keeps_names_as_text(mixed, tmp_path, require):
     require(shutil.which("pdflatex") and shutil.which("pdftotext"), "needs pdflatex and pdftotext")
     built = Store(mixed).read(lambda reader: build_report(reader, by=["wfr"], tables=["all"]))
     names = ["[1]", "*a", "\\input{x}", "!`", '"q"', "<<>>", "αβ ŋ ą « þ 🙂", "a\n\nb", "^^M"]
-    odd = Section("odd", AWKWARD, [Column("name", "[Name")], [{"name": name} for name in names])
+    odd = Section(
+        "odd", AWKWARD, [ReportColumn("name", "[Name")], [{"name": name} for name in names]
+    )
     source = export(Report(AWKWARD, names, [*built.sections, odd]), "latex")
     (tmp_path / "r.tex").write_text(source, encoding="utf-8")
     compiled = subprocess.run(

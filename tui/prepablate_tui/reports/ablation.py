@@ -12,7 +12,7 @@ from prepablate_tui.reports.model import (
     NAMES,
     RANK,
     SCORE,
-    Column,
+    ReportColumn,
     Row,
     Section,
 )
@@ -31,16 +31,16 @@ NO_HOLDOUT = (
 )
 
 
-def run_columns(scope: Scope) -> list[Column]:
-    repeat = [Column("repeat", "Repeat", COUNT)] if scope.method.repeats > 1 else []
-    return [Column("dataset", "Dataset"), *repeat]
+def run_columns(scope: Scope) -> list[ReportColumn]:
+    repeat = [ReportColumn("repeat", "Repeat", COUNT)] if scope.method.repeats > 1 else []
+    return [ReportColumn("dataset", "Dataset"), *repeat]
 
 
-def score_columns(scope: Scope) -> list[Column]:
+def score_columns(scope: Scope) -> list[ReportColumn]:
     """The study's metric on the instances that decide, and on the holdout."""
     suffix = "accuracy" if scope.measure == "accuracy" else "score"
     return [
-        Column(f"{part.lower()}_{suffix}", f"{part} {scope.measure}", SCORE)
+        ReportColumn(f"{part.lower()}_{suffix}", f"{part} {scope.measure}", SCORE)
         for part in ("Selection", "Holdout")
     ]
 
@@ -56,12 +56,12 @@ def redundancy_section(scope: Scope, grouping: str) -> Section:
     pairs.sort(key=lambda pair: (ranks[pair["feature_set"]], ranks[pair["stand_in"]]))
     rows = [pair | {"evidence": [EVIDENCE[each] for each in pair["evidence"]]} for pair in pairs]
     columns = [
-        Column("feature_set", "Set"),
-        Column("stand_in", "Stand-in"),
-        Column("cost_before", "Cost before", CHANGE),
-        Column("cost_after", "Cost after", CHANGE),
-        Column("kappa", "Kappa", SCORE),
-        Column("evidence", "Evidence", NAMES, detail=1),
+        ReportColumn("feature_set", "Set"),
+        ReportColumn("stand_in", "Stand-in"),
+        ReportColumn("cost_before", "Cost before", CHANGE),
+        ReportColumn("cost_after", "Cost after", CHANGE),
+        ReportColumn("kappa", "Kappa", SCORE),
+        ReportColumn("evidence", "Evidence", NAMES, detail=1),
     ]
     title = f"Sets that stand in for each other, by {grouping}"
     notes = [STAND_IN_LEGEND.format(measure=scope.measure)] if rows else []
@@ -72,12 +72,12 @@ def recommendation_section(scope: Scope, grouping: str) -> Section:
     rows = scope.rows("recommendations", grouping)
     columns = [
         *run_columns(scope),
-        Column("sets_used", "Sets", COUNT),
+        ReportColumn("sets_used", "Sets", COUNT),
         *score_columns(scope),
-        Column("reference_holdout_score", "Holdout, all sets", SCORE, detail=1),
-        Column("best_score", "Best selection", SCORE, detail=1),
-        Column("standard_error", "SE", SCORE, detail=1),
-        Column("feature_sets", "Subset", NAMES),
+        ReportColumn("reference_holdout_score", "Holdout, all sets", SCORE, detail=1),
+        ReportColumn("best_score", "Best selection", SCORE, detail=1),
+        ReportColumn("standard_error", "SE", SCORE, detail=1),
+        ReportColumn("feature_sets", "Subset", NAMES),
     ]
     title = f"Recommended subset by {grouping}: the smallest within one standard error of the best"
     made = [row for row in rows if row["sets_used"]]
@@ -122,7 +122,7 @@ def _doubts(rows: Sequence[Row]) -> list[str]:
 
 
 def curve_section(scope: Scope, grouping: str) -> Section:
-    columns = [Column("size", "Sets", COUNT), *score_columns(scope)]
+    columns = [ReportColumn("size", "Sets", COUNT), *score_columns(scope)]
     rows = scope.rows("curves", grouping) if scope.strategy.has_path else []
     title = f"The path by {grouping}" + ", pooled over datasets" * (
         len(scope.finished_datasets) > 1
@@ -143,12 +143,12 @@ def path_section(scope: Scope, grouping: str) -> Section:
     ]
     columns = [
         *run_columns(scope),
-        Column("round", "Round", COUNT),
-        Column("feature_set", "Added" if scope.strategy.action == "add" else "Removed"),
-        Column("sets_used", "Sets", COUNT),
+        ReportColumn("round", "Round", COUNT),
+        ReportColumn("feature_set", "Added" if scope.strategy.action == "add" else "Removed"),
+        ReportColumn("sets_used", "Sets", COUNT),
         *score_columns(scope),
-        Column("decided_by", "Decided by"),
-        Column("tied_with", "Tied with", FEW_NAMES, detail=1),
+        ReportColumn("decided_by", "Decided by"),
+        ReportColumn("tied_with", "Tied with", FEW_NAMES, detail=1),
     ]
     title = f"Each run's rounds, by {grouping}"
     return Section("path", title, columns, rows, [], grouping).without_empty_columns()
@@ -156,9 +156,9 @@ def path_section(scope: Scope, grouping: str) -> Section:
 
 def ranks_section(scope: Scope, grouping: str) -> Section:
     columns = [
-        Column("dataset", "Dataset"),
-        Column("feature_set", "Set"),
-        Column("mean_rank", "Rank", RANK),
+        ReportColumn("dataset", "Dataset"),
+        ReportColumn("feature_set", "Set"),
+        ReportColumn("mean_rank", "Rank", RANK),
     ]
     rows = scope.rows("dataset_ranking", grouping)
     return Section("ranks", f"Ranks in each dataset, by {grouping}", columns, rows, [], grouping)
@@ -171,9 +171,9 @@ def costs_section(scope: Scope, grouping: str) -> Section:
         costs = last_costs(scope.reader, scope.study.study, datasets[0], LAST_SETS)
         rows = [row for row in costs if row["grouping"] == grouping]
     columns = [
-        Column("round", "Round", COUNT),
-        Column("feature_set", "Set"),
-        Column("cost", "Cost", CHANGE),
+        ReportColumn("round", "Round", COUNT),
+        ReportColumn("feature_set", "Set"),
+        ReportColumn("cost", "Cost", CHANGE),
     ]
     title = f"What each removal would cost in {scope.measure}, by {grouping}"
     return Section("costs", title, columns, rows, [], grouping)

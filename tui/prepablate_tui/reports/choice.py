@@ -12,17 +12,17 @@ from prepablate_engine.settings import Request
 from prepablate_store.reads import choice as reads
 from prepablate_store.reads.studies import Study, list_runs, list_studies
 from prepablate_tui.progress import troubles
-from prepablate_tui.reports.model import COUNT, Column, Kind, Report, Section
+from prepablate_tui.reports.model import COUNT, Kind, Report, ReportColumn, Section
 from prepablate_tui.reports.scope import Scope
 
 PERCENT = Kind(lambda share: f"{100 * share:.2f}")
 MEASURES = [
-    Column("accuracy", "Accuracy %", PERCENT),
-    Column("precision", "Precision %", PERCENT),
-    Column("recall", "Recall %", PERCENT),
-    Column("f1", "F1 %", PERCENT),
+    ReportColumn("accuracy", "Accuracy %", PERCENT),
+    ReportColumn("precision", "Precision %", PERCENT),
+    ReportColumn("recall", "Recall %", PERCENT),
+    ReportColumn("f1", "F1 %", PERCENT),
 ]
-DEVIATION = Column("deviation", "SD of accuracy", PERCENT, detail=1)
+DEVIATION = ReportColumn("deviation", "SD of accuracy", PERCENT, detail=1)
 # The title of each table of scores, and the heading of what varies in it.
 SCORE_TABLES = {
     "degree": ("The voted perceptron at degrees 1 and 2, with the paper's categories", "Kernel"),
@@ -119,11 +119,11 @@ def _detection_sections(scope: Scope) -> list[Section]:
     return [Section("detection", "Error detection", _columns("Detector"), rows, notes)]
 
 
-def _columns(varied: str, *more: Column) -> list[Column]:
+def _columns(varied: str, *more: ReportColumn) -> list[ReportColumn]:
     return [
-        Column("model", varied),
-        Column("dataset", "Preposition"),
-        Column("instances", "Instances", COUNT, detail=1),
+        ReportColumn("model", varied),
+        ReportColumn("dataset", "Preposition"),
+        ReportColumn("instances", "Instances", COUNT, detail=1),
         *MEASURES,
         *more,
     ]

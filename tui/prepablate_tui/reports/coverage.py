@@ -10,18 +10,18 @@ from prepablate_engine.wording import counted, listed
 from prepablate_store.reads.results import unconverged_fits
 from prepablate_store.reads.studies import LIVE
 from prepablate_tui.progress import troubles
-from prepablate_tui.reports.model import COUNT, NAMES, Column, Section
+from prepablate_tui.reports.model import COUNT, NAMES, ReportColumn, Section
 from prepablate_tui.reports.scope import Scope
 
 MOST_REASONS = 3
 DATASET_COLUMNS = [
-    Column("dataset", "Dataset"),
-    Column("train_instances", "Training", COUNT),
-    Column("eval_instances", "Evaluation", COUNT),
-    Column("holdout_instances", "Holdout", COUNT),
-    Column("labels", "Labels", COUNT),
-    Column("status", "Status", NAMES),
-    Column("dropped", "Left out", NAMES),
+    ReportColumn("dataset", "Dataset"),
+    ReportColumn("train_instances", "Training", COUNT),
+    ReportColumn("eval_instances", "Evaluation", COUNT),
+    ReportColumn("holdout_instances", "Holdout", COUNT),
+    ReportColumn("labels", "Labels", COUNT),
+    ReportColumn("status", "Status", NAMES),
+    ReportColumn("dropped", "Left out", NAMES),
 ]
 
 
@@ -134,7 +134,7 @@ def settings_sections(scope: Scope) -> list[Section]:
         for name, value in entries.items()
         if value not in (None, [], {}) and value is not False
     ]
-    columns = [Column("setting", "Setting"), Column("value", "Value")]
+    columns = [ReportColumn("setting", "Setting"), ReportColumn("value", "Value")]
     return [Section("settings", "Settings and versions", columns, rows)]
 
 

@@ -1,13 +1,13 @@
 """The tables of recursive feature elimination."""
 
 from prepablate_tui.reports.ablation import run_columns, score_columns
-from prepablate_tui.reports.model import COUNT, DECIMAL, SHARE, Column, Section
+from prepablate_tui.reports.model import COUNT, DECIMAL, SHARE, ReportColumn, Section
 from prepablate_tui.reports.ranking import baseline_note
 from prepablate_tui.reports.scope import Scope
 
 
 def curve_sections(scope: Scope) -> list[Section]:
-    columns = [Column("size", "Features", COUNT), *score_columns(scope)]
+    columns = [ReportColumn("size", "Features", COUNT), *score_columns(scope)]
     notes = [baseline_note(scope, row, "All features") for row in scope.rows("baselines")]
     if len(scope.finished_datasets) > 1:
         notes.append("Pooled over the datasets, each with at most that many features.")
@@ -16,7 +16,11 @@ def curve_sections(scope: Scope) -> list[Section]:
 
 
 def best_size_sections(scope: Scope) -> list[Section]:
-    columns = [*run_columns(scope), Column("features", "Features", COUNT), *score_columns(scope)]
+    columns = [
+        *run_columns(scope),
+        ReportColumn("features", "Features", COUNT),
+        *score_columns(scope),
+    ]
     rows = [step for step in scope.rows("rfe_steps") if step["best"]]
     title = f"The smallest size with the best selection {scope.measure}"
     notes = ["For the features themselves: --table survivors."] if rows else []
@@ -29,11 +33,11 @@ def share_sections(scope: Scope) -> list[Section]:
 
 def _share_section(scope: Scope, grouping: str) -> Section:
     columns = [
-        Column("feature_set", "Set"),
-        Column("survivors", "Survivors", COUNT),
-        Column("survivor_share", "Share of survivors", SHARE),
-        Column("feature_share", "Share of all features", SHARE),
-        Column("mean_rank", "Ablation rank", DECIMAL),
+        ReportColumn("feature_set", "Set"),
+        ReportColumn("survivors", "Survivors", COUNT),
+        ReportColumn("survivor_share", "Share of survivors", SHARE),
+        ReportColumn("feature_share", "Share of all features", SHARE),
+        ReportColumn("mean_rank", "Ablation rank", DECIMAL),
     ]
     # The counts beside them are pooled, so the shares are too.
     rows = [
@@ -48,5 +52,5 @@ def _share_section(scope: Scope, grouping: str) -> Section:
 
 
 def survivor_sections(scope: Scope) -> list[Section]:
-    columns = [*run_columns(scope), Column("feature", "Feature")]
+    columns = [*run_columns(scope), ReportColumn("feature", "Feature")]
     return [Section("survivors", "The surviving features", columns, scope.rows("survivors"))]

@@ -16,26 +16,35 @@ from prepablate_store.reads.progress import Member, study_members
 from prepablate_store.reads.results import FitPlace
 from prepablate_store.reads.studies import Run, find_study
 from prepablate_store.store import Store
-from prepablate_tui.reports.model import CHANGE, COUNT, DECIMAL, NAMES, Column, Report, Row, Section
+from prepablate_tui.reports.model import (
+    CHANGE,
+    COUNT,
+    DECIMAL,
+    NAMES,
+    Report,
+    ReportColumn,
+    Row,
+    Section,
+)
 from prepablate_tui.reports.scope import Scope, require_known
 
 INSTANCES_SHOWN = 10
 
 VALUE_COLUMNS = [
-    Column("label", "Label"),
-    Column("value", "Value"),
-    Column("weight", "Weight", CHANGE),
-    Column("chi_square", "Chi-square", DECIMAL),
-    Column("in_label", "In label", COUNT),
-    Column("label_instances", "Of", COUNT),
-    Column("elsewhere", "Elsewhere", COUNT),
+    ReportColumn("label", "Label"),
+    ReportColumn("value", "Value"),
+    ReportColumn("weight", "Weight", CHANGE),
+    ReportColumn("chi_square", "Chi-square", DECIMAL),
+    ReportColumn("in_label", "In label", COUNT),
+    ReportColumn("label_instances", "Of", COUNT),
+    ReportColumn("elsewhere", "Elsewhere", COUNT),
 ]
 INSTANCE_COLUMNS = [
-    Column("identifier", "Instance", detail=1),
-    Column("gold", "Label", NAMES),
-    Column("with_set", "With"),
-    Column("without_set", "Without"),
-    Column("sentence", "Sentence"),
+    ReportColumn("identifier", "Instance", detail=1),
+    ReportColumn("gold", "Label", NAMES),
+    ReportColumn("with_set", "With"),
+    ReportColumn("without_set", "Without"),
+    ReportColumn("sentence", "Sentence"),
 ]
 
 
@@ -185,7 +194,7 @@ def _instance_sections(reader: Reader, run: Run, name: str) -> Iterator[Section]
                 if row["fixed"] == fixed
             ]
             title = f"{name} ({run.grouping}) {effect} {counted(len(rows), 'instance')} {words}"
-            extra = [Column("comparison", "Comparison"), Column("effect", "Effect")]
+            extra = [ReportColumn("comparison", "Comparison"), ReportColumn("effect", "Effect")]
             section = Section("instances", title, INSTANCE_COLUMNS, rows, [], run.grouping, extra)
             yield section.without_empty_columns()
 

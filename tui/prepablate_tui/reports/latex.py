@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from prepablate_tui.reports.model import Column, Report, Row, Section
+from prepablate_tui.reports.model import Report, ReportColumn, Row, Section
 from prepablate_tui.rows import cell_text
 
 PREAMBLE = r"""\documentclass{article}
@@ -72,7 +72,7 @@ def _line(cells: Sequence[str]) -> str:
     return guard + " & ".join(cells) + r" \\"
 
 
-def _cell(column: Column, row: Row) -> str:
+def _cell(column: ReportColumn, row: Row) -> str:
     if column.kind.numeric:
         return re.sub(r"(?<!\w)-(?=\d)", "$-$", _escaped(column.text(row)))
     return _escaped(column.text(row))

@@ -34,7 +34,7 @@ P_VALUE = Kind(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
 
 
 @dataclass(frozen=True)
-class Column:
+class ReportColumn:
     key: str
     """Names the value in a row, and the column in CSV."""
     title: str
@@ -58,12 +58,12 @@ class Section:
     key: str
     """Which table this is, as `--table` names it. Sections that share a key share one CSV."""
     title: str
-    columns: Sequence[Column] = ()
+    columns: Sequence[ReportColumn] = ()
     rows: Sequence[Row] = ()
     """Raw values by column key. `None` is an empty cell."""
     notes: Sequence[str] = ()
     grouping: str | None = None
-    extra: Sequence[Column] = ()
+    extra: Sequence[ReportColumn] = ()
     """Further columns, for CSV alone."""
 
     def without_empty_columns(self) -> Self:

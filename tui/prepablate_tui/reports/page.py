@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from prepablate_store.errors import UserError
 from prepablate_tui.reports.figures import Chart, charts, rendered
-from prepablate_tui.reports.model import Column, Report, Section
+from prepablate_tui.reports.model import Report, ReportColumn, Section
 from prepablate_tui.terminal import printable
 
 # Their figures say it better, so they open on a click.
@@ -72,7 +72,7 @@ def _section(index: int, section: Section, own_charts: Sequence[Chart]) -> Itera
     yield "</section>"
 
 
-def _row(tag: str, cells: Sequence[tuple[Column, str]]) -> str:
+def _row(tag: str, cells: Sequence[tuple[ReportColumn, str]]) -> str:
     number = ' class="n"'
     inner = (f"<{tag}{number * c.kind.numeric}>{_text(text)}</{tag}>" for c, text in cells)
     return f"<tr>{''.join(inner)}</tr>"

@@ -10,7 +10,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from prepablate_tui.reports.model import Column, Report, Row, Section
+from prepablate_tui.reports.model import Report, ReportColumn, Row, Section
 from prepablate_tui.rows import cell_text, write_csv
 from prepablate_tui.text_table import GAP, TextColumn, table_lines
 
@@ -60,11 +60,11 @@ def _fitted(section: Section, width: int) -> tuple[list[str], list[str]]:
         for each in section.columns
     }
 
-    def room_for_last(without: Sequence[Column]) -> tuple[Column, int]:
+    def room_for_last(without: Sequence[ReportColumn]) -> tuple[ReportColumn, int]:
         *others, last = (column for column in texts if column not in without)
         return last, width - sum(texts[column].width + GAP for column in others)
 
-    def fits(without: Sequence[Column]) -> bool:
+    def fits(without: Sequence[ReportColumn]) -> bool:
         last, room = room_for_last(without)
         # A last column of text can wrap, if it is worth the lines.
         wraps = not (last.kind.numeric or last.detail)

@@ -6,23 +6,23 @@ from dataclasses import asdict
 from prepablate_engine.choice.assessment import Assessment
 from prepablate_engine.choice.ranker import Ranker
 from prepablate_engine.features.corpora.sentence import Scheme
-from prepablate_tui.reports.model import COUNT, SHARE, Column, Kind, Report, Section
+from prepablate_tui.reports.model import COUNT, SHARE, Kind, Report, ReportColumn, Section
 
-TEXT = Column("text", "Text")
+TEXT = ReportColumn("text", "Text")
 RANKING = [
     TEXT,
-    Column("cases", "Cases", COUNT),
-    Column("first", "First", SHARE),
-    Column("first_without_infinitives", "Without infinitives", SHARE),
-    Column("top_three", "In the top three", SHARE),
-    Column("confidence", "Mean confidence", SHARE),
-    Column("trigram", "Trigram baseline", SHARE),
+    ReportColumn("cases", "Cases", COUNT),
+    ReportColumn("first", "First", SHARE),
+    ReportColumn("first_without_infinitives", "Without infinitives", SHARE),
+    ReportColumn("top_three", "In the top three", SHARE),
+    ReportColumn("confidence", "Mean confidence", SHARE),
+    ReportColumn("trigram", "Trigram baseline", SHARE),
 ]
 FLAGS = [
     TEXT,
-    Column("precision", "Precision", SHARE),
-    Column("recall", "Recall", SHARE),
-    Column("false_alarms", "False alarms", Kind("{:.2%}".format)),
+    ReportColumn("precision", "Precision", SHARE),
+    ReportColumn("recall", "Recall", SHARE),
+    ReportColumn("false_alarms", "False alarms", Kind("{:.2%}".format)),
 ]
 
 

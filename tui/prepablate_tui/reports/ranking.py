@@ -15,7 +15,7 @@ from prepablate_tui.reports.model import (
     RANK,
     SCORE,
     SHARE,
-    Column,
+    ReportColumn,
     Row,
     Section,
 )
@@ -30,9 +30,9 @@ RULE_NAMES = {
 }
 
 ACCURACY_COLUMNS = [
-    Column("loo", "LOO", SCORE, detail=3),
-    Column("loo_change", "LOO change", CHANGE),
-    Column("oo", "OO", SCORE),
+    ReportColumn("loo", "LOO", SCORE, detail=3),
+    ReportColumn("loo_change", "LOO change", CHANGE),
+    ReportColumn("oo", "OO", SCORE),
 ]
 SCORE_KEYS = ["loo_score", "loo_score_change", "oo_score"]
 
@@ -77,9 +77,9 @@ def _interval(row: Row | None, name: str) -> tuple[float, float] | None:
     )
 
 
-def _columns(scope: Scope) -> tuple[list[Column], list[Column]]:
+def _columns(scope: Scope) -> tuple[list[ReportColumn], list[ReportColumn]]:
     """Those to show, and those for CSV alone."""
-    extra = [Column("p_value", "p", P_VALUE)]
+    extra = [ReportColumn("p_value", "p", P_VALUE)]
     loo, loo_change, oo = ACCURACY_COLUMNS
     if scope.measure != "accuracy":
         extra += ACCURACY_COLUMNS
@@ -88,24 +88,30 @@ def _columns(scope: Scope) -> tuple[list[Column], list[Column]]:
             for column, key in zip(ACCURACY_COLUMNS, SCORE_KEYS, strict=True)
         )
     several = len(scope.finished_datasets) > 1
-    datasets = Column("datasets", "Datasets", COUNT, detail=4)
+    datasets = ReportColumn("datasets", "Datasets", COUNT, detail=4)
     is_mean = several or scope.method.repeats > 1
     return [
-        Column("feature_set", "Set"),
-        Column("mean_rank", "Mean rank", DECIMAL) if is_mean else Column("mean_rank", "Rank", RANK),
-        Column("rank", "Rank 95% CI", DECIMAL, interval=True, detail=1),
-        Column("repeat", "In repeats", DECIMAL if several else RANK, interval=True, detail=1),
+        ReportColumn("feature_set", "Set"),
+        ReportColumn("mean_rank", "Mean rank", DECIMAL)
+        if is_mean
+        else ReportColumn("mean_rank", "Rank", RANK),
+        ReportColumn("rank", "Rank 95% CI", DECIMAL, interval=True, detail=1),
+        ReportColumn("repeat", "In repeats", DECIMAL if several else RANK, interval=True, detail=1),
         loo,
         loo_change,
-        *([Column("tested_change", "Tested change", CHANGE)] if _tests_another(scope) else []),
-        Column("change", "Change 95% CI", CHANGE, interval=True, detail=3),
-        Column("p_holm", "p (Holm)", P_VALUE),
+        *(
+            [ReportColumn("tested_change", "Tested change", CHANGE)]
+            if _tests_another(scope)
+            else []
+        ),
+        ReportColumn("change", "Change 95% CI", CHANGE, interval=True, detail=3),
+        ReportColumn("p_holm", "p (Holm)", P_VALUE),
         oo,
-        Column("occurrences", "Occurrences", COUNT, detail=4),
-        Column("proportion", "Proportion", SHARE, detail=4),
+        ReportColumn("occurrences", "Occurrences", COUNT, detail=4),
+        ReportColumn("proportion", "Proportion", SHARE, detail=4),
         *([datasets] if several else []),
-        Column("stand_ins", "Stand-ins", FEW_NAMES),
-        Column("description", "Description", detail=2),
+        ReportColumn("stand_ins", "Stand-ins", FEW_NAMES),
+        ReportColumn("description", "Description", detail=2),
     ], extra if several else [*extra, datasets]
 
 

@@ -35,12 +35,12 @@ class GridRow:
     cells: dict[str, Row] = field(default_factory=dict)
 
 
-def measures(ranking: Section) -> list[model.Column]:
+def measures(ranking: Section) -> list[model.ReportColumn]:
     """The columns that the heat map can show."""
     return [column for column in ranking.columns if column.key in MEASURES]
 
 
-def pair_sheet(ranking: Section, measure: model.Column) -> Sheet:
+def pair_sheet(ranking: Section, measure: model.ReportColumn) -> Sheet:
     """Extractors down and word finders along, which is the shape that fits a terminal."""
 
     def place(row: Row) -> tuple[str, str, str]:
@@ -54,10 +54,10 @@ def pair_sheet(ranking: Section, measure: model.Column) -> Sheet:
     key = dotted(*(line(f"{code} ", "bold") + line(name, MUTED) for code, name in named if name))
     codes = [column.title for column in sheet.columns if column.shade]
     columns = [
-        model.Column("extractor", "Extractor"),
-        model.Column("description", "Description"),
+        model.ReportColumn("extractor", "Extractor"),
+        model.ReportColumn("description", "Description"),
     ]
-    columns += [model.Column(code, code, measure.kind) for code in codes]
+    columns += [model.ReportColumn(code, code, measure.kind) for code in codes]
     rows = [
         {"extractor": row.name, "description": row.description}
         | {code: entry[measure.key] for code, entry in row.cells.items()}
@@ -81,7 +81,7 @@ def _grid(
     corner: str,
     entries: Sequence[Row],
     place: Callable[[Row], tuple[str, str, str]],
-    measure: model.Column,
+    measure: model.ReportColumn,
     *,
     by_need: bool,
 ) -> Sheet:

@@ -72,7 +72,7 @@ def _ranking_columns(section: Section) -> list[PaneColumn[Row]]:
     return columns
 
 
-def _column(column: model.Column, spare: int) -> PaneColumn[Row]:
+def _column(column: model.ReportColumn, spare: int) -> PaneColumn[Row]:
     def cell(row: Row) -> Content:
         if (value := row.get(column.key)) is None:
             return BLANK
@@ -90,7 +90,7 @@ def _column(column: model.Column, spare: int) -> PaneColumn[Row]:
     )
 
 
-def _style(column: model.Column, value: Any) -> str:
+def _style(column: model.ReportColumn, value: Any) -> str:
     if column.kind is model.P_VALUE:
         return "bold $accent" if value < SIGNIFICANT else MUTED
     if column.key.startswith("holdout_") and column.kind is model.SCORE:
