@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from prepablate_engine.features.corpora.instance import Instance
 from prepablate_engine.features.corpora.sentence import Token
-from prepablate_engine.features.lexicons.shelf import Lexicons
+from prepablate_engine.features.lexicons.loading import Lexicons
 from prepablate_engine.features.registry import Registry, fault_in_rules, select
 from prepablate_engine.features.rules import Context, Extractor, Finder
 from prepablate_engine.features.writer import SEPARATOR, one_field

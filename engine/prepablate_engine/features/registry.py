@@ -9,7 +9,7 @@ from typing import Self, TypeVar, get_args
 
 from prepablate_engine.consent import require_consent
 from prepablate_engine.features import extractors, finders
-from prepablate_engine.features.lexicons.shelf import LexiconName
+from prepablate_engine.features.lexicons.loading import LexiconName
 from prepablate_engine.features.rules import Extractor, Finder
 from prepablate_store.errors import InputError, SettingError
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from prepablate_engine.features.corpora.sentence import Sentence, Token
-from prepablate_engine.features.lexicons.shelf import LexiconName, Lexicons
+from prepablate_engine.features.lexicons.loading import LexiconName, Lexicons
 
 __all__ = ["Context", "Extractor", "Finder", "Token", "extractor", "finder"]
 

@@ -91,6 +91,12 @@ def test_plain_text_trains_and_scores_a_model_of_two_prepositions(tmp_path, word
     assert load_model(model).prepositions == ["on", "with"]
 
 
+def test_a_long_training_says_what_it_is_doing(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("prepablate_engine.runner.waiting.PATIENCE_SECONDS", 0)
+    said = train_here(folder / "corpus.conllu", "--model", tmp_path / "model.npz").stderr
+    assert "Reading 1 file..." in said and "Training on 600 prepositions" in said
+
+
 def test_a_saved_model_gives_the_same_probabilities(folder, tmp_path, wordnet):
     cases = read_cases([folder / "corpus.conllu"], wordnet)
     ranker = train(cases, choose_prepositions(cases, []), GLOSSES).ranker

@@ -61,7 +61,7 @@ class CorpusReader:
         return parse_instances(self._unparsed(path))
 
     def prepositions(self, path: Path) -> set[str]:
-        """Those that a file has instances of, found without parsing it."""
+        """The prepositions that a file has instances of, found without running spaCy."""
         is_treebank = format_suffix(path) in TREEBANK_SUFFIXES
         instances = self.instances(path) if is_treebank else self._unparsed(path)
         return {instance.preposition for instance in instances}
