@@ -9,9 +9,13 @@ from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.features.datasets import feature_dataset
 from prepablate_engine.features.writer import SENTENCES_SUFFIX, SEPARATOR
 from prepablate_engine.files.opening import dataset_name, read_lines
+from prepablate_engine.machine import require_memory
 from prepablate_engine.readers.pairing import Files, pair
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, mention
+
+# Making a dataset of a file takes about this many times its size.
+MEMORY_FACTOR = 7
 
 
 def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
@@ -22,12 +26,15 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
 
 def read_feature_file(path: Path) -> pl.DataFrame:
     """One row per instance, with the columns that `feature_dataset` takes."""
+    text = read_lines(path)
+    require_memory(MEMORY_FACTOR * sum(map(len, text)), f"Reading {path}")
     lines = (
-        pl.DataFrame({"text": read_lines(path)})
+        pl.DataFrame({"text": text})
         .with_row_index("line", offset=1)
         .with_columns(pl.col("text").str.strip_chars(" \t"))
         .filter(pl.col("text") != "")
     )
+    del text
     _check_lines(path, lines)
     fields = pl.col("fields").list
     instances = lines.select(

@@ -15,14 +15,14 @@ from prepablate_store.errors import InputError
 def read_parquet(path: Path) -> FileTable:
     try:
         with opened(path) as file:
-            require_room(path, 0, 0, decompressed_size(path))
+            size = decompressed_size(path)
             source = read_bytes(path) if is_compressed(path) else file
             scan = pl.scan_parquet(source)
             width, rows = len(scan.collect_schema()), scan.select(pl.len()).collect().item()
             if width > MAX_COLUMNS or rows * width > MAX_CELLS:
                 limits = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
                 raise InputError(path, f"it has over {limits}, which is the limit")
-            require_room(path, rows, width, decompressed_size(path))
+            require_room(path, rows, width, size)
             index, categories = _pandas_columns(pl.read_parquet_metadata(source).get("pandas"))
             columns = [_plain(column, column.name in categories) for column in scan.collect()]
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:

@@ -22,7 +22,7 @@ TOTALS = r"(?i)^(grand )?(totals?|sum):?$"
 # As a float, a code would lose its leading zero or its last digits.
 _NO_FLOAT = r"^(0[0-9]|[-+]?[0-9]{16})"
 # The peak of reading and planning, as measured on tables of a million rows.
-BYTES_A_CELL = 16
+BYTES_A_CELL = 20
 BYTES_A_ROW = 300
 
 

@@ -127,6 +127,8 @@ def _expand(paths: Sequence[str]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise InputError(path, "there is no such file or folder")
+        if path.is_fifo():
+            raise InputError(path, "this is a pipe, and a study reads its input again; use a file")
         files += _data_files(path) if path.is_dir() else [path]
     # A shell's `*` brings the sentences beside feature files, and the markers beside Spark's parts.
     data = [file for file in files if not file.name.endswith(BESIDE_DATA)] or files

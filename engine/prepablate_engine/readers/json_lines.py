@@ -15,10 +15,9 @@ from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.identifiers import MIN_ROWS, is_named_like_one
 from prepablate_engine.data.sets import ColumnRules
 from prepablate_engine.files.names import Names
-from prepablate_engine.files.opening import read_lines
 from prepablate_engine.files.spellings import tidied
 from prepablate_engine.readers.pairing import Files
-from prepablate_engine.readers.sparse import SparseFile, sparse_datasets
+from prepablate_engine.readers.sparse import SparseFile, sparse_datasets, sparse_lines
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, mention
 
@@ -68,7 +67,7 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
 
 
 def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, text in enumerate(read_lines(path), 1):
+    for line, text in enumerate(sparse_lines(path), 1):
         if not text.strip():
             continue
         try:

@@ -13,9 +13,14 @@ from prepablate_engine.data.dataset import Dataset, Grouping
 from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.sets import ColumnRules
 from prepablate_engine.files.names import Names, some
+from prepablate_engine.files.opening import read_lines
+from prepablate_engine.machine import require_memory
 from prepablate_engine.readers.pairing import Files, sources
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError
+
+# At the peak of reading, as measured on files with millions of entries.
+BYTES_AN_ENTRY = 300
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,13 @@ class SparseFile:
     """`line`, `identifier` and `label`, and perhaps `group` and `dataset`."""
     entries: pl.DataFrame
     """`line`, `column`, `category` and `value`. With a category, an entry is its indicator."""
+
+
+def sparse_lines(path: Path) -> list[str]:
+    """Those of a file with a colon in each entry, unless the entries would not fit in memory."""
+    lines = read_lines(path)
+    require_memory(BYTES_AN_ENTRY * sum(line.count(":") for line in lines), f"Reading {path}")
+    return lines
 
 
 def sparse_datasets(

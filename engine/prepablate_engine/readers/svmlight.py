@@ -8,9 +8,8 @@ import polars as pl
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.sets import ColumnRules
 from prepablate_engine.files.names import Names
-from prepablate_engine.files.opening import read_lines
 from prepablate_engine.readers.pairing import Files
-from prepablate_engine.readers.sparse import SparseFile, sparse_datasets
+from prepablate_engine.readers.sparse import SparseFile, sparse_datasets, sparse_lines
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError, mention
 
@@ -30,7 +29,7 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
             raise InputError(path, cause.format(repr(field[:40])), line)
 
     lines = (
-        pl.DataFrame({"text": read_lines(path)})
+        pl.DataFrame({"text": sparse_lines(path)})
         .with_row_index("line", offset=1)
         .select("line", field=pl.col("text").str.replace("#.*", "").str.extract_all(r"\S+"))
         .filter(pl.col("field").list.len() > 0)

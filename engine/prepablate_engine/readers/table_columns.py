@@ -8,6 +8,7 @@ from prepablate_engine.data.column_types import ColumnType, as_text, is_whole, l
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.identifiers import is_identifier, is_named_like_one
 from prepablate_engine.data.labelled_rows import LabelledRows
+from prepablate_engine.data.labels import PLENTIFUL
 from prepablate_engine.data.sets import ColumnRules
 from prepablate_engine.files.names import Names, some
 from prepablate_store.errors import UserError, mention
@@ -72,14 +73,15 @@ def table_dataset(
         )
     groupings, set_notes = rules.groupings(columns, list(types))
     ignored = rules.matching(rules.inputs.ignore, columns)
+    kinds, frame = _kind_notes(list(types.values()), read), pl.DataFrame(read)
     whole = Dataset(
         name,
         "table",
         pl.DataFrame(),
-        pl.DataFrame(read),
-        pl.Series([values.name for values in read]),
+        frame,
+        pl.Series(frame.columns),
         groupings,
-        notes=[*_kind_notes(list(types.values()), read), *left_out, *type_notes, *set_notes],
+        notes=[*kinds, *left_out, *type_notes, *_label_twins(frame, labelled), *set_notes],
         dates=[each.name for each in types.values() if each.kind == "dates"],
         column_types=list(types.values()),
         given_columns=[columns.names[place] for place in sorted(ignored | features.keys())],
@@ -119,6 +121,19 @@ def _kind_notes(types: Sequence[ColumnType], read: Sequence[pl.Series]) -> list[
     if gaps := [values.name for values in read if values.dtype.is_float() and values.has_nulls()]:
         notes.append(f"missing numbers take the training median, and an indicator: {some(gaps)}")
     return notes
+
+
+def _label_twins(frame: pl.DataFrame, labelled: LabelledRows) -> list[str]:
+    """Notes on categories that are the labels under other names, as `alive` is `survived`."""
+    labels = labelled.rows["label"].head(labelled.training_rows)
+    if len(labels) < PLENTIFUL * (count := labels.n_unique()) or count < 2:
+        return []
+    return [
+        f"{some([column.name])} only renames the labels; {mention('ignore')} would leave it out"
+        for column in frame.head(len(labels))
+        if column.dtype == pl.String and column.n_unique() == count
+        if pl.DataFrame({"label": labels, "value": column}).n_unique() == count
+    ]
 
 
 def _identifier_note(values: pl.Series, rules: ColumnRules) -> str:
