@@ -17,7 +17,6 @@ from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.sets import ColumnRules, checked_sets
 from prepablate_engine.files.names import Names, literal
-from prepablate_engine.learners.feeding import GivenTable
 from prepablate_engine.readers.table_columns import table_dataset
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import SettingError, UserError
@@ -118,10 +117,6 @@ class Data:
                 names += [by.sets[by.set_of_column[columns.index(column)]] for by in groupings]
         return list(dict.fromkeys(names))
 
-    def as_given(self, dataset: Dataset) -> GivenTable:
-        places = np.array([self.columns.find(name) for name in dataset.columns])
-        return GivenTable(containers.take_rows(self.features, self.rows), places)
-
     def dataset(self, inputs: Inputs, sets: Any, *, encode: bool, may_guess: bool) -> Dataset:
         """Only if it `may_guess` are columns that look like identifiers left out."""
         if isinstance(sets, Sequence):
@@ -178,6 +173,7 @@ class Data:
             pl.Series([self.columns.names[place] for place in used], dtype=pl.String),
             groupings,
             notes=[f"{len(used):,} columns, used as they are", *notes],
+            given_columns=self.columns.names,
         )
 
 

@@ -13,11 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
 from prepablate.data import Data, Part
+from prepablate_engine.data.containers import take_rows
 from prepablate_engine.data.dataset import Role
 from prepablate_engine.declaration import built
 from prepablate_engine.learners.catalogue import build_classifier, check_classifier, standard_name
 from prepablate_engine.learners.column_settings import ColumnSettings, holds
 from prepablate_engine.learners.estimator import estimator_learner
+from prepablate_engine.learners.feeding import Feeding
 from prepablate_engine.planning.method import check_method, with_defaults
 from prepablate_engine.planning.study import StudyPlan, check_plan, plan_datasets
 from prepablate_engine.runner.engine import Engine
@@ -79,9 +81,10 @@ def plan_call(
     method = replace(method, keep=tuple(data.set_names(arguments["keep"], dataset)))
     learner = None
     if classifier is not None:
-        table = None if encode else data.as_given(dataset)
+        given = None if encode else take_rows(data.features, data.rows)
+        feeding = Feeding.of(dataset, columns, given)
         filled = with_defaults(method, dataset.kind, evaluation=evaluation)
-        learner = estimator_learner(classifier, filled, columns, table, data.label_values)
+        learner = estimator_learner(classifier, filled, feeding, data.label_values)
     request = replace(request, method=method)
     plan = plan_datasets(request, [dataset], evaluation=evaluation, learner=learner)
     check_plan(plan)

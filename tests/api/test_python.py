@@ -82,7 +82,9 @@ def test_a_sparse_matrix_is_used_as_it_is(inline):
     parts = {"evaluation": (X[50:80], y[50:80]), "holdout": (X[80:], y[80:])}
     study = ablate(X[:50].tocoo(), y[:50], sets=[range(3), [3, 4], "x[5-8]"], C=2, **parts)
     assert study.ranking["feature_set"][0] == "set0"
-    last = LinearSVC(C=2, dual=False, tol=1e-12).fit(X[:50, :3].toarray(), y[:50])
+    last = LinearSVC(C=2, class_weight="balanced", dual=False, tol=1e-12).fit(
+        X[:50, :3].toarray(), y[:50]
+    )
     for column, rows in ("accuracy", slice(50, 80)), ("holdout_accuracy", slice(80, None)):
         assert study.path[column][-1] == pytest.approx(last.score(X[rows, :3], y[rows]))
 
@@ -119,8 +121,8 @@ def test_the_same_call_resumes_and_repeats_no_fit(tmp_path, inline):
     assert "the same Python call" in run_here("resume", status=1).stderr
     before = fits_made(tmp_path)
     study = call()
-    # Rounds 2 and 3, on two folds.
-    assert fits_made(tmp_path) - before == 2 * (3 + 2)
+    # Round 2, on two folds. Round 3 leaves single sets, which have been fitted already.
+    assert fits_made(tmp_path) - before == 2 * 3
     assert_same_results(study.store, call(store="calm.duckdb").store)
 
 

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,15 @@ from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
+from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.learners import weighting
-from prepablate_engine.learners.base import Answers, Indices, Problem, Shape, Subsets
+from prepablate_engine.learners.base import Answers, Problem, Shape, Subsets
 from prepablate_engine.learners.catalogue import build_classifier, is_short_named, standard_name
 from prepablate_engine.learners.column_settings import ColumnSettings, Part, parts
-from prepablate_engine.learners.feeding import (
-    EncodedColumns,
-    GivenColumns,
-    GivenTable,
-    passes_on_nothing,
-    table_from_file,
-)
+from prepablate_engine.learners.feeding import Feeding, passes_on_nothing
+from prepablate_engine.learners.file_frames import frame_for
 from prepablate_engine.learners.identity import Parcel, identity
 from prepablate_engine.settings import Method
 from prepablate_store.errors import SettingError, UserError
@@ -42,8 +38,6 @@ DEFAULT_CONFIG = {
 # The log-odds of the least probability above 0 are about -745.
 MAX_LOG_ODDS = 800
 
-Floats = NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Estimator:
@@ -58,10 +52,7 @@ class Estimator:
     """Whether we weight the labels."""
     vote_params: frozenset[str]
     """The classifier's parameters that we may raise for the sake of a rare label."""
-    in_place: bool
-    """Whether a column that a fit leaves out is blanked, and not taken away."""
-    table: GivenTable | None = field(repr=False)
-    """If there is none, the classifier gets the dataset's columns, encoded."""
+    feeding: Feeding
     label_values: Mapping[str, Any] | None
     """The labels as the user had them, where that was not as text."""
 
@@ -84,20 +75,17 @@ def named_learner(method: Method, dataset: Dataset) -> Estimator:
     """The learner that `method` names, for a dataset that was read from files."""
     classifier = build_classifier(standard_name(method.learner), method.params)
     columns = ColumnSettings.of(classifier, dataset.given_columns)
-    table = table_from_file(dataset, classifier, columns)
-    return estimator_learner(classifier, method, columns, table)
+    feeding = Feeding.of(dataset, columns, frame_for(dataset, classifier, columns))
+    return estimator_learner(classifier, method, feeding)
 
 
 def estimator_learner(
     classifier: Any,
     method: Method,
-    columns: ColumnSettings,
-    table: GivenTable | None,
+    feeding: Feeding,
     label_values: Mapping[str, Any] | None = None,
 ) -> Estimator:
     """A learner that fits seeded copies of `classifier`. `method` has its defaults filled in."""
-    if table:
-        table.check(columns)
     classifier = _seeded_copy(classifier, method.seed)
     balanced = _is_to_be_weighted(classifier, method)
     vote_params: frozenset[str] = frozenset()
@@ -107,8 +95,7 @@ def estimator_learner(
     particulars = {
         "config": config,
         "balanced": balanced and sorted(["labels", *vote_params]),
-        "in_place": columns.needs_places,
-        "given": table and table.form,
+        "given": feeding.identity,
         # Which order labels have depends on their type.
         "labels": label_values and repr(np.array([*label_values.values()]).dtype),
     }
@@ -122,8 +109,7 @@ def estimator_learner(
         config=config,
         balanced=balanced,
         vote_params=frozenset(vote_params),
-        in_place=columns.needs_places,
-        table=table,
+        feeding=feeding,
         label_values=label_values,
     )
 
@@ -159,11 +145,7 @@ class EstimatorSession:
         self._learner = learner
         self._problem = problem
         self._classifier = classifier = clone(learner.classifier.open(), safe=False)
-        self._columns = (
-            GivenColumns(problem, learner.table, learner.in_place)
-            if learner.table
-            else EncodedColumns(problem, classifier, learner.in_place)
-        )
+        self._columns = learner.feeding.open(problem, classifier)
         self._labels = _label_values(learner, problem.labels, classifier)
         self._place_of_label = {label: place for place, label in enumerate(self._labels.tolist())}
         self._label_counts = np.bincount(problem.y)
@@ -186,7 +168,7 @@ class EstimatorSession:
                 return self._answers(classifier, train, y, test)
             except Exception:
                 # Some classifiers, such as GaussianNB, fail if all that they get is blank.
-                if learner.in_place and passes_on_nothing(classifier, train, y):
+                if learner.feeding.in_place and passes_on_nothing(classifier, train, y):
                     return self._without_features()
                 raise
 

@@ -1,25 +1,23 @@
 """The form in which a classifier gets a fold's columns: encoded by us, or as the user gave them."""
 
-from dataclasses import dataclass
-from importlib.util import find_spec
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array
 from sklearn.pipeline import Pipeline
 
+from prepablate_engine.arrays import Indices, Masks
 from prepablate_engine.data import containers
-from prepablate_engine.data.column_types import is_whole
 from prepablate_engine.data.dataset import Dataset
-from prepablate_engine.data.encoding import encode_frame
+from prepablate_engine.data.encoding import Encoded, encode_frame
 from prepablate_engine.files.limits import MAX_DENSE_BYTES
 from prepablate_engine.files.names import suggestion
-from prepablate_engine.learners.base import Indices, Masks, Problem
-from prepablate_engine.learners.column_settings import ColumnSettings, Part, holds, parts
+from prepablate_engine.learners.base import Problem
+from prepablate_engine.learners.column_settings import ColumnSettings
 from prepablate_engine.learners.narrowing import Narrowing, reads_any
-from prepablate_engine.learners.weighting import final_step
-from prepablate_store.errors import SettingError, mention
+from prepablate_store.errors import SettingError
 
 TrainAndTest = tuple[Any, Any]
 
@@ -30,29 +28,65 @@ def accepts(estimator: Any, tag: str) -> bool:
     return has_tags and getattr(estimator.__sklearn_tags__().input_tags, tag)
 
 
+@dataclass(frozen=True)
+class Feeding:
+    """How one classifier is to get one dataset."""
+
+    given: Any = field(repr=False)
+    """The user's own frame or array, with a row for each of the dataset's. `None` to encode."""
+    in_place: bool
+    """Whether a column that a fit leaves out is blanked, and not taken away."""
+    layout: Indices
+    """For each of the user's columns, its place in the dataset, or -1 if no fit uses it."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: ColumnSettings, given: Any) -> Self:
+        if given is not None:
+            _check_columns(given, settings)
+        names = dataset.given_columns
+        place_of = {name: place for place, name in enumerate(dataset.columns)} if names else {}
+        layout = np.array([place_of.get(name, -1) for name in names], dtype=np.intp)
+        return cls(given, settings.needs_places, layout)
+
+    @property
+    def identity(self) -> list[Any]:
+        """What a classifier can tell from it, besides the dataset's values."""
+        if self.given is None:
+            return ["in place", self.layout.tolist()] if self.in_place else []
+        names = containers.column_labels(self.given)
+        types = list(map(repr, self.given.dtypes if names else [self.given.dtype]))
+        return [containers.kind_of(self.given), names, types, self.in_place, self.layout.tolist()]
+
+    def open(self, problem: Problem, classifier: Any) -> "EncodedColumns | GivenColumns":
+        if self.given is None:
+            return EncodedColumns(problem, self, classifier)
+        return GivenColumns(problem, self)
+
+
 class EncodedColumns:
     """Floats: sparse where the data is, unless the classifier says that it takes no such input."""
 
-    def __init__(self, problem: Problem, classifier: Any, in_place: bool) -> None:
+    def __init__(self, problem: Problem, feeding: Feeding, classifier: Any) -> None:
         self._takes_sparse = accepts(classifier, "sparse")
-        self._in_place = in_place
+        self._in_place = feeding.in_place
         if isinstance(table := problem.values, csr_array):
-            self._encoded = problem.encode()
-            return
-        rows, standardise = (problem.train, problem.test), not accepts(classifier, "positive_only")
-        keep_gaps = accepts(classifier, "allow_nan")
-        encoded = encode_frame(table, *rows, standardise=standardise, keep_gaps=keep_gaps)
-        if _has_sparse_gaps(encoded.train, encoded.test):
-            # Trees take NaN only in a dense array.
-            if _fits_densely(encoded.train, encoded.test):
-                self._takes_sparse = False
-            else:
-                encoded = encode_frame(table, *rows, standardise=standardise)
-        self._encoded = encoded
+            encoded = problem.encode()
+        else:
+            encode = partial(encode_frame, table, problem.train, problem.test)
+            standardise = not accepts(classifier, "positive_only")
+            encoded = encode(standardise=standardise, keep_gaps=accepts(classifier, "allow_nan"))
+            if _has_sparse_gaps(encoded.train, encoded.test):
+                # Trees take NaN only in a dense array.
+                if _fits_densely(encoded.train, encoded.test):
+                    self._takes_sparse = False
+                else:
+                    encoded = encode(standardise=standardise)
+        self._encoded = _laid_out(encoded, feeding.layout) if self._in_place else encoded
 
     def cut(self, classifier: Any, used: Masks) -> TrainAndTest | None:
         """`used` marks columns of the dataset. `None` if they leave nothing to learn from."""
-        train, test, kept = self._encoded.train, self._encoded.test, used[self._encoded.source]
+        train, test = self._encoded.train, self._encoded.test
+        kept = _are_used(self._encoded.source, used)
         if not self._in_place:
             train, test = train[:, np.flatnonzero(kept)], test[:, np.flatnonzero(kept)]
         elif isinstance(train, csr_array):
@@ -71,6 +105,19 @@ class EncodedColumns:
         return train.toarray(), test.toarray()
 
 
+def _are_used(places: Indices, used: Masks) -> Masks:
+    return used[places] & (places >= 0)
+
+
+def _laid_out(encoded: Encoded, layout: Indices) -> Encoded:
+    """With each of the user's columns at its own position, and further indicators at the end."""
+    firsts = np.searchsorted(encoded.source, layout)
+    further = np.setdiff1d(np.arange(len(encoded.source)), firsts[layout >= 0])
+    order = np.concatenate([firsts, further])
+    source = np.concatenate([layout, encoded.source[further]])
+    return Encoded(encoded.train[:, order], encoded.test[:, order], source)
+
+
 def _has_sparse_gaps(*matrices: Any) -> bool:
     return any(isinstance(each, csr_array) and np.isnan(each.data).any() for each in matrices)
 
@@ -85,59 +132,42 @@ def _with_short_indices(matrix: csr_array) -> csr_array:
     return csr_array((matrix.data.astype(np.float64), *structure), matrix.shape)
 
 
-@dataclass(frozen=True)
-class GivenTable:
-    """The user's own frame or array, for a classifier that prepares its columns itself."""
-
-    features: Any
-    """It has a row for each of the dataset's, and also the columns that no fit uses."""
-    places: Indices
-    """Where in `features` each of the dataset's columns is."""
-
-    @property
-    def form(self) -> list[Any]:
-        """What a classifier can tell about it, besides the dataset's values."""
-        names = containers.column_labels(self.features)
-        types = self.features.dtypes if names else [self.features.dtype]
-        return [containers.kind_of(self.features), names, list(map(repr, types))]
-
-    def check(self, settings: ColumnSettings) -> None:
-        """Refuse a classifier that could not find the columns that it was set up for."""
-        names = list(map(str, containers.column_labels(self.features) or ()))
-        width = self.features.shape[1]
-        for column in settings.chosen:
-            if isinstance(column, str) and column not in names:
-                hint = suggestion(column, names) if names else " Give it a frame, which has names."
-                raise SettingError(
-                    "learner", f"it needs a column {column!r}, which is not there.{hint}"
-                )
-            if isinstance(column, int) and not -width <= column < width:
-                cause = f"it needs column {column}, counting from 0, but there are {width} features"
-                raise SettingError("learner", cause)
-        if settings.unstable:
-            setting, step = settings.unstable
+def _check_columns(given: Any, settings: ColumnSettings) -> None:
+    """Refuse a classifier that could not find the columns that it was set up for."""
+    names = list(map(str, containers.column_labels(given) or ()))
+    width = given.shape[1]
+    for column in settings.chosen:
+        if isinstance(column, str) and column not in names:
+            hint = suggestion(column, names) if names else " Give it a frame, which has names."
             raise SettingError(
-                "learner",
-                f"{setting} goes by position, but the positions after {step} change when a column "
-                f"is left out. Name the columns instead, or fix what {step} gives, as with "
-                "OneHotEncoder(categories=...)",
+                "learner", f"it needs a column {column!r}, which is not there.{hint}"
             )
+        if isinstance(column, int) and not -width <= column < width:
+            cause = f"it needs column {column}, counting from 0, but there are {width} features"
+            raise SettingError("learner", cause)
+    if settings.unstable:
+        setting, step = settings.unstable
+        raise SettingError(
+            "learner",
+            f"{setting} goes by position, but the positions after {step} change when a column "
+            f"is left out. Name the columns instead, or fix what {step} gives, as with "
+            "OneHotEncoder(categories=...)",
+        )
 
 
 class GivenColumns:
-    """One fold of a `GivenTable`."""
+    """The user's own frame or array, for a classifier that prepares its columns itself."""
 
-    def __init__(self, problem: Problem, table: GivenTable, in_place: bool) -> None:
-        self._places = table.places
-        self._in_place = in_place
-        self._train = containers.take_rows(table.features, problem.train)
-        self._test = containers.take_rows(table.features, problem.test)
+    def __init__(self, problem: Problem, feeding: Feeding) -> None:
+        self._feeding = feeding
+        self._train = containers.take_rows(feeding.given, problem.train)
+        self._test = containers.take_rows(feeding.given, problem.test)
 
     def cut(self, classifier: Any, used: Masks) -> TrainAndTest | None:
         """As for `EncodedColumns`. The unfitted `classifier` is rewritten to match."""
-        train, test, kept = self._train, self._test, self._places[used].tolist()
-        if self._in_place:
-            gone = sorted(set(range(train.shape[1])).difference(kept))
+        train, test, is_kept = self._train, self._test, _are_used(self._feeding.layout, used)
+        kept, gone = np.flatnonzero(is_kept).tolist(), np.flatnonzero(~is_kept).tolist()
+        if self._feeding.in_place:
             return containers.blanked(train, gone, train), containers.blanked(test, gone, train)
         Narrowing(train, kept).apply(classifier)
         train, test = containers.take_columns(train, kept), containers.take_columns(test, kept)
@@ -153,80 +183,3 @@ def passes_on_nothing(classifier: Any, train: Any, y: Any) -> bool:
         return not (prepared.max(axis=0) != prepared.min(axis=0)).nnz
     values = np.asarray(prepared)
     return bool((values == values[0]).all())
-
-
-def table_from_file(
-    dataset: Dataset, classifier: Any, settings: ColumnSettings
-) -> GivenTable | None:
-    """A file's table as a script would have read it, or `None` if we are to encode it."""
-    table = dataset.values
-    if not isinstance(table, pl.DataFrame):
-        if settings.certain:
-            raise SettingError(
-                "learner",
-                f"{settings.certain[0]} refers to columns, but this input's features have no fixed "
-                "places. Remove that setting, or give a matrix to `ablate` in Python",
-            )
-        return None
-    is_pipeline = holds(classifier, Pipeline)
-    if not settings.certain and not (is_pipeline and _can_prepare(classifier, table)):
-        return None
-    names = list(dataset.given_columns or table.columns)
-    _refuse_guesses(dataset, settings)
-    # A column that no fit uses still holds a place.
-    filler = pl.zeros(table.height, eager=True)
-    columns = [_as_read(table[name]) if name in table else filler.alias(name) for name in names]
-    places = np.array([names.index(name) for name in table.columns])
-    return GivenTable(_script_frame(columns, categories=not is_pipeline), places)
-
-
-def _refuse_guesses(dataset: Dataset, settings: ColumnSettings) -> None:
-    """The classifier's author cannot have known which columns the reader would leave out."""
-    accounted_for = {*dataset.columns, *dataset.ignored_columns}
-    for name in (name for name in dataset.given_columns if name not in accounted_for):
-        left_out = f"the column {name!r} was left out as an identifier or as empty"
-        if name in settings.chosen:
-            remedy = f"Name it with {mention('categorical')} or with {mention('ignore')}"
-            raise SettingError("learner", f"{left_out}, and the classifier needs it. {remedy}")
-        if settings.positional:
-            raise SettingError(
-                "learner",
-                f"{settings.positional} goes by position, and {left_out}. If the positions count "
-                f"that column, name it with {mention('ignore')}. If not, take it out of the file",
-            )
-
-
-def _can_prepare(pipeline: Any, table: pl.DataFrame) -> bool:
-    """Whether it has a step for the table's text, if there is any, and one for its gaps."""
-    steps = [part.estimator for part in parts(Part(pipeline))]
-    takes_text = any(accepts(step, "categorical") or accepts(step, "string") for step in steps)
-    imputes = any(hasattr(step, "add_indicator") for step in steps)
-    takes_gaps = imputes or accepts(final_step(pipeline)[1], "allow_nan")
-    return all(
-        takes_gaps or not column.has_nulls() if column.dtype.is_numeric() else takes_text
-        for column in table
-    )
-
-
-def _as_read(column: pl.Series) -> pl.Series:
-    whole = column.dtype.is_float() and not column.has_nulls() and is_whole(column)
-    return column.cast(pl.Int64) if whole and abs(column.to_numpy()).max() < 2**53 else column
-
-
-def _script_frame(columns: list[pl.Series], *, categories: bool) -> Any:
-    """A pandas frame if that is installed, since scikit-learn's column selectors need one.
-
-    Boosting libraries take text only as `categories`, while pipelines look for plain text.
-    """
-    if not find_spec("pandas"):
-        frame = pl.DataFrame(columns)
-        return frame.cast({pl.String: pl.Categorical}) if categories else frame
-    import pandas as pd
-
-    def converted(column: pl.Series) -> Any:
-        if column.dtype.is_numeric():
-            return column.to_numpy()
-        text = pd.Series([np.nan if each is None else each for each in column])
-        return text.astype("category") if categories else text
-
-    return pd.DataFrame({column.name: converted(column) for column in columns})

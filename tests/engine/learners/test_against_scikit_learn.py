@@ -21,6 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 from table_helpers import patients, run_table
 
 EXACT_SVM = LinearSVC(C=1, dual=False, tol=1e-12, max_iter=100_000)
+WEIGHTED_SVM = clone(EXACT_SVM).set_params(class_weight="balanced")
 FOLDS = 2
 
 
@@ -52,7 +53,7 @@ def folds(y):
 
 
 def plain_loop(model, X, y):
-    """Out-of-fold predictions under the tie rule, and each fold's rows and decision values."""
+    """Out-of-fold predictions, and each fold's rows and decision values."""
     predicted, scored = np.empty_like(y), []
     for train, test in folds(y):
         scaler = StandardScaler().fit(X[train])
@@ -60,10 +61,7 @@ def plain_loop(model, X, y):
         scores = getattr(fitted, "decision_function", None) or fitted.predict_proba
         values = scores(scaler.transform(X[test]))
         values = np.column_stack([-values, values]) if values.ndim == 1 else values
-        tied = values >= values.max(axis=1, keepdims=True) - 1e-6
-        predicted[test] = np.where(tied, np.bincount(y[train]), 0).argmax(axis=1)
-        if isinstance(model, SVC):
-            predicted[test] = fitted.predict(scaler.transform(X[test]))
+        predicted[test] = fitted.predict(scaler.transform(X[test]))
         scored.append((test, values))
     return predicted, scored
 
@@ -92,7 +90,8 @@ def test_every_fit_equals_a_plain_loop_and_the_path_equals_mlxtends(tmp_path, da
     study = study_of(tmp_path, X, y, sets, learner=learner)
     assert len(study.fits) == len(sets) + len(sets) * (len(sets) + 1) // 2
     for fit, columns in subsets(study, sets):
-        predicted, _ = plain_loop(model, X[:, columns], y)
+        weighted = clone(model).set_params(class_weight="balanced")
+        predicted, _ = plain_loop(weighted, X[:, columns], y)
         assert fit["correct"] == (predicted == y).sum(), fit
         assert fit["score"] == pytest.approx(balanced_accuracy_score(y, predicted))
 
@@ -130,9 +129,9 @@ def area_under_curve(y, scored):
 @pytest.mark.parametrize(
     ("strategy", "metric", "keep", "learner", "params", "model"),
     [
-        ("forward", "f1_macro", ("s0",), "svm", {}, EXACT_SVM),
-        ("backward", "roc_auc", ("s1",), "svm", {}, EXACT_SVM),
-        ("loo", "roc_auc", (), "naive-bayes", {}, GaussianNB()),
+        ("forward", "f1_macro", ("s0",), "svm", {}, WEIGHTED_SVM),
+        ("backward", "roc_auc", ("s1",), "svm", {}, WEIGHTED_SVM),
+        ("loo", "roc_auc", (), "naive-bayes", {}, GaussianNB(priors=[1 / 3] * 3)),
         ("loo", "accuracy", (), "knn", {"n_neighbors": 2}, KNeighborsClassifier(2)),
         ("loo", "accuracy", (), "svc", {"decision_function_shape": "ovo"}, SVC()),
         ("forward", "accuracy", (), "tree", {}, DecisionTreeClassifier(random_state=0)),

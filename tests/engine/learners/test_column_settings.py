@@ -126,9 +126,11 @@ class SecondColumn(ClassifierMixin, BaseEstimator):
         make_pipeline(FunctionTransformer(lambda X: X.spend.to_frame()), RidgeClassifier()),
     ],
 )
-def test_the_users_own_code_finds_its_column(tmp_path, model):
-    study = ablate_inline(tmp_path, X, Y, model, strategy="loo")
-    assert score_of(study, "round", "shop") == score_of(study, "only", "spend") == score_of(study)
+@pytest.mark.parametrize("ignore", [(), "shop"])
+def test_the_users_own_code_finds_its_column(tmp_path, model, ignore):
+    table = X.astype({"shop": "category"})
+    study = ablate_inline(tmp_path, table, Y, model, strategy="loo", ignore=ignore)
+    assert score_of(study, "only", "spend") == score_of(study) > 0.6
     assert score_of(study, "round", "spend") == pytest.approx(0.5, abs=0.02)
 
 
