@@ -4,11 +4,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
 import pytest
 from troubled import FITS_BEFORE_GATE
 from watching import assert_nothing_twice, stored_fits
 
 from commands import assert_same_results, run_inline, started, wait_for, write_study
+from prepablate_engine.files.opening import read_bytes
 from prepablate_store import lock, ownership
 from prepablate_store import store as store_module
 
@@ -87,3 +89,19 @@ def interrupted(tmp_path):
         return store
 
     return interrupted
+
+
+@pytest.fixture
+def released():
+    """A way to put a store of format 1 in a folder, with its last commit still in the log."""
+
+    def released(folder):
+        store = folder / "store.duckdb"
+        store.write_bytes(read_bytes(Path(__file__).parents[2] / "store/formats/1.duckdb.zst"))
+        with duckdb.connect(store) as connection:
+            connection.execute("PRAGMA disable_checkpoint_on_shutdown")
+            connection.execute("UPDATE stored_fits SET seconds = seconds + 1")
+        assert Path(f"{store}.wal").stat().st_size
+        return store
+
+    return released

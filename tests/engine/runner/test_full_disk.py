@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 from watching import assert_nothing_twice, stored_fits
 
-from commands import assert_same_results, run_inline, write_study
+from commands import assert_same_results, rows, run_inline, write_study
 from prepablate_engine.learners.compiling import kernel
 from prepablate_store.store import Store
 
@@ -89,6 +89,21 @@ def test_a_full_disk_loses_nothing(small_disk, finished_store):
     failures = run_in_ever_more_room(store, limit, sizes, "No space left", finished_store)
     assert None in failures
     assert any(failures)
+
+
+def test_an_upgrade_that_finds_no_room_leaves_the_old_store(small_disk, released, tmp_path):
+    store = released(small_disk)
+    before, size = stored_fits(store), store.stat().st_size
+    command = ["run", *write_study(tmp_path, ["new"]), "--by", "wfr", "--store", store]
+    # It fails in emptying the log, in copying the file, and in filling the copy.
+    for room in 8 * KIB, size // 2, None:
+        with room_on_disk(small_disk, room or store.stat().st_size + 16 * KIB):
+            assert "No space left" in run_inline(*command, status=1).stderr
+            assert rows(store, "FROM stored_format") == [{"version": 1}]
+            assert stored_fits(store) == before
+    run_inline(*command)
+    assert stored_fits(store) > before
+    assert list(small_disk.iterdir()) == [store]
 
 
 def test_a_snapshot_that_finds_no_room_leaves_no_file(small_disk, finished_store):

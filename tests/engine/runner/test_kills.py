@@ -98,7 +98,10 @@ def pytest_generate_tests(metafunc):
         (seed, [*STUDIES][seed % len(STUDIES)], [*MOMENTS][seed % len(MOMENTS)])
         for seed in range(metafunc.config.getoption("kills"))
     ]
-    metafunc.parametrize(("seed", "kind", "moment"), cases)
+    if "kind" in metafunc.fixturenames:
+        metafunc.parametrize(("seed", "kind", "moment"), cases)
+    else:
+        metafunc.parametrize("seed", range(len(cases) // 4))
 
 
 @pytest.fixture(scope="module")
@@ -158,4 +161,26 @@ def test_a_killed_study_resumes_to_the_same_results(
     assert_nothing_twice(store)
     assert_same_results(store, uninterrupted)
     assert rows(store, STANDING) == rows(uninterrupted, STANDING)
+    assert list(tmp_path.iterdir()) == [store]
+
+
+def test_a_kill_during_the_upgrade_leaves_a_whole_store(
+    released, tmp_path, tmp_path_factory, record_property, seed
+):
+    draw, store = random.Random(seed), released(tmp_path)
+    command = ["run", *write_study(tmp_path_factory.mktemp("new"), ["new"]), "--by", "wfr"]
+    before = stored_fits(store)
+    delay, began = draw.uniform(0, 0.8), []
+
+    def is_well_under_way(engine):
+        if not began and any(tmp_path.glob(".prepablate-*")):
+            began.append(sum(psutil.Process(engine.pid).cpu_times()[:2]))
+        return began and after(began[0] + delay)(engine)
+
+    kill(command, store, is_well_under_way, draw)
+    record_property("format left", rows(store, "FROM stored_format")[0]["version"])
+    assert before <= stored_fits(store)
+    run_inline(*command, "--store", store)
+    assert before < stored_fits(store)
+    assert_nothing_twice(store)
     assert list(tmp_path.iterdir()) == [store]

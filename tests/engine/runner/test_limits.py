@@ -1,12 +1,14 @@
 """Input past each stated limit is refused by a process that could not hold it."""
 
+import resource
 import sys
 
 import pytest
 
-from commands import started
+from commands import prepablate, started, write_study
 from prepablate_engine.files.limits import MAX_FILE_BYTES, MAX_LABELS, MAX_LINE_BYTES, MAX_SETS, MIB
 from prepablate_engine.files.opening import read_lines, zstd
+from prepablate_engine.machine import TO_FIT
 from prepablate_store.errors import InputError
 
 CAPPED_PLANNER = """
@@ -14,6 +16,7 @@ import os, resource, sys
 os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1")
 from prepablate_engine.planning.study import plan_request
 from prepablate_engine.settings import Inputs, Request
+from prepablate_engine.machine import TO_FIT
 from prepablate_store.errors import UserError
 resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 for path in sys.argv[1:]:
@@ -59,3 +62,17 @@ def test_the_longest_line_is_exactly_as_stated(tmp_path, end):
     file.write_bytes(b"first" + end + b"x" * (MAX_LINE_BYTES + 1) + end + b"last")
     with pytest.raises(InputError, match="a line is over"):
         read_lines(file)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to the cap")
+def test_a_cap_on_memory_is_either_refused_or_enough(tmp_path):
+    def run_under(cap, status):
+        return prepablate(
+            *["run", *write_study(tmp_path, ["alpha"]), "--by", "wfr", "--jobs", 1],
+            *["--store", tmp_path / "store.duckdb"],
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)),
+            status=status,
+        )
+
+    assert "allows a process 500 MB" in run_under(500_000_000, status=1).stderr
+    run_under(TO_FIT[resource.RLIMIT_AS], status=0)
