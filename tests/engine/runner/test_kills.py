@@ -8,10 +8,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-from choice.treebanks import write_treebank
 from watching import assert_nothing_twice, family, have_ended, stored_fits
 
 from commands import assert_same_results, rows, run_inline, started, wait_for, write_study
+from engine.choice.treebanks import write_treebank
 from prepablate_engine.demo import FEATURES
 from prepablate_store.lock import recorded_owner
 from prepablate_store.store import Store
