@@ -15,6 +15,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from prepablate_engine.arrays import Floats, Indices
+
 # A table that its indicators widen by more than this factor is encoded sparsely.
 DENSE_WIDENING = 8
 # With more cells than this, a table is sparse as soon as that saves a good part of its memory.
@@ -22,9 +24,6 @@ MANY_CELLS = 25_000_000
 # Work is done on this many cells at a time, so that the result is the only whole copy.
 BLOCK_CELLS = 1_000_000
 MISSING = "(missing)"
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,16 @@ from numpy.typing import NDArray
 
 from prepablate_engine.arrays import Floats, Masks
 from prepablate_engine.learners.base import Answers, Kept
+from prepablate_engine.learners.linear.objective import VALUE_ERROR, value_scale
 from prepablate_store.errors import UserError
 
 LABEL_TIE = 1e-6
-# Twice the solver's error.
-VALUE_TIE = 2e-8
+VALUE_TIE = 2 * VALUE_ERROR
 ROUNDING = 1e-14
 # One wild value in a scored row must not outweigh all the other rows.
 WORST_SLACK = 4.0
+# With thousands of labels, the decision values are too large to copy whole.
+BLOCK_CELLS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,11 @@ class Scoring:
             if self.keeps_values and answers.predicted is None:
                 values = _snapped(values, self._tolerance(values, VALUE_TIE))
         assert predicted is not None
-        losses = self._losses(answers, predicted) @ self.weights
+        step = max(1, BLOCK_CELLS // (1 if values is None else len(values) * values.shape[1]))
+        losses = np.zeros(len(predicted))
+        for first in range(0, len(self.gold), step):
+            block = slice(first, first + step)
+            losses += self._losses(answers, predicted, block) @ self.weights[block]
         needed = values if self.keeps_values else None
         return Scored(
             predicted, mean_scores, losses, needed, answers.converged, seconds, answers.kept
@@ -79,31 +85,32 @@ class Scoring:
         """The difference between two of a fit's values that may be the solver's error alone."""
         if self.paper_ties or not values.size:
             return at_unit_scale
-        low, high = values.min(axis=2, keepdims=True), values.max(axis=2, keepdims=True)
-        spread = (high - low).max(axis=1, keepdims=True)
-        size = np.maximum(high, -low).max(axis=1, keepdims=True)
-        return np.maximum(at_unit_scale * np.minimum(spread, 1), ROUNDING * size)
+        size = np.maximum(values.max(axis=(1, 2)), -values.min(axis=(1, 2)))
+        return np.maximum(at_unit_scale * value_scale(values), ROUNDING * size)[:, None, None]
 
-    def _losses(self, answers: Answers, predicted: NDArray[np.int16]) -> Floats:
+    def _losses(self, answers: Answers, predicted: NDArray[np.int16], block: slice) -> Floats:
         """(fits, test instances): Brier's, or else the squared hinge, or else a miss counts 1."""
-        instances, columns = np.nonzero(self.gold >= 0)
-        right = slice(None), self.gold[instances, columns], instances
+        gold = self.gold[block]
+        instances, columns = np.nonzero(gold >= 0)
+        right = slice(None), gold[instances, columns], instances
         if answers.probabilities is not None:
-            errors = answers.probabilities.copy()
+            errors = answers.probabilities[..., block].copy()
             errors[right] -= 1
         elif answers.values is not None:
-            errors = 1 + answers.values
-            errors[right] = 1 - answers.values[right]
+            errors = 1 + answers.values[..., block]
+            errors[right] = 1 - answers.values[..., block][right]
             errors.clip(0, WORST_SLACK, out=errors)
         else:
-            return (predicted[:, :, None] != self.gold).all(axis=2).astype(np.float64)
+            return (predicted[:, block, None] != gold).all(axis=2).astype(np.float64)
         return np.einsum("fli,fli->fi", errors, errors) / errors.shape[1]
 
 
 def _snapped(values: Floats, tolerance: Floats | float) -> Floats:
     """Codes in the order of the values, and equal for those within `tolerance` of each other."""
-    order = values.argsort(axis=2)
-    steps = np.diff(np.take_along_axis(values, order, axis=2), prepend=-np.inf) > tolerance
     codes = np.empty_like(values)
-    np.put_along_axis(codes, order, steps.cumsum(axis=2), axis=2)
+    for label in range(values.shape[1]):
+        own = values[:, label : label + 1]
+        order = own.argsort(axis=2)
+        steps = np.diff(np.take_along_axis(own, order, axis=2), prepend=-np.inf) > tolerance
+        np.put_along_axis(codes[:, label : label + 1], order, steps.cumsum(axis=2), axis=2)
     return codes

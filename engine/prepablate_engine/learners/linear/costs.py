@@ -63,7 +63,8 @@ def memory_needed(train: int, test: int, columns: int, entries: int, sets: int, 
     tall = is_tall(train, columns, entries)
     budget, one_fit = TALL_BUDGET if tall else WIDE_BUDGET, 8 * problems * instances
     if one_fit > WIDE_BUDGET.batch:
-        fits = 3 * WIDE_BUDGET.batch + 8 * labels * test + problems * train // 8
+        # A block of labels, the decision values and a copy for scoring, and the supports.
+        fits = 3 * WIDE_BUDGET.batch + 16 * labels * test + problems * train // 8
     else:
         batch = min(sets * one_fit, max(budget.batch, one_fit))
         fits = 2 * batch + 2 * min(sets * one_fit // 2, budget.warm_starts) + 3 * one_fit
@@ -75,7 +76,7 @@ def memory_needed(train: int, test: int, columns: int, entries: int, sets: int, 
     # A round's subsets are handled as floats, and each set has a pattern for every row.
     fits += sets * (32 * sets + 8 * instances)
     gram = 4 * train * instances
-    matrices = min(5 * gram, 4 * MAX_GRAM_BYTES) if gram <= MAX_GRAM_BYTES else 0
+    matrices = 4 * gram if gram <= MAX_GRAM_BYTES else 0
     hessians = 24 * min(columns, train, MAX_FACTORISED) ** 2
     # Descent on the rows keeps about a dozen numbers for each row in each of its 16 lanes.
     return 64 * entries + 1600 * instances + 100 * columns + fits + max(matrices, hessians)

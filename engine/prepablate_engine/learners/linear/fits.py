@@ -45,18 +45,6 @@ class SubsetFits:
     def converged(self) -> Masks:
         return np.all(self.solved, axis=1)
 
-    def errors_for_scale(self) -> Floats:
-        """The errors that each subset's decision values allow, now that their scale is known.
-
-        The scale is their spread, since an intercept can hold tiny differences far from zero.
-        """
-        if self.tested < 2:
-            return np.full(len(self.subsets), VALUE_ERROR)
-        highest, lowest = self.values.max(axis=2), self.values.min(axis=2)
-        spread, largest = (highest - lowest).max(axis=1), np.maximum(highest, -lowest).max(axis=1)
-        # Values are all exactly zero where no test row has a feature, whatever the weights.
-        return VALUE_ERROR * np.where(largest == 0, 1, np.minimum(spread, 1))
-
     def head(self, count: int) -> Self:
         names = "subsets", "table", "solved", "errors"
         return replace(self, **{name: getattr(self, name)[:count] for name in names})

@@ -9,7 +9,18 @@ from prepablate_engine.arrays import Floats, Indices, Matrix
 from prepablate_engine.learners.linear.targets import Targets
 
 VALUE_ERROR = 1e-8
-"""How far a decision value may be from the optimum's, in a fit whose values span 1 or more."""
+"""How far a decision value may be from the optimum's, in units of `value_scale`."""
+
+
+def value_scale(values: Floats) -> Floats:
+    """The unit, at most 1, in which each fit's errors and ties are measured.
+
+    `values` is (fits, labels, instances). The unit is their spread over the instances, since an
+    intercept can hold tiny differences far from zero. Constant values have no differences to lose.
+    """
+    spreads = np.ptp(values, axis=2) if values.shape[2] > 1 else abs(values).sum(axis=2)
+    widest = spreads.max(axis=1)
+    return np.where(widest == 0, 1, np.minimum(widest, 1))
 
 
 @dataclass(frozen=True)

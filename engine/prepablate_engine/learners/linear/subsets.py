@@ -10,7 +10,7 @@ from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
 from prepablate_engine.learners.linear import costs
 from prepablate_engine.learners.linear.fits import SubsetFits
 from prepablate_engine.learners.linear.newton import dense
-from prepablate_engine.learners.linear.objective import VALUE_ERROR, Objective
+from prepablate_engine.learners.linear.objective import VALUE_ERROR, Objective, value_scale
 from prepablate_engine.learners.linear.tall import TallTable
 from prepablate_engine.learners.linear.targets import Targets
 from prepablate_engine.learners.linear.warm_starts import COLD_DOUBT, WarmStarts
@@ -92,7 +92,7 @@ class SubsetSvm:
         """Solve, and go on with the fits whose values turn out too small for that accuracy."""
         batch.errors[:] = self._usual_error if base is not None else VALUE_ERROR
         batch = batch.head(self._methods.solve(objective, batch, base, doubt))
-        allowed = batch.errors_for_scale()
+        allowed = VALUE_ERROR * value_scale(batch.values)
         if (rough := batch.converged & (allowed < batch.errors)).any():
             batch.errors[rough], batch.solved[rough] = allowed[rough], False
             batch = batch.head(self._methods.solve(objective, batch, base, doubt))

@@ -38,10 +38,8 @@ class WideData:
     ) -> int:
         work, unsolved = self._workload(objective, batch, base, doubt), ~batch.converged
         alone = self._cycles_alone(work, batch, base)
-        # Only Newton's method can end when the error allowed is that of rounding alone.
-        alone[:BY_NEWTON, batch.errors == 0] = np.inf
         cheapest = alone.min(axis=0) * unsolved
-        close = self._close_to(base, batch.subsets, objective.ridge) & unsolved & (batch.errors > 0)
+        close = self._close_to(base, batch.subsets, objective.ridge) & unsolved
         together = work.as_neighbours(close.sum())
         if base is not None and self._neighbours_overrun * together < cheapest @ close:
             neighbours = Neighbours(self._gram, objective, batch, base)
