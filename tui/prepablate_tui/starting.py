@@ -55,40 +55,32 @@ def _start_detached(order: Order, store: Path, workers: Workers, *, watch: bool)
         say(f"To watch {', '.join(studies)}: {command_line(store)}")
 
 
-class PlainListener:
-    def __init__(self, store: Path) -> None:
-        self._store = store
-        self.studies: list[str] = []
-        self.follower: Follower | None = None
+def _be_the_engine(order: Order, store: Path, workers: Workers) -> None:
+    studies: list[str] = []
+    follower: Follower | None = None
+    exit_status = 1
 
-    def tell(self, note: str) -> None:
-        say(note)
-
-    def started(self, studies: list[str]) -> None:
+    def started(names: list[str]) -> None:
         from prepablate_engine.runner.following import Follower
         from prepablate_store.store import Store
 
-        self.studies = studies
-        self.follower = Follower(Store(self._store), studies, say)
+        nonlocal studies, follower
+        studies, follower = names, Follower(Store(store), names, say)
 
-
-def _be_the_engine(order: Order, store: Path, workers: Workers) -> None:
-    listener = PlainListener(store)
-    exit_status = 1
     try:
         with ended_by_signals():
-            launch(store, order, workers, listener)
-            if listener.follower:
+            launch(store, order, workers, say, started)
+            if follower:
                 # Another engine may have taken the order.
-                listener.follower.wait()
+                follower.wait()
     except Interrupted as interruption:
         exit_status = 128 + interruption.number
-        if not listener.studies:
+        if not studies:
             say("Interrupted before any fit. To start, give the same command again.")
     finally:
-        if listener.follower:
-            listener.follower.close()
-    if not (listener.studies and _conclude(store, listener.studies)):
+        if follower:
+            follower.close()
+    if not (studies and _conclude(store, studies)):
         raise click.exceptions.Exit(exit_status)
 
 

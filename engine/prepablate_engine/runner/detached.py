@@ -29,21 +29,16 @@ def launch_detached(
     return message
 
 
-class ParentListener:
-    """Sends notes as text and then the studies as a list, after which the parent hangs up."""
-
-    def __init__(self, channel: Connection) -> None:
-        self._channel = channel
-
-    def tell(self, note: str) -> None:
-        with suppress(OSError):
-            self._channel.send(note)
-
-    def started(self, studies: list[str]) -> None:
-        with suppress(OSError), self._channel:
-            self._channel.send(studies)
-
-
 def _be_the_engine(channel: Connection, store: Path, order: Order, workers: Workers) -> None:
+    """Send notes as text and then the studies as a list, after which the parent hangs up."""
+
+    def tell(note: str) -> None:
+        with suppress(OSError):
+            channel.send(note)
+
+    def started(studies: list[str]) -> None:
+        with suppress(OSError), channel:
+            channel.send(studies)
+
     with suppress(Interrupted), ended_by_signals():
-        launch(store, order, workers, ParentListener(channel))
+        launch(store, order, workers, tell, started)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from prepablate_store.errors import SettingError, UserError
-from prepablate_tui.commands.options import store_option
+from prepablate_tui.commands.options import split_names, store_option
 from prepablate_tui.commands.output_options import chosen_format, output_options
 
 
@@ -86,4 +86,4 @@ def report(
 
 
 def _names(given: tuple[str, ...]) -> list[str]:
-    return [name.strip().lower() for text in given for name in text.split(",")]
+    return [name.lower() for name in split_names(given)]

@@ -6,24 +6,13 @@ from dataclasses import dataclass
 from prepablate_engine.settings import Request
 from prepablate_store.errors import spelled
 
-
-@dataclass(frozen=True)
-class FoundDataset:
-    name: str
-    train: int
-    evaluation: int
-    holdout: int
-    labels: int
-    dropped: int
-    sets: dict[str, int]
-    """By grouping."""
-    fits: int
-    skipped: bool
+DatasetRow = dict[str, int | str]
+"""By column title."""
 
 
 @dataclass(frozen=True)
 class Preview:
-    datasets: list[FoundDataset]
+    datasets: list[DatasetRow]
     summary: str
     notes: list[str]
 
@@ -35,20 +24,21 @@ def preview(request: Request, spell: Callable[[str], str]) -> Preview:
     with spelled(spell):
         plan = plan_request(request)
         *notes, summary = plan.findings()
-    datasets = []
+    datasets: list[DatasetRow] = []
     for data in plan.datasets:
         runs = [run for run in plan.runs if run.data is data]
+        sets = {run.grouping_name: len(run.space.ranked) for run in runs}
+        skipped = all(run.skip_reason for run in runs)
         datasets.append(
-            FoundDataset(
-                data.dataset.name,
-                len(data.train),
-                len(data.evaluation),
-                len(data.holdout),
-                len(data.whole.labels),
-                sum(data.dataset.dropped.values()),
-                {run.grouping_name: len(run.space.ranked) for run in runs},
-                sum(run.fits_total for run in runs),
-                all(run.skip_reason for run in runs),
-            )
+            {
+                "Dataset": data.dataset.name,
+                "Train": len(data.train),
+                "Eval": len(data.evaluation),
+                "Holdout": len(data.holdout),
+                "Dropped": sum(data.dataset.dropped.values()),
+                "Labels": len(data.whole.labels),
+                "Sets": "/".join(map(str, sets.values())),
+                "Fits": "skipped" if skipped else sum(run.fits_total for run in runs),
+            }
         )
     return Preview(datasets, summary, notes)
