@@ -6,7 +6,7 @@ is the remedy, is right for any classifier.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from dis import get_instructions
 from numbers import Number
@@ -217,7 +217,7 @@ def _leaves(value: Any) -> Iterator[Any]:
     """The single values within nested containers, the keys of dictionaries among them."""
     if isinstance(value, Mapping):
         value = list(value.items())
-    elif hasattr(value, "tolist") and np.iterable(value):
+    elif isinstance(value, Iterable) and hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple | set | frozenset | range):
         for each in value:

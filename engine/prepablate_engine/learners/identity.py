@@ -25,7 +25,7 @@ import numpy as np
 from prepablate_store.errors import SettingError, UserError
 
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
-# A new release of these keeps a study going, and the store records which one made it.
+# Everyone upgrades these, and a study must be able to go on afterwards.
 FOUNDATIONS = {"sklearn", "numpy", "scipy", "pandas", "polars", "prepablate_engine"}
 # Attributes that say where or by what an object was made, and caches.
 INCIDENTAL = {
