@@ -162,7 +162,10 @@ repeats no stored fit.
 def _facts(study: Study, runs: list[Run], failure: str | None) -> Content:
     request = Request.from_json(study.settings)
     inputs, method = request.inputs, request.method
-    versions = json.loads(study.versions)
+    try:
+        version = f"prepablate {json.loads(study.versions)['prepablate']}"
+    except (ValueError, TypeError, KeyError):
+        version = None
     seconds = sum(run.seconds or 0 for run in runs)
     facts = {
         "Training": line(", ".join(inputs.train) or "given from Python"),
@@ -184,7 +187,7 @@ def _facts(study: Study, runs: list[Run], failure: str | None) -> Content:
         "Datasets": line(listed(list(dict.fromkeys(run.dataset for run in runs)), 40)),
         "Created": dotted(
             f"{study.created_at:%Y-%m-%d %H:%M}",
-            f"prepablate {versions['prepablate']}" if "prepablate" in versions else None,
+            version,
             f"{duration(seconds)} of fitting" if seconds else None,
         ),
     }
