@@ -55,6 +55,9 @@ def keep_libraries_within_limits() -> None:
     """Call it before they load. Each thread reserves memory, which a `ulimit` counts as used."""
     if _own_limits():
         os.environ.setdefault("MALLOC_ARENA_MAX", "1")
+        for allocator in "_RJEM_MALLOC_CONF", "DUCKDB_JE_MALLOC_CONF":
+            # Those of polars and DuckDB would otherwise keep all that they have ever reserved.
+            os.environ.setdefault(allocator, "retain:false,narenas:1")
         if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
             libc.mallopt(M_ARENA_MAX, 1)
         limit_threads(1)

@@ -1,6 +1,7 @@
 """Errors that users can act on. They are shown as a message, never as a traceback."""
 
 import re
+import resource
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -96,7 +97,7 @@ class QueryError(UserError):
 
 def is_out_of_memory(error: Exception) -> bool:
     """DuckDB, threads and the loader of libraries each have their own way of saying so."""
-    signs = "Out of Memory|bad_alloc|can't start new thread|failed to map segment"
+    signs = "Out of Memory|bad.alloc|can't start new thread|failed to map segment"
     return isinstance(error, MemoryError) or bool(re.search(signs, str(error)))
 
 
@@ -107,5 +108,11 @@ def describe_error(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if is_out_of_memory(error):
-        return "There is not enough memory. Allow this process more, or give it less data."
+        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+        there_is = (
+            "" if limit == resource.RLIM_INFINITY else f" in the {limit / 1e9:.1f} GB allowed"
+        )
+        return (
+            f"There is not enough memory{there_is}. Allow this process more, or give it less data."
+        )
     return "".join(traceback.format_exception(error))

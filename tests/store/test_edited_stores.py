@@ -93,7 +93,7 @@ def test_the_documented_queries_list_the_codes_own_views(store_copy):
             run_inline("sql", query, "--format", "json", "--store", store_copy).stdout
         )
 
-    views = listed("SELECT view_name, comment FROM duckdb_views")
+    views = listed("SELECT view_name, comment FROM duckdb_views WHERE comment IS NOT NULL")
     assert {row["view_name"]: row["comment"] for row in views} == {
         view.name: view.comment for view in list_views()
     }

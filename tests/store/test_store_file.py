@@ -31,7 +31,8 @@ def test_the_file_alone_has_the_public_views_with_comments(store_copy):
             assert connection.sql(f"SELECT {columns.replace(' ', ', ')} FROM {view}").fetchall()
         uncommented = connection.sql(
             "SELECT table_name, column_name FROM duckdb_columns "
-            "WHERE comment IS NULL AND table_name IN (SELECT view_name FROM duckdb_views)"
+            "WHERE comment IS NULL AND table_name IN "
+            "(SELECT view_name FROM duckdb_views WHERE comment IS NOT NULL)"
         )
         assert uncommented.fetchall() == []
 

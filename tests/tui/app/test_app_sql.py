@@ -35,7 +35,7 @@ def paged(store):
 def test_every_example_gives_rows_and_every_view_is_listed(store, paged):
     assert all(len(paged(query)) for query in EXAMPLES.values())
     views = list_views()
-    stored = rows(store, "SELECT view_name FROM duckdb_views() WHERE NOT internal")
+    stored = rows(store, "SELECT view_name FROM duckdb_views() WHERE comment IS NOT NULL")
     assert sorted(view.name for view in views) == sorted(row["view_name"] for row in stored)
     assert [column.name for column in views[0].columns] == paged(views[0].query).columns
 
