@@ -61,9 +61,10 @@ def widen_votes(classifier: Any, params: frozenset[str], label_counts: NDArray[n
     """
     second, first = np.sort(label_counts)[-2:]
     if first >= RARE * second:
-        size = min(RARE_INSTANCES_IN_A_VOTE * first // second, label_counts.sum() // 10)
         for param in params:
-            setattr(classifier, param, max(int(size), getattr(classifier, param)))
+            usual = getattr(classifier, param)
+            wanted = max(usual, RARE_INSTANCES_IN_A_VOTE) * first // second
+            setattr(classifier, param, int(max(usual, min(wanted, label_counts.sum() // 10))))
 
 
 @dataclass(frozen=True)
