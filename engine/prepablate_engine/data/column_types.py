@@ -125,7 +125,7 @@ def learn_type(cells: pl.Series, *, typed: bool) -> tuple[ColumnType, list[str]]
 
 def _measured_type(cells: pl.Series, numbers: ColumnType, dates: ColumnType) -> ColumnType | None:
     """One of the two, narrowed to how this text is written, unless it holds categories."""
-    given = cells.count() - cells.str.contains(MISSING).sum()
+    given = cells.count() - int(cells.str.contains(MISSING).sum())
     if cells.str.contains(_STARTS_LIKE_A_VALUE).sum() < MOSTLY * given:
         return None
     distinct = _distinct(cells)
@@ -137,7 +137,7 @@ def _measured_type(cells: pl.Series, numbers: ColumnType, dates: ColumnType) -> 
     best = min(readings.values(), key=pl.Series.null_count)
     if best.has_nulls():
         values = cells.replace_strict(distinct, best, default=None, return_dtype=pl.Float64)
-        if not _are_slips(values, int(given) - values.count()):
+        if not _are_slips(values, given - values.count()):
             return None
     suited = [form for form, each in readings.items() if each.null_count() == best.null_count()]
     # Nobody can misread 2024-01-31, so later rows may always be written so.

@@ -42,8 +42,8 @@ class LabelledRows:
         if not exact:
             labels, self._notes = as_in_training(labels, _training_rows(rows), typed=typed)
         label, unwanted = pl.col("label"), _labels_named(drop_labels, labels)
-        reason = pl.when(label.is_null()).then(pl.lit("no label"))
-        reason = reason.when(label.is_in(unwanted)).then("the label " + label)
+        unlabelled = pl.when(label.is_null()).then(pl.lit("no label"))
+        reason = unlabelled.when(label.is_in(unwanted)).then("the label " + label)
         rows = rows.with_columns(label=labels).with_columns(reason=reason)
         usable = _usable(rows.select("source", "dataset", "role", "label", "reason"))
         for _, part in _by_dataset(usable):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from prepablate_engine.files.delimited import delimited_cells
@@ -53,7 +54,7 @@ def cell_blocks(header: Header, least: int, width: int) -> Iterator[tuple[pl.Ser
     last_two = names.is_not_null().arg_true().tail(2)
     for cells, lines in blocks:
         cells = tidied(cells)
-        used = cells.is_not_null().to_numpy().reshape(-1, width).any(axis=1)
+        used = np.asarray(cells.is_not_null().to_numpy().reshape(-1, width).any(axis=1))
         # Files that were joined repeat their header, which may have only numbers for names.
         same = [cells.gather_every(width, at).eq_missing(names[at]) for at in last_two]
         for row in (same[0] & same[-1]).arg_true():
@@ -101,7 +102,7 @@ def _read_pieces(header: Header, numeric: list[bool]) -> tuple[list[list[pl.Seri
     for cells, lines in cell_blocks(header, header.width, width):
         numbers = cells.cast(pl.Float64, strict=False)
         text = cells.str.contains(_NO_FLOAT) | (numbers.is_null() & ~cells.str.contains(MISSING))
-        has_text = text.fill_null(False).to_numpy().reshape(-1, width).any(axis=0)
+        has_text = np.asarray(text.fill_null(False).to_numpy().reshape(-1, width).any(axis=0))
         by_row = numbers.to_numpy().reshape(-1, width)
         for place, its_pieces in enumerate(pieces):
             numeric[place] = numeric[place] and not has_text[place]

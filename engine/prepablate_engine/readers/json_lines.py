@@ -142,7 +142,7 @@ def _settle_kinds(path: Path, entries: pl.DataFrame, rules: ColumnRules) -> pl.D
     number = category.cast(pl.Float64, strict=False)
     codes = category.str.contains(CODE).any()
     all_numbers = (category.is_null() | number.is_not_null()).all() & ~codes
-    measured = category.n_unique() > MIN_ROWS
+    measured = (category.n_unique() > MIN_ROWS) | (number % 1 != 0).any()
     suspect = (all_numbers & (measured | category.has_nulls())).over("column")
     quoted = entries.filter(suspect & category.is_not_null() & ~categorical)
     for line, key, text, _ in quoted.head(1).iter_rows():

@@ -21,6 +21,7 @@ from prepablate_store.errors import InputError
 
 # At the peak of reading, as measured on files with millions of entries.
 BYTES_AN_ENTRY = 300
+BLOCK_ENTRIES = 250_000
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,13 @@ def _whole(name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules)
     groupings, notes = rules.groupings(columns, used.to_list(), pool_others=True)
     column_of_feature = features["place"].rle_id().to_numpy()
 
-    entries = entries.join(features, on=["column", "category"], nulls_equal=True)
+    indices = features.select("column", "category", "index")
+    entries = pl.concat(
+        block.join(indices, on=["column", "category"], nulls_equal=True).select(
+            "row", "index", "value"
+        )
+        for block in [entries.clear(), *entries.iter_slices(BLOCK_ENTRIES)]
+    )
     places = tuple(entries[axis].cast(pl.Int32).to_numpy() for axis in ("row", "index"))
     values = csr_array((entries["value"].to_numpy(), places), shape=(row_count, len(features)))
     values.eliminate_zeros()

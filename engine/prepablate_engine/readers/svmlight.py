@@ -14,6 +14,7 @@ from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError, mention
 
 QUERY = "qid"
+BLOCK_LINES = 5000
 
 
 def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
@@ -24,18 +25,28 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
 
 
 def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
+    lines = (
+        pl.DataFrame({"text": sparse_lines(path)})
+        .with_row_index("line", offset=1)
+        .filter(pl.col("text").str.contains(r"^\s*[^\s#]"))
+    )
+    if lines.is_empty():
+        raise InputError(path, "the file holds no instance")
+    # Splitting and checking take several times the memory of what they leave.
+    blocks = [_read_lines(path, block, rules) for block in lines.iter_slices(BLOCK_LINES)]
+    rows = pl.concat(block.rows for block in blocks)
+    if any(use in rows and not rows[use].count() for use in ("group", "dataset")):
+        raise InputError(path, f"no line has a {QUERY}")
+    return SparseFile(rows, pl.concat(block.entries for block in blocks))
+
+
+def _read_lines(path: Path, lines: pl.DataFrame, rules: ColumnRules) -> SparseFile:
     def refuse(faulty: pl.DataFrame, cause: str) -> None:
         for line, field in faulty.select("line", "field").head(1).iter_rows():
             raise InputError(path, cause.format(repr(field[:40])), line)
 
-    lines = (
-        pl.DataFrame({"text": sparse_lines(path)})
-        .with_row_index("line", offset=1)
-        .select("line", field=pl.col("text").str.replace("#.*", "").str.extract_all(r"\S+"))
-        .filter(pl.col("field").list.len() > 0)
-    )
-    if lines.is_empty():
-        raise InputError(path, "the file holds no instance")
+    fields = pl.col("text").str.replace("#.*", "").str.extract_all(r"\S+")
+    lines = lines.select("line", field=fields)
     field = pl.col("field")
     labels = lines.with_columns(field.list.first())
     refuse(labels.filter(field.str.contains(":")), "the line starts with {}, and not with a label")
@@ -64,8 +75,6 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
     rows = labels.select("line", identifier=None, label=field.str.strip_prefix("+"))
     for use, asked in ("group", rules.inputs.fold_column), ("dataset", rules.inputs.dataset_column):
         if asked:
-            if queries.is_empty():
-                raise InputError(path, f"no line has a {QUERY}")
             rows = rows.join(queries.rename({"query": use}), "line", "left", maintain_order="left")
     return SparseFile(
         rows.cast({"identifier": pl.String}),

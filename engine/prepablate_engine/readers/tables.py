@@ -42,7 +42,7 @@ def read_new_rows(path: Path, types: Sequence[ColumnType]) -> pl.DataFrame:
     numeric = {
         folded(each.name) for each in types if each.kind == "numbers" and "." in each.formats
     }
-    table = _read_table(path, types[0].name, lambda name: folded(name) in numeric, "")
+    table = _read_table(path, types[0].name, lambda name: folded(name) in numeric)
 
     def fault(row: int, cause: str) -> UserError:
         return InputError(path, cause, table.lines[row])
@@ -78,9 +78,9 @@ def _read_tables(
 
 
 def _read_table(
-    path: Path, needed: str, may_be_numbers: Callable[[str], bool], advice: str
+    path: Path, needed: str, may_be_numbers: Callable[[str], bool], advice: str = ""
 ) -> FileTable:
-    """The header is the row that names the `needed` column."""
+    """The header is the row that names the `needed` column. `advice` is for when none does."""
     if format_suffix(path) in (".parquet", ".pq"):
         table = read_parquet(path)
         if (names := Names([column.name for column in table.columns])).find(needed) is None:
@@ -88,7 +88,7 @@ def _read_table(
         return table
     header = find_header(path, [[needed]])
     place = header.place([needed])
-    if len(header.names) < (2 if advice or place is None else 1):
+    if place is None and len(header.names) < 2:
         cause = "expected a header of columns, with commas, tabs, semicolons or bars between them"
         raise InputError(path, cause, header.row.line)
     header.refuse_lost_data(place)

@@ -95,6 +95,7 @@ def test_json_keys_can_name_datasets_and_groups(tmp_path):
         ("t.jsonl", '{"class": "a", "f": 1}\n', "no column 'label'"),
         ("t.jsonl", '{"label": "a", "f": {"g": 1}}\n', "line 1: the feature 'f' must be"),
         ("t.jsonl", '{"label": "a", "f": 1}\n{"label": "b", "f": "2"}\n', "line 2: .*in quotes"),
+        ("t.jsonl", '{"label": "a", "f": "1.5"}\n', "line 1: .*in quotes"),
         ("t.jsonl", '{"label": "a", "f": "\\ud800"}\n', "no character"),
     ],
 )
