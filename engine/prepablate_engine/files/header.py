@@ -50,7 +50,7 @@ class Header:
     def row(self) -> Row:
         return self.first_rows[self.index]
 
-    @property
+    @cached_property
     def rows_below(self) -> list[list[str]]:
         below = (row.cells for row in self.first_rows[self.index + 1 :])
         return [cells for cells in below if cells != self.row.cells]
@@ -73,22 +73,22 @@ class Header:
     def has(self, needed: Iterable[Collection[str]]) -> bool:
         return len(self.names) > 1 and all(self.place(each) is not None for each in needed)
 
+    def is_data(self, label_place: int | None) -> bool:
+        """Whether this is an instance. Real names may be numbers too, as years and places are."""
+        cells = self.row.cells
+        if self.names in ([str(n + first) for n in range(self.width)] for first in (0, 1)):
+            return False
+        words = [place for place, cell in enumerate(cells) if cell and not _is_number(cell)]
+        telling = words if label_place is None else [label_place]
+        recurs = any(cells[at] in row[at : at + 1] for at in telling for row in self.rows_below)
+        return (recurs or not telling) and self._looks_like_data(cells)
+
     def refuse_lost_data(self, label_place: int | None) -> None:
         """Refuse a row of data that would be skipped as a title, or be taken for the header."""
-        *titles, own = self.first_rows[: self.index + 1]
-        lost = [row for row in titles if self._looks_like_data(row.cells)]
-        # Columns may be named by numbers: by their places, or as years or wavelengths are.
-        counts = self.names in ([str(n + first) for n in range(self.width)] for first in (0, 1))
-        if label_place is None:
-            suspect = all(map(_is_number, self.names))
-        else:
-            label = own.cells[label_place]
-            suspect = any(label in cells[label_place:][:1] for cells in self.rows_below)
-        if suspect and not counts and self._looks_like_data(own.cells):
-            lost.append(own)
-        if lost:
+        lost = [row for row in self.first_rows[: self.index] if self._looks_like_data(row.cells)]
+        if lost or self.is_data(label_place):
             cause = "this row looks like data, but has no header above it. Put a row of column "
-            raise InputError(self.path, cause + "names first", lost[0].line)
+            raise InputError(self.path, cause + "names first", [*lost, self.row][0].line)
 
     def _looks_like_data(self, cells: Sequence[str]) -> bool:
         """Whether most of its cells are numbers above numbers, or are found again below."""

@@ -87,6 +87,9 @@ def _read_table(
             raise InputError(path, names.no_match(needed) + advice)
         return table
     header = find_header(path, [[needed]])
+    if header.is_data(header.place([needed])):
+        # The name was one of the labels, and not that of their column.
+        header = find_header(path, [])
     place = header.place([needed])
     if place is None and len(header.names) < 2:
         cause = "expected a header of columns, with commas, tabs, semicolons or bars between them"

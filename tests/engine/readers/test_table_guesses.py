@@ -146,12 +146,14 @@ def test_libsvm_files_need_no_suffix(tmp_path):
     ("name", "content", "settings", "message"),
     [
         ("t.svm", "1 cost:5 1:1\n", {}, "line 1: 'cost:5' is about the row"),
+        ("t.csv", "x,ill\n1,no\n2,yes\n3,yes\n", {"label": "yes"}, "no column 'yes'"),
+        ("t.csv", "1,a,no\n2,b,yes\n3,a,no\n", {"label": "ill"}, "line 1: .* has no header"),
         ("t.arff", "@relation r\n", {"label": "class"}, "this is an ARFF file"),
         ("t.parquet", pl.DataFrame({"x": [1], "label": [["a"]]}), {}, "'label' holds List"),
         ("t.csv", "x,g,label\n1,a,y\n2,,n\n", {"fold_column": "g"}, "line 3: .* has no group"),
         ("t.csv", "label,text\n" + "".join(f"a,I am no {n}\n" for n in range(30)), {}, "free text"),
     ],
-    ids=["cost", "arff", "list", "group", "text"],
+    ids=["cost", "value", "header", "arff", "list", "group", "text"],
 )
 def test_what_is_not_read_gets_its_true_cause(tmp_path, name, content, settings, message):
     with pytest.raises(UserError, match=message):
