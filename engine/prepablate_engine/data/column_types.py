@@ -51,11 +51,16 @@ class ColumnType:
     """What may follow a number, such as ` kg`."""
     spellings: Sequence[str] = ()
     """Categories for which a cell in other letter case, or with a full stop, is a slip."""
+    numbered: bool = False
+    """Whether the categories are whole numbers, so that `3.0` is `3` and `NA` is a gap."""
 
     def read(self, cells: pl.Series, fault: Fault) -> pl.Series:
         """Floats, or for categories text. Null where missing."""
         refuse_nested(cells, fault)
         cells = cells.alias(self.name)
+        if self.numbered:
+            text = tidied(as_text(cells)).str.replace(r"\.0+$", "")
+            return text.set(text.str.contains(MISSING).fill_null(False), None)
         if self.kind == "categories":
             text = tidied(as_text(cells)) if self.spellings else as_text(cells)
             slips = respellings(text, self.spellings)

@@ -58,7 +58,7 @@ def table_dataset(
                 and column_type.kind == "numbers"
                 and is_whole(values)
             ):
-                column_type = ColumnType(training.name, "categories")
+                column_type = ColumnType(training.name, "categories", numbered=True)
                 values = column_type.read(training, labelled.fault)
         for cells in scored:
             values = pl.concat([values, column_type.read(cells, labelled.fault_from(len(values)))])

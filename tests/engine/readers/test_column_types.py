@@ -43,6 +43,12 @@ def test_scored_and_new_rows_are_read_as_training_rows_were(tmp_path, training, 
     assert_frame_equal(again, dataset.values[dataset.rows("holdout")])
 
 
+def test_numbered_categories_are_the_same_in_new_rows(tmp_path):
+    dataset = read(tmp_path / "t.csv", "site_id,label\n1.0,a\nNA,b\n2.0,a\n")
+    again = read_new_rows(tmp_path / "t.csv", dataset.column_types)
+    assert again["site_id"].to_list() == dataset.values["site_id"].to_list() == ["1", None, "2"]
+
+
 def test_stored_numbers_are_not_read_in_the_style_of_the_training_text(tmp_path):
     dataset = with_holdout(tmp_path, ["1.234,5", "0,25"], [1.125], "parquet")
     assert dataset.values["c"][-1] == 1.125
