@@ -6,6 +6,7 @@ So both happen in a draft, which takes the store's name only when it is whole.
 
 import logging
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -53,14 +54,17 @@ def building(path: Path, allowed: int = 0o666) -> Iterator[DuckDBPyConnection]:
     """Yield a new store to fill. The file has no permission that is not `allowed`."""
     with _draft_of(path) as draft:
         with new_connection() as connection:
-            _create_file(connection, draft)
+            connection.execute(
+                f"ATTACH {literal(draft)} AS {CATALOG} "
+                f"(STORAGE_VERSION {literal(STORAGE_VERSION)}); USE {CATALOG}"
+            )
             create_schema(connection)
             yield connection
             connection.execute("CHECKPOINT")
         draft.chmod(draft.stat().st_mode & allowed)
 
 
-def bring_up_to_date(path: Path, scratch: Path) -> None:
+def bring_up_to_date(path: Path) -> None:
     """Leave nothing in the store that a writer would evaluate but today's own definitions.
 
     The caller holds the store's lock. Users' own tables, views and macros are kept.
@@ -68,29 +72,28 @@ def bring_up_to_date(path: Path, scratch: Path) -> None:
     # Opening for writing would fold another program's log into a file that may not be ours.
     with closing(StoreFile(path)) as file:
         is_older = file.version < FORMAT_VERSION
-    if is_older or not _is_up_to_date(path, scratch):
+    if is_older or not _is_up_to_date(path):
         _rebuild(path)
 
 
-def _is_up_to_date(path: Path, scratch: Path) -> bool:
-    # DuckDB rewords some views in saving them, so ours must be saved too before they compare.
-    blank = scratch / "blank.duckdb"
-    with new_connection() as connection, _write_errors(path):
-        _create_file(connection, blank)
-        connection.execute(";".join(["BEGIN", *(each.sql for each in definitions()), "COMMIT"]))
-        connection.execute(f"USE memory; DETACH {CATALOG}")
-        attach(connection, blank, CATALOG, "READ_ONLY")
-        blank.unlink()
+def _is_up_to_date(path: Path) -> bool:
+    with new_connection() as connection:
+        connection.execute(";".join(definition.sql for definition in definitions()))
         attach(connection, path, FILE, "READ_ONLY")
-        ours = set(connection.execute(OBJECTS, [CATALOG]).fetchall())
-        return ours == _objects_under_our_names(connection, FILE)
+        ours, theirs = (
+            {(kind, name, _in_fixed_order(sql)) for kind, name, sql in objects}
+            for objects in (
+                connection.execute(OBJECTS, ["memory"]).fetchall(),
+                _objects_under_our_names(connection, FILE),
+            )
+        )
+        return ours == theirs
 
 
-def _create_file(connection: DuckDBPyConnection, path: Path) -> None:
-    connection.execute(
-        f"ATTACH {literal(path)} AS {CATALOG} (STORAGE_VERSION {literal(STORAGE_VERSION)}); "
-        f"USE {CATALOG}"
-    )
+def _in_fixed_order(sql: str) -> str:
+    """DuckDB shuffles the lists of `* EXCLUDE (...)` and `* REPLACE (...)` as it saves a view."""
+    lists = r"(?<=EXCLUDE \(|REPLACE \()(?:[^()]|\((?:[^()]|\([^()]*\))*\))*"
+    return re.sub(lists, lambda found: ", ".join(sorted(found[0].split(", "))), sql)
 
 
 def _objects_under_our_names(
@@ -147,19 +150,13 @@ def _remove_ours(connection: DuckDBPyConnection, old: StoreFile) -> None:
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     check_writable_name(path)
-    with _write_errors(path), scratch_folder(path.parent, hidden=True) as folder:
-        draft = folder / "draft.duckdb"
-        yield draft
-        # The log of a deleted store would be replayed into the new one.
-        for suffix in LOG_SUFFIXES:
-            Path(f"{path}{suffix}").unlink(missing_ok=True)
-        draft.rename(path)
-
-
-@contextmanager
-def _write_errors(path: Path) -> Iterator[None]:
     try:
-        yield
+        with scratch_folder(path.parent, hidden=True) as folder:
+            yield (draft := folder / "draft.duckdb")
+            # The log of a deleted store would be replayed into the new one.
+            for suffix in LOG_SUFFIXES:
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            draft.rename(path)
     except duckdb.Error as error:
         raise StoreError(f"{path} cannot be written: {cause_of(error)}") from error
     except OSError as error:

@@ -104,7 +104,7 @@ def _open_writer(path: Path, scratch: Path) -> Writer:
     while True:
         try:
             if not created:
-                bring_up_to_date(path, scratch)
+                bring_up_to_date(path)
             return Writer(path, scratch)
         except DamagedLogError as damage:
             mend_log(path, damage, scratch)

@@ -115,11 +115,9 @@ def test_a_snapshot_that_finds_no_room_leaves_no_file(small_disk, finished_store
 
 def test_a_full_temporary_folder_is_named(small_disk, store_copy, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(small_disk))
-    monkeypatch.setattr("prepablate_store.channel.LONGEST_PARENT", 200)
-    for command in ["snapshot", tmp_path / "copy"], ["run", *write_study(tmp_path, ["gamma"])]:
-        with room_on_disk(small_disk, 0):
-            said = run_inline(*command, "--store", store_copy, status=1).stderr
-        assert f"The temporary folder {small_disk} is full" in said
+    with room_on_disk(small_disk, 0):
+        said = run_inline("snapshot", tmp_path / "copy", "--store", store_copy, status=1).stderr
+    assert f"The temporary folder {small_disk} is full" in said
     assert list(small_disk.iterdir()) == []
 
 
