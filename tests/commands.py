@@ -17,10 +17,20 @@ from prepablate_tui import cli
 PREPABLATE = [sys.executable, "-m", "prepablate_tui"]
 
 
+CHECKED = object()
+"""Among a command's arguments, lets the checks follow the ranking, as they do for users."""
+
+
+def words(arguments):
+    """Most tests are about the ranking, and would only be slowed by the checks after it."""
+    quick = ["--quick"] * (arguments[:1] in [("run",), ("demo",)] and CHECKED not in arguments)
+    return [str(each) for each in (*arguments, *quick) if each is not CHECKED]
+
+
 def prepablate(*arguments, status=0, **options):
     """Run the command to its end, and check its exit status and that it shows no traceback."""
     done = subprocess.run(
-        [*PREPABLATE, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+        [*PREPABLATE, *words(arguments)], capture_output=True, text=True, timeout=300, **options
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
@@ -31,7 +41,7 @@ def prepablate(*arguments, status=0, **options):
 def started(*arguments, program=PREPABLATE, **options):
     """The command, running. It is killed if it outlasts the block."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*program, *map(str, arguments)], **pipes, **options) as process:
+    with subprocess.Popen([*program, *words(arguments)], **pipes, **options) as process:
         try:
             yield process
         finally:
@@ -105,7 +115,7 @@ def assert_same_results(store, other):
 
 def run_here(*arguments, status=0):
     """Like `prepablate`, but in this process, which saves loading the libraries again."""
-    done = CliRunner().invoke(cli.prepablate, list(map(str, arguments)), catch_exceptions=False)
+    done = CliRunner().invoke(cli.prepablate, words(arguments), catch_exceptions=False)
     assert done.exit_code in (status if isinstance(status, tuple) else [status]), done.stderr
     return done
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from commands import run_inline, write_study
+from prepablate import ablate
 from prepablate_engine.features.corpora.parser import load_parser
 from prepablate_engine.features.lexicons.wordnet import find_wordnet
 from prepablate_store.errors import UserError
@@ -24,6 +25,14 @@ def own_state(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_by_default():
+    """As for commands, a test that wants the checks after the ranking says `quick=False`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(ablate.__kwdefaults__, "quick", True)
         yield
 
 

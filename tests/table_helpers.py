@@ -3,6 +3,7 @@
 import subprocess
 import zipfile
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -99,6 +100,7 @@ def members(dataset, by):
 
 
 def run_plan(plan, path):
+    plan = replace(plan, request=replace(plan.request, quick=True))
     store, studies = Store(path), []
     with Ownership.acquire(store.path) as ownership:
         Engine(store, ownership, InlineExecutor()).run(PlannedOrder.of(plan), studies.extend)

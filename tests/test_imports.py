@@ -1,6 +1,7 @@
 """Imports point one way, and light commands stay light."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,11 @@ FORBIDDEN = {
     "api": INTERFACE,
     "tui": {"prepablate", "duckdb"},
 }
+# Each of the engine's folders imports only from those after it, and from the top-level modules.
+LAYERS = [
+    *("demo", "runner", "analysis", "planning", "search", "choice", "features", "readers"),
+    *("learners", "metrics", "data", "files"),
+]
 
 
 def imported_by(file):
@@ -36,6 +42,29 @@ def test_imports_point_one_way(package):
     ]
     assert files
     assert wrong == []
+
+
+def test_imports_point_down_inside_the_engine():
+    engine = ROOT / "engine/prepablate_engine"
+    assert {folder.name for folder in engine.glob("[a-z]*/")} == set(LAYERS)
+    upward = []
+    for file in engine.rglob("*.py"):
+        own = file.relative_to(engine).parts[0]
+        above = LAYERS[: LAYERS.index(own)] if own in LAYERS else LAYERS
+        used = re.findall(
+            r"(?:from|import) prepablate_engine(?:\.| import )(\w+)", file.read_text()
+        )
+        upward += [(file, layer) for layer in used if layer in above]
+    assert upward == []
+
+
+def test_only_the_strategies_know_their_names():
+    comparison = re.compile(r"""strategy (==?|!=|<>|in|not in) [("']""", re.IGNORECASE)
+    sources = [file for package in FORBIDDEN for file in (ROOT / package).rglob("*.*")]
+    texts = {file: file.read_text() for file in sources if file.suffix in (".py", ".sql")}
+    assert [file for file, text in texts.items() if comparison.search(text)] == [
+        ROOT / "store/prepablate_store/sql/upgrades/1.sql"
+    ]
 
 
 def test_help_loads_no_heavy_library():

@@ -47,6 +47,7 @@ def ablate(
     evaluation: Any = None,
     holdout: Any = None,
     seed: int = Method.seed,
+    quick: bool = False,
     name: str | None = None,
     store: str | Path = DEFAULT_PATH,
     jobs: int | None = None,

@@ -32,7 +32,7 @@ from prepablate_engine.settings import Request
 from prepablate_store.errors import SettingError, UserError
 from prepablate_store.lock import recorded_owner
 from prepablate_store.ownership import Ownership
-from prepablate_store.reads.studies import list_runs
+from prepablate_store.reads.studies import list_checks, list_runs
 from prepablate_store.store import Store
 
 WAIT_SECONDS = 0.2
@@ -131,7 +131,7 @@ def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> 
         stored = reporting.enter_context(announced("Storing the study", tell))
         Engine(store, ownership, executor).run(planned, started)
     runs = store.read(lambda reader: list_runs(reader, studies[0]))
-    for run in runs:
+    for run in (*runs, *store.read(lambda reader: list_checks(reader, studies[0]))):
         if run.status not in ("finished", "skipped"):
             problem = f"failed: {run.reason}" if run.status == "failed" else "was stopped."
             raise UserError(

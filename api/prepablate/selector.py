@@ -96,7 +96,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             validate_data(self, part.features, skip_check_array=True)
             if not isinstance(self.by, str | None):
                 raise SettingError("by", "a selector takes one grouping")
-            arguments = self.get_params(deep=False) | {"min_instances": 2}
+            arguments = self.get_params(deep=False) | {"min_instances": 2, "quick": True}
             # There is no terminal on which to say that a column was taken for an identifier.
             plan, data = plan_call({"train": part}, arguments, may_guess=False)
             self._check_size(plan)

@@ -197,6 +197,10 @@ class Request:
         None, Group.RUNNING, "Study name", "The study's name.",
         metavar="STUDY", unset="after the input",
     )
+    quick: bool = setting(
+        False, Group.RUNNING, "Ranking only",
+        "Stop after the ranking, with no verdicts or expected score. Running again adds them.",
+    )
     series: str | None = None
     """The name of the studies that are launched and reported together, if this is one of them."""
     part: str | None = None

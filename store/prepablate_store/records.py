@@ -15,9 +15,9 @@ class Record:
         return 1
 
 
-def fit_id(setup_id: str, split: str, subset: int, features: int | None) -> int:
+def fit_id(setup_id: str, split: str, subset: int, variant: int | str | None) -> int:
     """A fit is named by its content, in 63 bits."""
-    name = f"{setup_id} {split} {subset:x} {features}".encode()
+    name = f"{setup_id} {split} {subset:x} {variant!r}".encode()
     return int.from_bytes(blake2b(name, digest_size=8).digest()) >> 1
 
 
@@ -58,6 +58,17 @@ class StudyRunRecord(Record):
     grouping: str
     repeat: int
     run_id: str
+
+
+@dataclass(frozen=True)
+class ChecksRecord(Record):
+    table = "stored_checks"
+    study: str
+    grouping: str
+    run_id: str
+    datasets: int
+    fits_total: int
+    work: float
 
 
 @dataclass(frozen=True)
@@ -168,6 +179,7 @@ class PredictionRecord(Record):
 class TrialRecord(Record):
     table = "stored_trials"
     run_id: str
+    setup_id: str
     split: str
     phase: str
     round: int | None

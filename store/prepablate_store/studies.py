@@ -4,20 +4,22 @@ from collections.abc import Iterable, Sequence
 
 from prepablate_store.errors import UserError
 from prepablate_store.records import (
+    ChecksRecord,
     Record,
     RunRecord,
     StudyDatasetRecord,
     StudyRecord,
     StudyRunRecord,
+    TrialRecord,
 )
 from prepablate_store.writer import Transaction
 
-MEMBERSHIP = {StudyRecord.table, StudyDatasetRecord.table, StudyRunRecord.table}
-# A row with one of these keys stays for as long as that table has the key. Runs go first.
+MEMBERSHIP = {ChecksRecord.table, StudyRecord.table, StudyDatasetRecord.table, StudyRunRecord.table}
+# A row with one of these keys stays for as long as one of its tables has the key. Runs go first.
 USERS_OF_KEY = {
-    "run_id": StudyRunRecord.table,
-    "data_id": StudyDatasetRecord.table,
-    "setup_id": RunRecord.table,
+    "run_id": [StudyRunRecord.table, ChecksRecord.table],
+    "data_id": [StudyDatasetRecord.table],
+    "setup_id": [RunRecord.table, TrialRecord.table],
 }
 
 
@@ -54,6 +56,15 @@ def add_study(
     transaction.insert(record for record in contents if _content_id(record) not in stored)
 
 
+def set_checks(
+    transaction: Transaction, study: str, groupings: Sequence[str], checks: Sequence[ChecksRecord]
+) -> None:
+    """Replace the study's checks of these groupings."""
+    query = "DELETE FROM stored_checks WHERE study = ? AND list_contains(?, grouping)"
+    transaction.execute(query, [study, list(groupings)])
+    transaction.insert(checks)
+
+
 def _content_id(record: Record) -> str:
     return vars(record).get("run_id") or vars(record)["data_id"]
 
@@ -86,10 +97,9 @@ def delete_study(transaction: Transaction, study: str) -> None:
     for table in by_study:
         transaction.execute(f"DELETE FROM {table} WHERE study = ?", [study])
     for key, users in USERS_OF_KEY.items():
+        used = " UNION ".join(f"SELECT {key} FROM {table}" for table in users)
         for table in _tables_with(transaction, key) - by_study:
-            transaction.execute(
-                f"DELETE FROM {table} WHERE {key} NOT IN (SELECT {key} FROM {users})"
-            )
+            transaction.execute(f"DELETE FROM {table} WHERE {key} NOT IN ({used})")
 
 
 def _tables_with(transaction: Transaction, column: str) -> set[str]:

@@ -72,3 +72,45 @@ class RecommendationRecord(SummaryRecord):
     selection_score: float | None = None
     holdout_accuracy: float | None = None
     holdout_score: float | None = None
+
+
+@dataclass(frozen=True)
+class VerdictRecord(Record):
+    """This and the next are written by a study's checks, and belong to them and not to a study."""
+
+    table = "stored_verdicts"
+    run_id: str
+    feature_set: str
+    verdict: str
+    p_value: float | None
+    stand_ins: list[str]
+    score_change: float
+    only_score: float
+    worth_at_most: float
+    likely_leak: bool
+    kept_share: float | None
+    loss_gain: float
+    loss_gain_alone: float
+    p_needed: float
+    p_alone: float
+    shuffles: int
+
+
+@dataclass(frozen=True)
+class KeptSubsetRecord(Record):
+    table = "stored_kept_subsets"
+    run_id: str
+    feature_sets: list[str]
+    selection_score: float
+    reference_score: float
+    checked_instances: int
+    expected_score: float | None = None
+    expected_low: float | None = None
+    expected_high: float | None = None
+    expected_reference_score: float | None = None
+    expected_majority_score: float | None = None
+    difference: float | None = None
+    difference_low: float | None = None
+    difference_high: float | None = None
+    expected_from: str | None = None
+    expected_instances: int | None = None

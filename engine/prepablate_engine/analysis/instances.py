@@ -45,6 +45,11 @@ class Sample:
     def standard_error(self, predicted: LabelCodes, score: float) -> float:
         return metric_named(self.metric).standard_error(self._as_fit(predicted), score, self.units)
 
+    def difference_error(self, one: LabelCodes, other: LabelCodes) -> float:
+        """The standard error of the paired difference between two fits, in the tested metric."""
+        gains = self.hits(one).astype(float) - self.hits(other)
+        return spread_of(self.weights * (gains - self.weights @ gains), self.units)
+
     def _as_fit(self, predicted: LabelCodes) -> Predictions:
         return Predictions(predicted[None], self.gold, label_count=0)
 

@@ -71,3 +71,23 @@ def blanked(data: Any, places: Sequence[int], training: Any) -> Any:
             # NaN is the one value that differs from itself.
             copy[:, place] = next((x for x in column if x is not None and x == x), column[0])
     return copy
+
+
+def with_donors(data: Any, places: Sequence[int], donors: Any) -> Any:
+    """A copy of `data` in which the columns at `places` have the values of the rows `donors`."""
+    kind = kind_of(data)
+    if kind == "sparse":
+        taken = np.isin(np.arange(data.shape[1]), places)
+        copy = (data.multiply(~taken) + data[donors].multiply(taken)).tocsr()
+        copy.eliminate_zeros()
+        return copy
+    copy = data.clone() if kind == "polars" else data.copy()
+    for place in places:
+        column = take_rows(take_columns(data, place), donors)
+        if kind == "pandas":
+            copy.isetitem(place, column.array)
+        elif kind == "polars":
+            copy.replace_column(place, column)
+        else:
+            copy[:, place] = column
+    return copy

@@ -1,7 +1,7 @@
 """What a learner is: it predicts one fold's test instances from given subsets of the sets."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,14 @@ class Problem:
         return encode_frame(self.values, self.train, self.test)
 
 
+class Donors(NamedTuple):
+    """One shuffle of a fold: for each row, the row whose values it has in a shuffled copy."""
+
+    number: int
+    train: Indices
+    test: Indices
+
+
 @dataclass(frozen=True)
 class Subsets:
     """Fits to make."""
@@ -46,14 +54,16 @@ class Subsets:
     """The subset that all of them are one step away from, if there is one."""
     sizes: Indices | None = None
     """In recursive feature elimination, how many features each fit keeps."""
+    shuffled: Indices | None = None
+    """For each fit, a set of which it has a shuffled copy, besides the sets in its mask."""
+    donors: Donors | None = None
 
     def __len__(self) -> int:
         return len(self.masks)
 
     def take(self, fits: list[int]) -> "Subsets":
-        return Subsets(
-            self.masks[fits], self.base, None if self.sizes is None else self.sizes[fits]
-        )
+        sizes, shuffled = (None if v is None else v[fits] for v in (self.sizes, self.shuffled))
+        return Subsets(self.masks[fits], self.base, sizes, shuffled, self.donors)
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,11 @@ class EstimatorSession:
     def fit(self, subsets: Subsets) -> Answers:
         learner, problem = self._learner, self._problem
         classifier = clone(self._classifier, safe=False)
-        data = self._columns.cut(classifier, subsets.masks[0][problem.set_of_column])
+        columns, used = self._columns, subsets.masks[0][problem.set_of_column]
+        if subsets.shuffled is not None and subsets.donors:
+            in_copy = problem.set_of_column == subsets.shuffled[0]
+            columns, used = columns.shuffled(in_copy, subsets.donors), used | in_copy
+        data = columns.cut(classifier, used) if used.any() else None
         if data is None or len(problem.labels) == 1:
             return self._without_features()
         (train, test), y = data, self._labels[problem.y]

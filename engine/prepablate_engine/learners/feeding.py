@@ -1,5 +1,6 @@
 """The form in which a classifier gets a fold's columns: encoded by us, or as the user gave them."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
@@ -14,7 +15,7 @@ from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.encoding import Encoded, encode_frame
 from prepablate_engine.files.limits import MAX_DENSE_BYTES
 from prepablate_engine.files.names import suggestion
-from prepablate_engine.learners.base import Problem
+from prepablate_engine.learners.base import Donors, Problem
 from prepablate_engine.learners.column_settings import ColumnSettings
 from prepablate_engine.learners.narrowing import Narrowing, reads_any
 from prepablate_store.errors import SettingError
@@ -82,6 +83,15 @@ class EncodedColumns:
                 else:
                     encoded = encode(standardise=standardise)
         self._encoded = _laid_out(encoded, feeding.layout) if self._in_place else encoded
+
+    def shuffled(self, columns: Masks, donors: Donors) -> Self:
+        """A copy in which these of the dataset's columns have the values of other rows."""
+        encoded, other = self._encoded, copy(self)
+        places = np.flatnonzero(_are_used(encoded.source, columns)).tolist()
+        train = containers.with_donors(encoded.train, places, donors.train)
+        test = containers.with_donors(encoded.test, places, donors.test)
+        other._encoded = Encoded(train, test, encoded.source)
+        return other
 
     def cut(self, classifier: Any, used: Masks) -> TrainAndTest | None:
         """`used` marks columns of the dataset. `None` if they leave nothing to learn from."""
@@ -162,6 +172,15 @@ class GivenColumns:
         self._feeding = feeding
         self._train = containers.take_rows(feeding.given, problem.train)
         self._test = containers.take_rows(feeding.given, problem.test)
+
+    def shuffled(self, columns: Masks, donors: Donors) -> Self:
+        places, other = (
+            np.flatnonzero(_are_used(self._feeding.layout, columns)).tolist(),
+            copy(self),
+        )
+        other._train = containers.with_donors(self._train, places, donors.train)
+        other._test = containers.with_donors(self._test, places, donors.test)
+        return other
 
     def cut(self, classifier: Any, used: Masks) -> TrainAndTest | None:
         """As for `EncodedColumns`. The unfitted `classifier` is rewritten to match."""

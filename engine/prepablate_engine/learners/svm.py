@@ -1,15 +1,18 @@
 """The default learner: a one-vs-rest linear SVM on the project's own solver."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from prepablate_engine.arrays import Floats, Indices, Matrix
+from prepablate_engine.data.encoding import Encoded
 from prepablate_engine.learners import linear
 from prepablate_engine.learners.base import (
     Answers,
+    Donors,
     Kept,
     Problem,
     Session,
@@ -72,10 +75,7 @@ class Svm:
         """`matrix` with the intercept's column last, if there is one."""
         if not self.intercept:
             return matrix
-        ones = np.ones((matrix.shape[0], 1), dtype=matrix.dtype)
-        if isinstance(matrix, sparse.csr_array):
-            return sparse.hstack([matrix, sparse.csr_array(ones)], format="csr")
-        return np.hstack([matrix, ones])
+        return _beside(matrix, np.ones((matrix.shape[0], 1), dtype=matrix.dtype))
 
 
 @dataclass(frozen=True)
@@ -96,26 +96,56 @@ def per_label(problem: Problem, values: Floats) -> Floats:
 
 
 class SetSession:
+    """To the solver, each shuffled copy is one more set, and so is the intercept."""
+
     def __init__(self, learner: Svm, problem: Problem, share: Indices) -> None:
-        self._problem = problem
-        encoded = problem.encode()
-        # The intercept is one more set, which every subset has.
-        self._always = np.ones(int(learner.intercept), dtype=bool)
-        intercept_set = np.full(len(self._always), problem.set_count, dtype=np.int32)
-        self._solver = linear.SubsetSvm(
-            learner.design(encoded.train),
-            learner.design(encoded.test),
-            np.append(problem.set_of_column[encoded.source], intercept_set),
-            problem.set_count + len(self._always),
-            learner.targets(problem, share),
+        self._learner, self._problem = learner, problem
+        self._targets = learner.targets(problem, share)
+        self._solver: linear.SubsetSvm | None = None
+        self._shuffle: int | None = None
+        """The one that the solver has, if any."""
+
+    def fit(self, subsets: Subsets) -> Answers:
+        donors, sets = subsets.donors, self._problem.set_count
+        if self._solver is None or self._shuffle != (donors and donors.number):
+            self._solver = None
+            self._solver, self._shuffle = self._new_solver(donors), donors and donors.number
+        further = np.zeros(sets * bool(donors) + self._learner.intercept, dtype=bool)
+        further[sets * bool(donors) :] = True
+        masks = np.hstack([subsets.masks, np.tile(further, (len(subsets), 1))])
+        if subsets.shuffled is not None:
+            masks[np.arange(len(masks)), sets + subsets.shuffled] = True
+        base = None if subsets.base is None else np.append(subsets.base, further)
+        batch = self._solver.fit(masks, base)
+        return Answers(batch.converged, per_label(self._problem, batch.values))
+
+    @cached_property
+    def _encoded_once(self) -> Encoded:
+        """Kept only for shuffles, which are many. Otherwise the solver's copy is enough."""
+        return self._problem.encode()
+
+    def _new_solver(self, donors: Donors | None) -> linear.SubsetSvm:
+        learner, sets = self._learner, self._problem.set_count
+        encoded = self._encoded_once if donors else self._problem.encode()
+        train, test = encoded.train, encoded.test
+        set_of_column = self._problem.set_of_column[encoded.source]
+        if donors:
+            train, test = _beside(train, train[donors.train]), _beside(test, test[donors.test])
+            set_of_column, sets = np.append(set_of_column, set_of_column + sets), 2 * sets
+        return linear.SubsetSvm(
+            learner.design(train),
+            learner.design(test),
+            np.append(set_of_column, np.full(int(learner.intercept), sets, dtype=np.int32)),
+            sets + learner.intercept,
+            self._targets,
             learner.C,
         )
 
-    def fit(self, subsets: Subsets) -> Answers:
-        masks = np.hstack([subsets.masks, np.tile(self._always, (len(subsets), 1))])
-        base = None if subsets.base is None else np.append(subsets.base, self._always)
-        batch = self._solver.fit(masks, base)
-        return Answers(batch.converged, per_label(self._problem, batch.values))
+
+def _beside(left: Matrix, right: Matrix) -> Matrix:
+    if isinstance(left, sparse.csr_array):
+        return sparse.hstack([left, sparse.csr_array(right)], format="csr")
+    return np.hstack([left, right])
 
 
 class EliminationSession:

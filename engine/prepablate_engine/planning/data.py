@@ -12,8 +12,9 @@ import polars as pl
 from prepablate_engine.arrays import Indices
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, Dataset
 from prepablate_engine.data.encoding import encode_frame
-from prepablate_engine.data.folds import Fold, Labels, assign_folds
+from prepablate_engine.data.folds import Fold, Labels, assign_folds, independent_units
 from prepablate_engine.files.limits import MAX_LABELS
+from prepablate_engine.learners.base import Donors
 from prepablate_store.errors import UserError
 
 
@@ -38,6 +39,16 @@ class Split:
     """The test instances of all the folds, in the dataset's order."""
     fold_of_instance: Indices | None = None
     """For each of `scored`, under cross-validation."""
+    donors: Indices | None = None
+    """If the split shuffles: for each of the dataset's rows, the row whose values it gets."""
+    shuffle: int = 0
+
+    def donors_in(self, index: int) -> Donors:
+        """The same, counted within one fold's training rows and within its test rows."""
+        assert self.donors is not None
+        fold = self.folds[index]
+        places = (rows.searchsorted(self.donors[rows]) for rows in (fold.train, fold.test))
+        return Donors(self.shuffle, *places)
 
 
 class PlannedData:
@@ -86,13 +97,24 @@ class PlannedData:
     def split(self, folds: int | None, seed: int) -> Split:
         """Cross-validate in `folds` folds or, given none, score on the evaluation instances."""
         if folds is None:
-            return Split([Fold.of(self.labels, self.train, self.evaluation)], self.evaluation)
-        assigned = assign_folds(self.dataset.instances[self.train], folds, seed)
+            return self.scored_on(self.train, self.evaluation)
+        return self.cross_validation(self.train, folds, seed)
+
+    def scored_on(self, train: Indices, test: Indices) -> Split:
+        return Split([Fold.of(self.labels, train, test)], test)
+
+    def cross_validation(self, rows: Indices, folds: int, seed: int) -> Split:
+        assigned = assign_folds(self.dataset.instances[rows], folds, seed)
         scoring = [
-            Fold.of(self.labels, self.train[assigned != fold], self.train[assigned == fold])
+            Fold.of(self.labels, rows[assigned != fold], rows[assigned == fold])
             for fold in np.unique(assigned)
         ]
-        return Split(scoring, self.train, assigned)
+        return Split(scoring, rows, assigned)
+
+    @cached_property
+    def units(self) -> Indices:
+        """A number for each instance, which the instances of one group share."""
+        return independent_units(self.dataset.instances)
 
 
 def _bytes(column: pl.Series) -> np.ndarray:

@@ -1,12 +1,15 @@
 """Everything that decides a fit but its subset: the data, the folds, the learner and the metric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from prepablate_engine.arrays import Indices, Masks
 from prepablate_engine.data.dataset import Grouping
+from prepablate_engine.data.encoding import DENSE_WIDENING
+from prepablate_engine.data.shuffles import draw_donors
 from prepablate_engine.learners.base import Learner, Problem, Shape
 from prepablate_engine.learners.scoring import Scoring
 from prepablate_engine.metrics import metric_named
@@ -26,6 +29,8 @@ class Setup:
     selection: Split
     method: Method
     learner: Learner
+    splits: dict[str, Split] = field(default_factory=dict, init=False)
+    """Further splits, for a study's checks. Each name must say all that decides its split."""
 
     @cached_property
     def grouping(self) -> Grouping:
@@ -46,12 +51,32 @@ class Setup:
             self.data.data_id,
             [self.method.metric, self.learner.name, self.learner.settings],
             self.selection.fold_of_instance,
+            *(fold.train for fold in self.selection.folds[:1]),
             self.grouping.sets,
             self.grouping.set_of_column,
         )
 
     def split(self, name: str) -> Split:
-        return self.selection if name == SELECTION else self.data.final
+        return self.selection if name == SELECTION else self.splits.get(name, self.data.final)
+
+    def has_split(self, name: str) -> bool:
+        """Whether the split is there, and scores some instance."""
+        return name in (SELECTION, HOLDOUT, *self.splits) and len(self.split(name).scored) > 0
+
+    def shuffle(self, number: int) -> str:
+        """Add a split with the folds that decide and a shuffle of their rows. Return its name."""
+        folds, seed = self.selection.folds, self.method.seed
+        parts = [fold.test for fold in folds] + [folds[0].train] * (len(folds) == 1)
+        draw = np.random.default_rng([int(self.data.data_id, 16), seed, number])
+        donors = draw_donors(self.data.units, parts, draw)
+        name = f"shuffle {number}, seed {seed}"
+        self.splits[name] = replace(self.selection, donors=donors, shuffle=number)
+        return name
+
+    def effective_size(self, split: str) -> float:
+        """As many instances of equal weight would say as much as those that `split` scores."""
+        weights = self.metric.weights(self.data.labels.gold[self.split(split).scored, 0])
+        return float(1 / (weights @ weights))
 
     @cached_property
     def set_sizes(self) -> Indices:
@@ -95,6 +120,10 @@ class Setup:
     def shape(self) -> Shape:
         fold = self.selection.folds[0] if self.selection.folds else self.data.whole
         columns, nonzeros = self.set_sizes.sum(axis=0).tolist()
+        if isinstance(values := self.data.dataset.values, pl.DataFrame):
+            # Each value of a category becomes a column, which a dense table has in every row.
+            columns = sum(1 if each.dtype.is_numeric() else each.n_unique() for each in values)
+            nonzeros = len(self.data.train) * min(columns, DENSE_WIDENING * values.width)
         sets = int(self.present.sum())
         return Shape(len(fold.train), len(fold.test), columns, nonzeros, sets, len(fold.labels))
 

@@ -53,7 +53,7 @@ class ActiveJob:
         """If the last batches are in, go on to the next ones that have fits to make."""
         while not self._open_assignments and not self.finished:
             try:
-                fits = [batch.fits for batch in self._batches]
+                fits = [batch.hand_over() for batch in self._batches]
                 wanted = self._steps.send(fits) if self._batches else next(self._steps)
             except StopIteration:
                 self.finished = True
@@ -66,8 +66,8 @@ class ActiveJob:
 
     def _queue_batches(self) -> None:
         self._ledger.latest_predictions.clear()
-        needed = sum(batch.setup.session_bytes * len(batch.missing) for batch in self._batches)
-        self._is_cramped = needed > self._session_bytes
+        needed = {b.session_name: b.setup.session_bytes * len(b.missing) for b in self._batches}
+        self._is_cramped = sum(needed.values()) > self._session_bytes
         assignments = divide(self._batches, max(len(self.team), 1), by_fold=self._is_cramped)
         self._keys = {each.key for each in assignments}
         self._queue = deque(each for each in assignments if each.fits)
@@ -105,6 +105,8 @@ class ActiveJob:
             closing = self._make_room(held, setup.session_bytes)
             held.sessions[key] = setup.session_bytes
         subsets = batch.subsets.take(assignment.fits)
+        if subsets.shuffled is not None:
+            subsets = replace(subsets, donors=batch.split.donors_in(key.fold))
         return Task(self.job.run_id, key, subsets, data, opening, frozenset(closing))
 
     def _make_room(self, held: Held, wanted: int) -> set[SessionKey]:
@@ -138,7 +140,7 @@ class ActiveJob:
             batch.accept(key.fold, *joined)
         if not assignment.fits:
             self._open_assignments -= 1
-        elif self._is_cramped:
+        elif self._is_cramped or len(self._batches) > 1:
             self._queue.appendleft(assignment)
         else:
             self._queue.append(assignment)

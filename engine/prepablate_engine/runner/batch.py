@@ -29,6 +29,12 @@ class Batch:
         self._parts: list[dict[int, FoldRecord]] = [{} for _ in self._ids]
         self._kept: list[list[Kept]] = [[] for _ in self._ids]
         self._predicted: dict[int, np.ndarray] = {}
+        # A candidate of a round may become a step, whose predictions are then stored.
+        self._tracks_predictions = (
+            wanted.keeping == "predictions"
+            or wanted.hand is not None
+            or any(trial.action for trial in wanted.trials)
+        )
         self.missing: list[list[int]] = [[] for _ in self.split.folds]
         """For each fold, the fits to make."""
         # Two trials may be of one subset, which is then fitted once.
@@ -40,7 +46,8 @@ class Batch:
         if self._owes_predictions(fit_id) and fit_id in ledger.latest_predictions:
             ledger.commit([self._prediction_record(fit_id)])
         # A fold's predictions and features are not stored, so a fit that owes them is made again.
-        if not (self._owes_predictions(fit_id) or self._owes_survivors):
+        handed = self.wanted.hand is not None
+        if not (self._owes_predictions(fit_id) or self._owes_survivors or handed):
             if fit_id in ledger.fits:
                 return
             self._parts[fit] = dict(ledger.folds.get(fit_id, {}))
@@ -55,19 +62,27 @@ class Batch:
     def _owes_survivors(self) -> bool:
         return self.wanted.keeping == "features" and not self._ledger.has_survivors
 
+    @property
+    def session_name(self) -> tuple[str, str]:
+        """A shuffle has the folds of the split that decides, and so is served by its sessions."""
+        return self.setup.setup_id, self.wanted.split if self.split.donors is None else SELECTION
+
     @cached_property
     def subsets(self) -> Subsets:
         trials, base = self.wanted.trials, self.wanted.base
         sizes = [trial.features for trial in trials if trial.features is not None]
+        shuffled = [self.setup.grouping.sets.index(t.shuffled) for t in trials if t.shuffled]
         return Subsets(
             self.setup.masks([trial.subset for trial in trials]),
             None if base is None else self.setup.masks([base])[0],
             np.array(sizes) if sizes else None,
+            np.array(shuffled) if shuffled else None,
         )
 
-    @property
-    def fits(self) -> list[FitRecord]:
-        """One for each trial, once nothing is missing."""
+    def hand_over(self) -> list[FitRecord]:
+        """One fit for each trial, once nothing is missing."""
+        if self.wanted.hand is not None:
+            self.wanted.hand.extend(self._ledger.latest_predictions[each] for each in self._ids)
         return [self._ledger.fits[fit_id] for fit_id in self._ids]
 
     def accept(self, fold_index: int, fits: Sequence[int], scored: Scored) -> None:
@@ -102,9 +117,10 @@ class Batch:
             self._parts[fit][part.fold] = stored or part
             if stores_folds and not stored and fit_id not in ledger.fits:
                 rows.append(part)
-            if fit not in self._predicted:
-                self._predicted[fit] = np.full(len(self.split.scored), -1, dtype=np.int16)
-            self._predicted[fit][places] = predicted[index]
+            if self._tracks_predictions:
+                if fit not in self._predicted:
+                    self._predicted[fit] = np.full(len(self.split.scored), -1, dtype=np.int16)
+                self._predicted[fit][places] = predicted[index]
             if scored.kept:
                 self._kept[fit].append(scored.kept[index])
         if whole := [fit for fit in fits if len(self._parts[fit]) == len(self.missing)]:
@@ -141,7 +157,8 @@ class Batch:
                 )
                 yield ledger.fits[fit_id]
             # Some folds are unknown if they were made before an interruption.
-            if (predicted := self._predicted.pop(fit)).min(initial=0) >= 0:
+            predicted = self._predicted.pop(fit, None)
+            if predicted is not None and predicted.min(initial=0) >= 0:
                 ledger.latest_predictions[fit_id] = predicted
             if self._owes_predictions(fit_id):
                 yield self._prediction_record(fit_id)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -50,9 +49,9 @@ class Assignment:
     batch: Batch
     key: SessionKey
     fits: list[int]
-    place: int | None
-    """Which of the job's workers has the session. `None` if any of them will do."""
     join: LabelJoin | None = None
+    place: int | None = None
+    """Which of the job's workers has the session. `None` if any of them will do."""
     losses: int = 0
     """Workers that have died on it since it last got anywhere."""
 
@@ -64,33 +63,38 @@ def divide(batches: Sequence[Batch], workers: int, *, by_fold: bool) -> list[Ass
     workers that have no room for a session of every fold.
     """
     if batches[0].setup.learner.shares_work:
-        places = count()
         parts = _parts_of_a_fold(batches, workers)
-        return [each for batch in batches for each in _standing(batch, parts, places)]
-    assignments = []
-    for batch in batches:
-        keys = [_key(batch, f, range(len(fold.labels))) for f, fold in enumerate(batch.split.folds)]
-        pairs = [(fit, fold) for fold, fits in enumerate(batch.missing) for fit in fits]
-        # Fit by fit, each is whole, and can be shown, as early as possible.
-        for fit, fold in pairs if by_fold else sorted(pairs):
-            assignments.append(Assignment(batch, keys[fold], [fit], None))
-    return assignments
+        assignments = [each for batch in batches for each in _standing(batch, parts)]
+    else:
+        assignments = [each for batch in batches for each in _one_by_one(batch)]
+    places = {key: place for place, key in enumerate(dict.fromkeys(a.key for a in assignments))}
+    if batches[0].setup.learner.shares_work:
+        for each in assignments:
+            each.place = places[each.key]
+    return sorted(assignments, key=lambda each: places[each.key]) if by_fold else assignments
+
+
+def _one_by_one(batch: Batch) -> Iterator[Assignment]:
+    """Fit by fit, so that each is whole, and can be shown, as early as possible."""
+    keys = [_key(batch, at, range(len(fold.labels))) for at, fold in enumerate(batch.split.folds)]
+    pairs = sorted((fit, fold) for fold, fits in enumerate(batch.missing) for fit in fits)
+    return (Assignment(batch, keys[fold], [fit]) for fit, fold in pairs)
 
 
 def _key(batch: Batch, fold: int, labels: Sequence[int], stripe: int = 0) -> SessionKey:
-    return SessionKey(batch.setup.setup_id, batch.wanted.split, fold, tuple(labels), stripe)
+    return SessionKey(*batch.session_name, fold, tuple(labels), stripe)
 
 
 def _parts_of_a_fold(batches: Sequence[Batch], workers: int) -> int:
     """The fewest with which the folds go evenly into the workers."""
-    folds = sum(len(batch.missing) for batch in batches)
+    folds = sum({batch.session_name: len(batch.missing) for batch in batches}.values())
     if batches[0].subsets.sizes is not None or folds >= 5 * workers:
         return 1
     # Each part repeats its fold's preparation, so stop at about two parts a worker.
     return min(workers // math.gcd(workers, folds), max(2, math.ceil(2 * workers / folds)))
 
 
-def _standing(batch: Batch, parts: int, places: Iterator[int]) -> Iterator[Assignment]:
+def _standing(batch: Batch, parts: int) -> Iterator[Assignment]:
     for fold, fits in enumerate(batch.missing):
         shares = batch.setup.learner.label_shares(batch.split.folds[fold].label_counts, parts)
         stripes = max(parts // len(shares), 1)
@@ -102,11 +106,11 @@ def _standing(batch: Batch, parts: int, places: Iterator[int]) -> Iterator[Assig
             if len(keys) > 1:
                 join = LabelJoin(own, keys, batch.setup.scoring(batch.split, fold))
             for key in keys:
-                yield Assignment(batch, key, own, next(places), join)
+                yield Assignment(batch, key, own, join)
 
 
 def _changed_set(subsets: Subsets) -> np.ndarray:
     """A number for each fit that is the same for one candidate in every round."""
-    if subsets.base is None:
+    if subsets.base is None or subsets.shuffled is not None:
         return np.arange(len(subsets))
     return (subsets.masks != subsets.base).argmax(axis=1)

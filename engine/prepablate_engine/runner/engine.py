@@ -5,10 +5,11 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
+from prepablate_engine.analysis.checks import Checks
 from prepablate_engine.consent import StudyConsent
 from prepablate_engine.planning.job import Job
 from prepablate_engine.planning.registration import register
-from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.planning.study import StudyPlan
 from prepablate_engine.runner.committer import Committer
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.orders import order_from_json
@@ -20,8 +21,10 @@ from prepablate_store.errors import SettingError, UserError
 from prepablate_store.ownership import Ownership
 from prepablate_store.reader import Activity
 from prepablate_store.reads import progress
+from prepablate_store.records import ChecksRecord
 from prepablate_store.store import Store
-from prepablate_store.studies import delete_study, forget_failures, store_summary
+from prepablate_store.studies import delete_study, forget_failures, set_checks, store_summary
+from prepablate_store.writer import Transaction
 
 POLL_SECONDS = 0.05
 
@@ -45,13 +48,15 @@ class Engine:
         self._scheduler = Scheduler(executor, self._progress, self._committer.add)
         self._executor = executor
         self._begun: set[str] = set()
+        self._ranking: dict[str, set[str]] = {}
+        """The runs of each study whose statistics are yet to be computed."""
         self._stopping = False
         self._first_order_settled = threading.Event()
         # The lock guards what follows it.
         self._lock = threading.Lock()
         self._live: dict[str, set[str]] = {}
         """The runs that each live study waits for."""
-        self._incoming: list[tuple[str, list[RunPlan]]] = []
+        self._incoming: list[tuple[str, list[Job]]] = []
         self._orders_in_planning = 0
         self._ended = False
 
@@ -85,8 +90,9 @@ class Engine:
     def _admit(self, planned: PlannedOrder) -> list[str]:
         runs = dict(planned.resumed)
         with self._writer.transaction() as transaction:
-            for plan in planned.new:
-                runs[study := register(transaction, plan)] = plan.runs
+            for plan, checks in zip(planned.new, planned.checks, strict=True):
+                runs[study := register(transaction, plan)] = [*plan.runs, *checks]
+                _register_checks(transaction, study, plan, checks)
                 StudyConsent(transaction, self._store.path, study).give(planned.code)
             forget_failures(transaction, [run.run_id for each in runs.values() for run in each])
             # Before the commit, so that no reader sees the study as interrupted.
@@ -104,21 +110,33 @@ class Engine:
         for study, waits_for in list(self._live.items()):
             if self._scheduler.open.isdisjoint(waits_for):
                 self._close(study)
+            elif self._scheduler.open.isdisjoint(self._ranking.get(study, waits_for)):
+                # The ranking can be read while the checks run.
+                del self._ranking[study]
+                self._summarise()
         with self._lock:
             self._ended = not (self._live or self._orders_in_planning)
             return not self._ended
 
-    def _queue(self, study: str, runs: list[RunPlan]) -> None:
+    def _queue(self, study: str, runs: list[Job]) -> None:
         self._committer.flush()
         # A transaction, because it waits for the one that is admitting the study.
         with self._writer.transaction() as transaction:
             self._begun |= progress.begun(transaction)
             members = progress.study_members(transaction, study)
-        open_runs = {member.run_id for member in members if member.outcome is None}
+            checks = progress.study_checks(transaction, study)
+        open_runs = {member.run_id for member in members + checks if member.outcome is None}
+        self._ranking[study] = {member.run_id for member in members}
         self._scheduler.add(run for run in runs if run.run_id in open_runs)
         self._live[study] |= open_runs
 
     def _close(self, study: str) -> None:
+        self._summarise()
+        with self._lock:
+            if all(name != study for name, _ in self._incoming):
+                del self._live[study]
+
+    def _summarise(self) -> None:
         from prepablate_engine.analysis.summary import summarise
 
         self._committer.flush()
@@ -130,9 +148,6 @@ class Engine:
             # A study may have been extended or deleted meanwhile.
             for name in summaries.keys() & progress.studies_to_summarise(transaction):
                 store_summary(transaction, name, summaries[name])
-        with self._lock:
-            if all(name != study for name, _ in self._incoming):
-                del self._live[study]
 
     def _progress(self, job: Job) -> progress.Progress:
         setups = [setup.setup_id for setup in job.setups]
@@ -172,3 +187,20 @@ class Engine:
             if study in self._live:
                 raise UserError(f"The study {study!r} is running or queued. Stop it first.")
             delete_study(transaction, study)
+
+
+def _register_checks(
+    transaction: Transaction, study: str, plan: StudyPlan, checks: list[Checks]
+) -> None:
+    """A quick study keeps the checks that it has finished, unless it has new runs to check."""
+    groupings = {run.grouping_name for run in plan.runs}
+    if plan.request.quick:
+        members = progress.study_members(transaction, study)
+        grown = {each.grouping for each in members if each.outcome is None and each.repeat == 1}
+        stored = progress.study_checks(transaction, study)
+        groupings &= grown | {each.grouping for each in stored if each.outcome != "finished"}
+    rows = [
+        ChecksRecord(study, c.grouping_name, c.run_id, c.datasets, c.fits_total, c.work)
+        for c in checks
+    ]
+    set_checks(transaction, study, sorted(groupings), rows)

@@ -26,23 +26,24 @@ class Ledger:
         self.has_survivors = progress.has_survivors
         self.latest_predictions: dict[int, NDArray[np.int16]] = {}
         """Those of the last fits made, in case the search takes one of them as its next step."""
-        self.trials = {trial.place: trial.fit_id for trial in progress.trials}
+        self.trials = {(trial.place, trial.fit_id) for trial in progress.trials}
+        # Store format 1 named a fit by its place in the run, and had a setup for each run.
+        self._migrated = {t.place: t.fit_id for t in progress.trials if t.setup_id == run_id}
         self._decisions = progress.decisions
 
     def enter(self, wanted: Trials) -> list[int]:
         """Record the trials that are new, and return the fit that each of them points at."""
         new, fit_ids = [], []
+        predicted, owner = wanted.keeping == "predictions", (self.run_id, wanted.space.setup_id)
         for trial in wanted.trials:
-            place = wanted.split, trial.phase, trial.round, trial.feature_set
-            if place not in self.trials:
-                fit_id = self.trials[place] = wanted.space.fit_id(trial, wanted.split)
-                predicted = wanted.keeping == "predictions"
+            place = wanted.split, trial.phase, trial.round, trial.feature_set or trial.shuffled
+            fit_id = self._migrated.get(place) or wanted.space.fit_id(trial, wanted.split)
+            if (place, fit_id) not in self.trials:
+                self.trials.add((place, fit_id))
                 new.append(
-                    TrialRecord(
-                        self.run_id, *place, trial.action, trial.features, predicted, fit_id
-                    )
+                    TrialRecord(*owner, *place, trial.action, trial.features, predicted, fit_id)
                 )
-            fit_ids.append(self.trials[place])
+            fit_ids.append(fit_id)
         self.commit(new)
         return fit_ids
 

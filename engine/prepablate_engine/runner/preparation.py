@@ -1,24 +1,31 @@
 """From an order to checked, planned work. Nothing here changes the store."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
+from prepablate_engine.analysis.checks import Checks, checks_of
 from prepablate_engine.consent import settings_from_store, settings_from_user
+from prepablate_engine.planning.job import Job
 from prepablate_engine.planning.resumption import OtherRunsError, replan, with_corrected_method
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan, plan_request
 from prepablate_engine.runner.orders import Order, Resume, Series
 from prepablate_engine.wording import counted
-from prepablate_store.errors import UserError
-from prepablate_store.reads.progress import study_members
+from prepablate_store.errors import NoStoreError, UserError, mention
+from prepablate_store.reads.progress import Member, study_checks, study_members
 from prepablate_store.reads.studies import LIVE, Study, find_study, list_studies
 from prepablate_store.store import Store
+
+UNFINISHED = (None, "failed")
 
 
 @dataclass(frozen=True)
 class PlannedOrder:
     new: list[StudyPlan] = field(default_factory=list)
-    resumed: dict[str, list[RunPlan]] = field(default_factory=dict)
-    """By study, its runs that are yet to finish."""
+    checks: list[list[Checks]] = field(default_factory=list)
+    """For each of the new studies."""
+    resumed: dict[str, list[Job]] = field(default_factory=dict)
+    """By study, its runs and checks that are yet to finish."""
     watched: list[str] = field(default_factory=list)
     """Studies that the order covers but that are left as they are."""
     notes: list[str] = field(default_factory=list)
@@ -27,18 +34,57 @@ class PlannedOrder:
 
     @classmethod
     def of(cls, plan: StudyPlan) -> "PlannedOrder":
-        return cls(new=[plan], notes=plan.findings())
+        planned = cls()
+        planned.add(plan)
+        return planned
+
+    def add(self, plan: StudyPlan, earlier: Sequence[RunPlan] = (), prefix: str = "") -> None:
+        """`earlier` is the study's runs on other datasets, which its checks must cover too."""
+        checks = [] if plan.request.quick else checks_of([*earlier, *plan.runs])
+        self.new.append(plan)
+        self.checks.append(checks)
+        self.notes.extend(prefix + note for note in plan.findings())
+        if checks:
+            self.notes.append(
+                f"Then about {counted(sum(each.fits_total for each in checks), 'fit')} check which "
+                f"sets matter and which to keep. {mention('quick')} leaves those out."
+            )
 
 
 def prepare(store: Store, order: Order) -> PlannedOrder:
     if isinstance(order, Resume):
         return _prepare_resume(store, order)
+    is_series = isinstance(order, Series)
     with settings_from_user() as code:
-        if isinstance(order, Series):
-            plans = [plan_request(request) for request in order.requests]
-            notes = [f"{plan.request.name}: {note}" for plan in plans for note in plan.findings()]
-            return PlannedOrder(plans, notes=notes, code=code)
-        return replace(PlannedOrder.of(plan_request(order)), code=code)
+        plans = list(map(plan_request, order.requests if isinstance(order, Series) else [order]))
+    planned = PlannedOrder(code=code)
+    for plan in plans:
+        planned.add(plan, _earlier_runs(store, plan), f"{plan.request.name}: " * is_series)
+    return planned
+
+
+def _earlier_runs(store: Store, plan: StudyPlan) -> list[RunPlan]:
+    """A command that names a study can add datasets to it."""
+    name = plan.request.name
+    if not name or plan.request.quick or not plan.runs[0].strategy.ranks_sets:
+        return []
+    try:
+        members = store.read(lambda reader: study_members(reader, name))
+    except NoStoreError:
+        return []
+    datasets = {data.dataset.name for data in plan.datasets}
+    groupings = {run.grouping_name for run in plan.runs}
+    others = [m for m in _pooled(members, groupings) if m.dataset not in datasets]
+    if not others:
+        return []
+    with settings_from_store(store, name):
+        return replan(name, others)
+
+
+def _pooled(members: Sequence[Member], groupings: Collection[str]) -> list[Member]:
+    """The runs whose datasets the checks of these groupings pool."""
+    first = (each for each in members if each.repeat == 1 and each.outcome != "skipped")
+    return [each for each in first if each.grouping in groupings]
 
 
 def _prepare_resume(store: Store, order: Resume) -> PlannedOrder:
@@ -61,25 +107,37 @@ def _prepare_resume(store: Store, order: Resume) -> PlannedOrder:
 
 
 def _plan_rest(store: Store, study: Study, planned: PlannedOrder) -> None:
-    members = store.read(lambda reader: study_members(reader, study.study))
+    members, checks, studies = store.read(
+        lambda reader: (
+            study_members(reader, study.study),
+            study_checks(reader, study.study),
+            [each.study for each in list_studies(reader)],
+        )
+    )
+    unchecked = {each.grouping for each in checks if each.outcome in UNFINISHED}
+    unfinished = [each for each in members if each.outcome in UNFINISHED]
     try:
-        runs = replan(study.study, [each for each in members if each.outcome in (None, "failed")])
+        runs = replan(study.study, list(dict.fromkeys([*unfinished, *_pooled(members, unchecked)])))
     except OtherRunsError:
         if not (plan := with_corrected_method(study)):
             raise
-        planned.new.append(plan)
+        again = "has been started again" if plan.request.name in studies else "starts again"
         planned.notes.append(
             f"The study {study.study!r} was begun by an earlier prepablate, whose method has "
             f"since been corrected (see its changelog). Its {counted(study.fits_done, 'fit')} "
-            f"stay as they are, and it starts again as {plan.request.name!r}."
+            f"stay as they are until you delete it, and it {again} as {plan.request.name!r}."
         )
-        planned.notes.extend(plan.findings())
-    else:
-        planned.resumed[study.study] = runs
-        planned.notes.append(
-            f"Resuming {study.study!r}: {study.fits_done:,} of {study.fits_total:,} fits are "
-            f"done, {counted(len(runs), 'run')} to go."
-        )
+        planned.add(plan)
+        return
+    left = [counted(len(unfinished), "run")] * bool(unfinished or not unchecked)
+    planned.resumed[study.study] = [
+        *runs,
+        *checks_of([run for run in runs if run.grouping_name in unchecked]),
+    ]
+    planned.notes.append(
+        f"Resuming {study.study!r}: {study.fits_done:,} of {study.fits_total:,} fits are done, "
+        f"{' and '.join(left + ['the checks'] * bool(unchecked))} to go."
+    )
 
 
 def _studies_to_resume(store: Store, order: Resume) -> list[Study]:

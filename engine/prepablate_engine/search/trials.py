@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from prepablate_store.records import FitRecord, fit_id
 
@@ -59,7 +59,7 @@ class SearchSpace:
         return [name for name, bit in self.bits.items() if not bit & self.pinned]
 
     def fit_id(self, trial: "Trial", split: str = SELECTION) -> int:
-        return fit_id(self.setup_id, split, trial.subset, trial.features)
+        return fit_id(self.setup_id, split, trial.subset, trial.shuffled or trial.features)
 
 
 class Trial(NamedTuple):
@@ -73,6 +73,8 @@ class Trial(NamedTuple):
     """What is done with `feature_set` to get this subset from the last step's."""
     features: int | None = None
     """If given, the fit has only so many of the subset's features: those that weigh the most."""
+    shuffled: str | None = None
+    """On a split that shuffles, the set of which the fit has a shuffled copy besides the subset."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class Trials:
     """What the store must hold of each. It always gets the scores."""
     base: Subset | None = None
     """A subset that all of them are one set away from, which the solver can start from."""
+    hand: list[Any] | None = None
+    """If given, the fits are made anew, and each one's predictions are appended to it."""
 
 
 T = TypeVar("T")

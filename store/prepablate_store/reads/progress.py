@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from prepablate_store.reader import Reader
 from prepablate_store.records import FitRecord, FoldRecord, TrialRecord
 
+DECISION_TABLES = ("stored_steps", "stored_removals", "stored_verdicts", "stored_kept_subsets")
+
 
 @dataclass(frozen=True)
 class StoredStudy:
@@ -70,6 +72,16 @@ def study_members(reader: Reader, study: str) -> list[Member]:
     return [Member(**row) for row in rows]
 
 
+def study_checks(reader: Reader, study: str) -> list[Member]:
+    """Checks pool the datasets of the first repeat, so they have no dataset or request."""
+    rows = reader.rows(
+        "SELECT '' AS dataset, grouping, 1 AS repeat, run_id, NULL AS request, status AS outcome "
+        "FROM stored_checks LEFT JOIN stored_outcomes USING (run_id) WHERE study = ?",
+        [study],
+    )
+    return [Member(**row) for row in rows]
+
+
 def begun(reader: Reader) -> set[str]:
     """The setups and the runs of which the store has something to go on from."""
     rows = reader.rows(
@@ -109,6 +121,6 @@ def job_progress(reader: Reader, run_id: str, setup_ids: Sequence[str]) -> Progr
         [FoldRecord(**row) for row in folds],
         {row["fit_id"] for row in predicted},
         [TrialRecord(**row) for row in trials],
-        {table: count(table) for table in ("stored_steps", "stored_removals")},
+        {table: count(table) for table in DECISION_TABLES},
         has_survivors=count("stored_survivors") > 0,
     )

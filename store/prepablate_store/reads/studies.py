@@ -52,6 +52,22 @@ class Run:
     run_id: str
 
 
+@dataclass(frozen=True)
+class ChecksProgress:
+    study: str
+    grouping: str
+    status: str
+    reason: str | None
+    fits_done: int
+    fits_total: int
+    fits_not_converged: int
+    datasets: int
+    work: float
+    seconds: float | None
+    last_fit_at: datetime | None
+    run_id: str
+
+
 def list_studies(reader: Reader) -> list[Study]:
     """Newest first."""
     return [Study(**row) for row in reader.rows("FROM studies ORDER BY created_at DESC, study")]
@@ -74,6 +90,11 @@ def list_runs(reader: Reader, study: str) -> list[Run]:
         "FROM runs WHERE study = ? ORDER BY dataset, sets, grouping, repeat", [study]
     )
     return [Run(**row) for row in rows]
+
+
+def list_checks(reader: Reader, study: str) -> list[ChecksProgress]:
+    rows = reader.rows("FROM checks WHERE study = ? ORDER BY work", [study])
+    return [ChecksProgress(**row) for row in rows]
 
 
 def live_studies(reader: Reader) -> list[str]:

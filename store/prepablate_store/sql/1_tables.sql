@@ -31,6 +31,16 @@ CREATE TABLE stored_study_runs (
     run_id VARCHAR NOT NULL
 );
 
+-- The checks of one grouping of a study. Their trials and outcome are stored like a run's.
+CREATE TABLE stored_checks (
+    study VARCHAR NOT NULL,
+    grouping VARCHAR NOT NULL,
+    run_id VARCHAR NOT NULL,
+    datasets INTEGER NOT NULL,
+    fits_total INTEGER NOT NULL,
+    work DOUBLE NOT NULL
+);
+
 CREATE TABLE stored_data (
     data_id VARCHAR NOT NULL,
     train_instances INTEGER NOT NULL,
@@ -122,6 +132,7 @@ CREATE TABLE stored_predictions (
 -- Each place in a search at which it asked for a fit. The fit itself may be yet to come.
 CREATE TABLE stored_trials (
     run_id VARCHAR NOT NULL,
+    setup_id VARCHAR NOT NULL,
     split VARCHAR NOT NULL,
     phase VARCHAR NOT NULL,
     round INTEGER,

@@ -3,9 +3,9 @@
 
 -- These two are for the views below, and the product's own queries. They are no public interface.
 CREATE VIEW run_fits AS
-SELECT t.* EXCLUDE (split, predicted), t.split = 'holdout' AS holdout, f.* EXCLUDE (fit_id, split)
+SELECT t.* EXCLUDE (split, predicted), t.split = 'holdout' AS holdout, f.* EXCLUDE (setup_id, fit_id, split)
 FROM stored_trials t JOIN stored_fits f USING (fit_id)
-WHERE t.split IN ('selection', 'holdout') AND t.phase <> 'pinned';
+WHERE t.split IN ('selection', 'holdout') AND t.phase NOT IN ('pinned', 'check');
 
 CREATE VIEW run_predictions AS
 SELECT run_id, split = 'holdout' AS holdout, phase, round, feature_set, p.predicted
@@ -16,15 +16,17 @@ FROM (
 JOIN stored_predictions p USING (fit_id)
 WHERE split IN ('selection', 'holdout');
 
+CREATE MACRO status_of(study, run_id, outcome) AS CASE
+    WHEN outcome IS NOT NULL THEN outcome
+    WHEN list_contains(getvariable('running_runs')::VARCHAR[], run_id) THEN 'running'
+    WHEN list_contains(getvariable('live_studies')::VARCHAR[], study) THEN 'queued'
+    ELSE 'interrupted'
+END;
+
 CREATE VIEW runs AS
 SELECT
     m.study, m.dataset, m.grouping, r.strategy, r.learner, r.metric, m.repeat,
-    CASE
-        WHEN o.status IS NOT NULL THEN o.status
-        WHEN list_contains(getvariable('running_runs')::VARCHAR[], m.run_id) THEN 'running'
-        WHEN list_contains(getvariable('live_studies')::VARCHAR[], m.study) THEN 'queued'
-        ELSE 'interrupted'
-    END AS status,
+    status_of(m.study, m.run_id, o.status) AS status,
     o.reason,
     coalesce(f.fits_done, 0) AS fits_done,
     r.fits_total,
@@ -45,15 +47,35 @@ LEFT JOIN (
     SELECT run_id, count(*) AS sets FROM stored_sets WHERE NOT pinned GROUP BY run_id
 ) s USING (run_id);
 
+CREATE VIEW checks AS
+SELECT
+    c.study, c.grouping, status_of(c.study, c.run_id, o.status) AS status, o.reason,
+    coalesce(f.fits_done, 0) AS fits_done,
+    CASE o.status
+        WHEN 'finished' THEN coalesce(f.fits_done, 0)
+        ELSE greatest(c.fits_total, coalesce(f.fits_asked, 0) + 1)
+    END AS fits_total,
+    coalesce(f.fits_not_converged, 0) AS fits_not_converged,
+    c.datasets, c.work, f.seconds, f.last_fit_at, c.run_id
+FROM stored_checks c
+LEFT JOIN stored_outcomes o USING (run_id)
+LEFT JOIN (
+    SELECT
+        run_id, count(*) AS fits_asked, count(converged) AS fits_done,
+        count(*) FILTER (NOT converged) AS fits_not_converged,
+        sum(seconds) AS seconds, max(finished_at) AS last_fit_at
+    FROM stored_trials LEFT JOIN stored_fits USING (fit_id) WHERE phase = 'check' GROUP BY run_id
+) f USING (run_id);
+
 CREATE VIEW studies AS
 SELECT
     s.study,
     CASE
         WHEN list_contains(getvariable('live_studies')::VARCHAR[], s.study)
-            AND NOT (s.summarised AND r.open = 0)
+            AND NOT (s.summarised AND r.open + c.open = 0)
             THEN CASE WHEN r.running > 0 OR r.open = 0 THEN 'running' ELSE 'queued' END
-        WHEN r.open > 0 OR NOT s.summarised THEN 'interrupted'
-        WHEN r.failed > 0 THEN 'failed'
+        WHEN r.open + c.open > 0 OR NOT s.summarised THEN 'interrupted'
+        WHEN r.failed + c.failed > 0 THEN 'failed'
         WHEN r.skipped = r.runs THEN 'skipped'
         ELSE 'finished'
     END AS status,
@@ -71,7 +93,15 @@ JOIN (
         sum(fits_done)::BIGINT AS fits_done, sum(fits_total)::BIGINT AS fits_total,
         max(last_fit_at) AS last_fit_at
     FROM runs GROUP BY study
-) r USING (study);
+) r USING (study)
+JOIN (
+    SELECT
+        study, count(c.run_id) - count(o.status) AS open,
+        count(*) FILTER (o.status = 'failed') AS failed
+    FROM stored_studies
+    LEFT JOIN stored_checks c USING (study) LEFT JOIN stored_outcomes o USING (run_id)
+    GROUP BY study
+) c USING (study);
 
 CREATE VIEW datasets AS
 SELECT
@@ -116,7 +146,7 @@ SELECT
 FROM stored_study_runs m
 JOIN stored_trials t USING (run_id)
 JOIN stored_folds f USING (fit_id)
-WHERE t.split = 'selection' AND t.phase <> 'pinned';
+WHERE t.split = 'selection' AND t.phase NOT IN ('pinned', 'check');
 
 CREATE VIEW removals AS
 WITH decided AS (

@@ -81,8 +81,71 @@ FROM stored_agreement SEMI JOIN (FROM stored_studies WHERE summarised) USING (st
 CREATE VIEW redundancy AS
 FROM stored_redundancy SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
 
+CREATE TABLE stored_verdicts (
+    run_id VARCHAR NOT NULL,
+    feature_set VARCHAR NOT NULL,
+    verdict VARCHAR NOT NULL,
+    p_value DOUBLE,
+    stand_ins VARCHAR[] NOT NULL,
+    score_change DOUBLE NOT NULL,
+    only_score DOUBLE NOT NULL,
+    worth_at_most DOUBLE NOT NULL,
+    likely_leak BOOLEAN NOT NULL,
+    kept_share DOUBLE,
+    loss_gain DOUBLE NOT NULL,
+    loss_gain_alone DOUBLE NOT NULL,
+    p_needed DOUBLE NOT NULL,
+    p_alone DOUBLE NOT NULL,
+    shuffles INTEGER NOT NULL
+);
+
+CREATE TABLE stored_kept_subsets (
+    run_id VARCHAR NOT NULL,
+    feature_sets VARCHAR[] NOT NULL,
+    selection_score DOUBLE NOT NULL,
+    reference_score DOUBLE NOT NULL,
+    checked_instances INTEGER NOT NULL,
+    expected_score DOUBLE,
+    expected_low DOUBLE,
+    expected_high DOUBLE,
+    expected_reference_score DOUBLE,
+    expected_majority_score DOUBLE,
+    difference DOUBLE,
+    difference_low DOUBLE,
+    difference_high DOUBLE,
+    expected_from VARCHAR,
+    expected_instances INTEGER
+);
+
+CREATE VIEW verdicts AS
+SELECT
+    c.study, c.grouping, NULL::VARCHAR AS dataset, v.feature_set, v.verdict,
+    list_contains(k.feature_sets, v.feature_set) AS kept,
+    v.* EXCLUDE (run_id, feature_set, verdict)
+        REPLACE (CASE verdict WHEN 'no evidence' THEN worth_at_most END AS worth_at_most),
+    d.description
+FROM stored_checks c
+JOIN stored_verdicts v USING (run_id)
+JOIN stored_kept_subsets k USING (run_id)
+LEFT JOIN (
+    SELECT study, grouping, feature_set, any_value(description) AS description
+    FROM sets GROUP BY ALL
+) d USING (study, grouping, feature_set)
+ORDER BY
+    study, grouping, list_position(['needed', 'replaceable'], verdict), kept DESC,
+    CASE verdict WHEN 'replaceable' THEN loss_gain_alone ELSE loss_gain END DESC, feature_set;
+
 CREATE VIEW recommendations AS
-FROM stored_recommendations SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+FROM stored_recommendations SEMI JOIN (FROM stored_studies WHERE summarised) USING (study)
+UNION ALL BY NAME
+SELECT
+    c.study, c.grouping, 1 AS repeat, len(k.feature_sets)::INTEGER AS sets_used,
+    k.* EXCLUDE (run_id),
+    CASE expected_from WHEN 'the holdout' THEN expected_score END AS holdout_score,
+    CASE expected_from WHEN 'the holdout' THEN expected_reference_score END
+        AS reference_holdout_score,
+    CASE WHEN len(k.feature_sets) = 0 THEN 'no set does better than having none' END AS reason
+FROM stored_checks c JOIN stored_kept_subsets k USING (run_id);
 
 CREATE VIEW dataset_ranking AS
 SELECT

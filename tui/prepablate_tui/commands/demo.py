@@ -1,6 +1,7 @@
 """`prepablate demo`"""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import click
 from prepablate_engine.demo import FEATURES, SENTENCES
 from prepablate_engine.settings import Inputs, Method, Request
 from prepablate_store.errors import SettingError
-from prepablate_tui.commands.options import engine_options
+from prepablate_tui.commands.options import engine_options, setting_options
 from prepablate_tui.terminal import say
 
 GROUPINGS = ("wfr", "fer")
@@ -36,8 +37,11 @@ GROUPINGS = ("wfr", "fer")
     metavar="DIR",
     help="Run nothing, and copy the sentences and their features into this new folder.",
 )
+@setting_options(Request, only=["quick"])
 @engine_options
-def demo(by: tuple[str, ...], holdout: float | None, copy_to: Path | None, **options: Any) -> None:
+def demo(
+    by: tuple[str, ...], holdout: float | None, copy_to: Path | None, quick: bool, **options: Any
+) -> None:
     """Find out which features tell apart the senses of five prepositions.
 
     The 350 sentences are model-written and model-labelled: they show how prepablate works, and
@@ -57,7 +61,7 @@ def demo(by: tuple[str, ...], holdout: float | None, copy_to: Path | None, **opt
     if copy_to:
         _copy_inputs(copy_to)
         return
-    start(demo_request(by, holdout), **options)
+    start(replace(demo_request(by, holdout), quick=quick), **options)
 
 
 def demo_request(by: tuple[str, ...] = GROUPINGS, holdout: float | None = None) -> Request:

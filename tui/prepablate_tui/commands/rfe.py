@@ -14,7 +14,7 @@ from prepablate_tui.commands.options import (
 
 
 @click.command(cls=GroupedCommand, short_help="Find the single features that suffice.")
-@setting_options(Request, without=["strategy", "keep", "learner", "params"])
+@setting_options(Request, without=["strategy", "keep", "learner", "params", "quick"])
 @engine_options
 def rfe(**options: Any) -> None:
     """Recursive feature elimination: halve the features again and again, each time dropping

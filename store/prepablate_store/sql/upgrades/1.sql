@@ -46,7 +46,7 @@ FROM (
 
 CREATE VIEW stored_trials AS
 SELECT
-    run_id, split_of_fit(holdout) AS split, phase, round, feature_set,
+    run_id, setup_id, split_of_fit(holdout) AS split, phase, round, feature_set,
     CASE WHEN phase = 'round' THEN action END AS action,
     CASE WHEN strategy = 'rfe' THEN features END AS features,
     holdout OR phase <> 'round' OR round = 1 AS predicted,

@@ -1,0 +1,190 @@
+"""Which sets matter: each is held against shuffled copies of itself, beside the others and alone.
+
+A gain is in held-out loss, which sees a change that moves no prediction.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from prepablate_engine.analysis.chance import Gains, family_p_values
+from prepablate_engine.analysis.pooling import Pool, Results
+from prepablate_engine.arrays import Floats, Masks
+from prepablate_engine.planning.setup import Setup
+from prepablate_engine.search.trials import SELECTION, Steps, Trial, Trials
+
+NEEDED, REPLACEABLE, NO_EVIDENCE = "needed", "replaceable", "no evidence"
+
+LEVEL = 0.0375
+"""For both tests of all sets together. The rest of 5% is for `hidden_signal`."""
+FIRST_SHUFFLES = 39
+"""Of a single dataset. As many again follow if a verdict is close."""
+FEWEST_SHUFFLES = 4
+PLAIN_DEVIATIONS = 7
+CLOSE_P = 0.25
+HIDDEN_DEVIATIONS = 6
+SMALL_SHARE = 0.05
+OWN_SHARE = 0.1
+MISSED_DEVIATIONS = 3
+# A real effect moves more predictions than a shuffled copy does, and so has a larger error.
+BOUND_DEVIATIONS = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Arrays have an entry for each of the pool's sets."""
+
+    beside: Gains
+    """The loss that a set saves when all the others are there."""
+    alone: Gains
+    """The loss that it saves when only the pinned sets are."""
+    score_beside: Gains
+    score_alone: Gains
+
+    @cached_property
+    def p_values(self) -> Floats:
+        """(2, sets): beside the others, and alone.
+
+        A shuffled copy can hurt, so a set that adds nothing could beat it. Only a gain that is
+        clear of zero counts.
+        """
+        both = np.hstack([self.beside.standardised(), self.alone.standardised()])
+        # A learner that overfits has a worse loss than no model at all, even where it scores well.
+        helps_alone = (self.alone.real > 0) | (self.score_alone.real > 0)
+        helps = [self.beside.real > self.beside.deviation, helps_alone]
+        return np.where(helps, family_p_values(both).reshape(2, -1), 1.0)
+
+    @property
+    def needed(self) -> Masks:
+        """A twin saves a little loss by halving its fellow's penalty, and that is no need. So a
+        set whose gain the others nearly all cover must be missed in the score as well.
+        """
+        is_its_own = self.beside.real >= OWN_SHARE * self.alone.real
+        is_missed = self.score_beside.real > self.score_beside.beyond_chance(MISSED_DEVIATIONS)
+        return (self.p_values[0] <= LEVEL) & (is_its_own | is_missed)
+
+    @property
+    def has_signal(self) -> Masks:
+        return (self.p_values <= LEVEL).any(axis=0)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether more shuffles are unlikely to change a verdict."""
+        tests = self.beside, self.alone
+        far = np.array([gains.real > gains.beyond_chance(PLAIN_DEVIATIONS) for gains in tests])
+        found = far & (self.p_values <= LEVEL)
+        settled = found | (self.p_values > CLOSE_P)
+        return bool((found[0] | settled.all(axis=0)).all())
+
+    @property
+    def worth_at_most(self) -> Floats:
+        """The most that a set could add to the score of the others."""
+        gains = self.score_beside
+        return np.maximum(gains.real, 0) + BOUND_DEVIATIONS * gains.deviation
+
+
+def shuffles_at_first(pool: Pool) -> int:
+    """Datasets share the work, as far as they are alike in size."""
+    sizes = np.array([len(setup.selection.scored) for setup in pool.setups], dtype=float)
+    like_datasets = sizes.sum() ** 2 / (sizes @ sizes)
+    return max(FEWEST_SHUFFLES, math.ceil(FIRST_SHUFFLES / like_datasets - 1e-9))
+
+
+def gather_evidence(pool: Pool) -> Steps[Evidence]:
+    ends = yield from pool.fit([pool.sets, ()])
+    without = yield from pool.fit_changes(pool.sets, pool.sets, SELECTION)
+    only = yield from pool.fit([[name] for name in pool.sets])
+    everything, nothing = (_table(ends)[..., None, [place]] for place in (0, 1))
+    before = np.array([_table(without)[..., None, :], np.broadcast_to(nothing, _shape(without))])
+    real = np.array([everything - before[0], _table(only)[..., None, :] - nothing])
+    added = np.array([np.isin(pool.sets, _added_as_copies(setup)) for setup in pool.setups])
+    before[0] = np.where(added[:, None], everything, before[0])
+
+    count = shuffles_at_first(pool)
+    gains = real
+    for numbers in range(count), range(count, 2 * count + 1):
+        with_copies = yield from _fit_shuffled(pool, numbers)
+        gains = np.concatenate([gains, np.nan_to_num(with_copies - before)], axis=3)
+        (beside, score_beside), (alone, score_alone) = (
+            [Gains(np.nan_to_num(table), ends.shares) for table in test] for test in gains
+        )
+        evidence = Evidence(beside, alone, score_beside, score_alone)
+        if evidence.is_plain or count < FIRST_SHUFFLES / 3:
+            break
+    return evidence
+
+
+def _table(results: Results) -> Floats:
+    """(2, datasets, subsets): the negated loss and the score, so that more is better in both."""
+    return np.array([-results.losses, results.scores])
+
+
+def _shape(results: Results) -> tuple[int, ...]:
+    return 2, len(results.shares), 1, results.losses.shape[1]
+
+
+def _added_as_copies(setup: Setup) -> list[str]:
+    """The sets whose shuffled copy joins all the sets, and does not take the set's own place.
+
+    Taking its place is the exact test. On sparse data, joining is one step from a fit that the
+    solver knows, and so many times as fast. It is as good only for a set that is a small part of
+    the whole, since a large one helps a little by its mere bulk, and its second copy helps less.
+    """
+    values = setup.data.dataset.values
+    if not (isinstance(values, csr_array) and setup.learner.shares_work):
+        return []
+    set_of_entry = setup.grouping.set_of_column[values.indices]
+    bulk = np.bincount(set_of_entry, np.square(values.data, dtype=float), len(setup.grouping.sets))
+    is_small = (bulk <= SMALL_SHARE * bulk.sum()) & (len(bulk) >= 1 / SMALL_SHARE)
+    return [name for name, small in zip(setup.grouping.sets, is_small, strict=True) if small]
+
+
+def _fit_shuffled(pool: Pool, numbers: Sequence[int]) -> Steps[Floats]:
+    """(2 tests, loss and score, datasets, shuffles, sets). NaN where a dataset lacks the set."""
+    place_of = {name: place for place, name in enumerate(pool.sets)}
+    wanted, cells = [], []
+    for dataset, (setup, space) in enumerate(zip(pool.setups, pool.spaces, strict=True)):
+        added = set(_added_as_copies(setup))
+        everything, names = space.everything, space.ranked
+        others = [everything if name in added else everything ^ space.bits[name] for name in names]
+        beside = [
+            Trial(subset, "check", shuffled=n) for subset, n in zip(others, names, strict=True)
+        ]
+        alone = [Trial(space.pinned, "check", shuffled=name) for name in names]
+        for shuffle, number in enumerate(numbers):
+            split = setup.shuffle(number)
+            wanted += [Trials(space, beside, split, base=everything), Trials(space, alone, split)]
+            cells += [(test, dataset, shuffle, names) for test in (0, 1)]
+    table = np.full((2, 2, len(pool.setups), len(numbers), len(pool.sets)), np.nan)
+    for (test, dataset, shuffle, names), fits in zip(cells, (yield wanted), strict=True):
+        places = [place_of[name] for name in names]
+        table[test, :, dataset, shuffle][:, places] = _table(Results.of([fits]))[:, 0]
+    return table
+
+
+def hidden_signal(pool: Pool, evidence: Evidence) -> Steps[Masks]:
+    """Sets that help only beside another and have a twin as well, so that neither test sees them.
+
+    If losing all the sets without evidence costs something, they are dropped one by one, in order
+    of name and then in reverse. Of two twins, the second to go shows what they are worth. The
+    labels have no say in the order, so there is no luck in it.
+    """
+    doubted = np.flatnonzero(~evidence.has_signal)
+    found = np.zeros(len(pool.sets), dtype=bool)
+    if len(doubted) < 2:
+        return found
+
+    def without(places: Sequence[int] | np.ndarray) -> set[str]:
+        return set(pool.sets).difference(pool.sets[place] for place in places)
+
+    enough = evidence.beside.beyond_chance(HIDDEN_DEVIATIONS)
+    ends = yield from pool.fit([pool.sets, without(doubted)])
+    if ends.loss[1] - ends.loss[0] > max(enough[doubted].min() / 2, 0):
+        for order in doubted, doubted[::-1]:
+            chain = yield from pool.fit([without(order[:gone]) for gone in range(len(order) + 1)])
+            found[order] |= (np.diff(chain.loss) > enough[order]) & (enough[order] > 0)
+    return found
