@@ -106,6 +106,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             self.ranking_, self.path_ = study.ranking, study.path
             ranked = self.ranking_["feature_set"].to_list()
             self.sets_ = [*plan.request.method.keep, *ranked[: self._size(study)]]
+        self._fitted_on_frame = column_labels(part.features) is not None
         [run] = plan.runs
         [sets] = run.setup.masks([run.space.subset(self.sets_)])
         kept = run.data.dataset.columns.filter(sets[run.setup.grouping.set_of_column])
@@ -114,9 +115,9 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The kept columns. Those of a frame come as a frame, with their own types."""
-        if column_labels(X) is None:
-            return super().transform(X)
         kept = self.get_support(indices=True).tolist()
+        if column_labels(X) is None or not self._fitted_on_frame:
+            return super().transform(X)
         validate_data(self, X, skip_check_array=True, reset=False)
         return take_columns(X, kept)
 
