@@ -35,7 +35,9 @@ def choose_subset(pool: Pool, evidence: Evidence, split: str) -> Steps[list[str]
         return gains > np.maximum([by_chance[name] for name in names], LEAST_SHARE_OF_LOSS * loss)
 
     def is_enough(loss: float, score: float) -> bool:
-        margin = max(score_error, SCORE_TOLERANCE) if loss <= full.loss[0] else SCORE_TOLERANCE
+        """The score is the noisier, so it may fall further short where the loss does not."""
+        has_their_loss = loss <= full.loss[0] * (1 + LEAST_SHARE_OF_LOSS)
+        margin = max(score_error if has_their_loss else 0, SCORE_TOLERANCE)
         return bool(score >= full.score[0] - margin)
 
     costs = (yield from pool.fit_changes(pool.sets, pool.sets, split)).loss - full.loss[0]
