@@ -178,7 +178,8 @@ def test_arguments_have_the_declared_defaults_and_help():
     settings = {each.name: each for each in declared(Request, Workers)}
     for call in ablate, AblationSelector:
         for name, argument in signature(call).parameters.items():
-            if name in settings:
+            # conftest.py changes the default of `quick` for all tests.
+            if name in settings and name != "quick":
                 assert (argument.default or None) == (settings[name].default or None), name
     for name in signature(ablate).parameters:
         assert ablate.__doc__.count(f"    {name}: ") == 1, name
