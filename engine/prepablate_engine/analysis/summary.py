@@ -65,7 +65,7 @@ def _digest(reader: Reader, run: RankedRun, sample: Sample, path: list[PathFit])
     best = smallest_within(path, 0)
     stride = math.ceil(len(sample) / MOST_INSTANCES_COMPARED)
     fits: dict[tuple[str, int | None], dict[str, LabelCodes]] = defaultdict(dict)
-    for fit in evidence.predictions(reader, run.run_id, best.round, stride):
+    for fit in evidence.predictions(reader, run, best.round, stride):
         predicted = np.fromstring(fit["predicted"], dtype=np.int16, sep=",")
         fits[fit["phase"], fit["round"]][fit["feature_set"] or ""] = predicted
     without = fits["round", 1] if strategy_named(run.strategy).action == "drop" else {}

@@ -1,9 +1,12 @@
 """What the engine computes a study's statistics from: the rows of its finished runs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from prepablate_store.reader import Reader, Row
+
+ALONE = ("only", "pinned")
+PREDICTIONS_AT_A_TIME = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -132,21 +135,29 @@ def path_steps(reader: Reader, study: str) -> list[PathFit]:
     return [PathFit(**row) for row in rows]
 
 
-def predictions(reader: Reader, run_id: str, also_round: int | None, only_stride: int) -> list[Row]:
+def predictions(
+    reader: Reader, run: RankedRun, also_round: int | None, only_stride: int
+) -> Iterator[Row]:
     """Of the reference, round 1, one more round, and the only fits for every so many instances.
 
     `predicted` is numbers between commas, which reach Python faster and smaller than a list.
     """
-    return reader.rows(
-        """
-        SELECT phase, round, feature_set,
-            trim((CASE WHEN phase IN ('only', 'pinned') THEN predicted[1:-1:$3] ELSE predicted END)
-                ::VARCHAR, '[]') AS predicted
-        FROM run_predictions
-        WHERE run_id = $1 AND NOT holdout AND (round IS NULL OR round IN (1, $2))
-        """,
-        [run_id, also_round, only_stride],
+    trials = reader.rows(
+        "SELECT phase, round, feature_set, fit_id FROM stored_trials "
+        "WHERE run_id = ? AND split = 'selection' AND (round IS NULL OR round IN (1, ?))",
+        [run.run_id, also_round],
     )
+    for stride in {1, only_stride}:
+        own = [t for t in trials if stride == (only_stride if t["phase"] in ALONE else 1)]
+        count = max(1, PREDICTIONS_AT_A_TIME * stride // run.instances)
+        for portion in (own[first : first + count] for first in range(0, len(own), count)):
+            rows = reader.rows(
+                "SELECT fit_id, trim(predicted[1:-1:$1]::VARCHAR, '[]') AS predicted "
+                "FROM stored_predictions WHERE fit_id IN $2",
+                [stride, [trial["fit_id"] for trial in portion]],
+            )
+            stored = {row["fit_id"]: row for row in rows}
+            yield from (t | stored[t["fit_id"]] for t in portion if t["fit_id"] in stored)
 
 
 def cost_jumps(
