@@ -1,17 +1,18 @@
-"""Stores are passed around, so a stored study loads only code that this user has asked for.
+"""Stores and models are passed around, so they load only code that this user has asked for.
 
 Whatever loads code calls `require_consent` first, and whatever acts on a stored study's settings
 does so within `settings_from_store`. Consent is a mark in the user's home, where no store can
-bring one along. It holds for one study, told by its store's path and the moment of its creation.
+bring one along. It holds for one study, told by its store's path and the moment of its creation,
+or for one model, told by its content.
 """
 
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from prepablate_store.errors import UserError, mention
 
@@ -23,13 +24,13 @@ _check: ContextVar[Callable[[str], None] | None] = ContextVar("check", default=N
 
 
 class UnaskedCodeError(UserError):
-    def __init__(self, study: str, code: str) -> None:
-        super().__init__(study, code)
-        self.study, self.code = study, code
+    def __init__(self, source: str, code: str) -> None:
+        super().__init__(source, code)
+        self.source, self.code = source, code
 
     def __str__(self) -> str:
         return (
-            f"The study {self.study!r} would run Python code that its store names: {self.code}. "
+            f"{self.source}: {self.code}. "
             f"If you trust that code, give the option {mention('allow_code')}."
         )
 
@@ -40,10 +41,24 @@ def require_consent(code: str) -> None:
         check(code)
 
 
-@contextmanager
-def settings_from_store(store: "Store", study: str, *, allow_code: bool = False) -> Iterator[None]:
+def settings_from_store(
+    store: "Store", study: str, *, allow_code: bool = False
+) -> AbstractContextManager[None]:
     """Refuse code for which `study` has no consent or, with `allow_code`, give that consent."""
-    marks = store.read(lambda reader: StudyConsent(reader, store.path, study))
+    marks = store.read(lambda reader: Consent.of_study(reader, store.path, study))
+    source = f"The study {study!r} would run Python code that its store names"
+    return _only_with(marks, source, allow_code)
+
+
+def settings_from_model(
+    path: Path, digest: str, *, allow_code: bool = False
+) -> AbstractContextManager[None]:
+    """The same for a model's file, whose content has this `digest`."""
+    return _only_with(Consent(digest), f"The model {path} would run Python code", allow_code)
+
+
+@contextmanager
+def _only_with(marks: "Consent", source: str, allow_code: bool) -> Iterator[None]:
     refused: list[str] = []
 
     def check(code: str) -> None:
@@ -51,7 +66,7 @@ def settings_from_store(store: "Store", study: str, *, allow_code: bool = False)
             marks.give([code])
         elif not marks.covers(code):
             refused.append(code)
-            raise UnaskedCodeError(study, code)
+            raise UnaskedCodeError(source, code)
 
     try:
         with _checked_by(check):
@@ -59,7 +74,7 @@ def settings_from_store(store: "Store", study: str, *, allow_code: bool = False)
     except UserError:
         # Callers may have reworded the refusal as a fault in the inputs.
         if refused:
-            raise UnaskedCodeError(study, refused[0]) from None
+            raise UnaskedCodeError(source, refused[0]) from None
         raise
 
 
@@ -80,10 +95,14 @@ def _checked_by(check: Callable[[str], None]) -> Iterator[None]:
         _check.reset(token)
 
 
-class StudyConsent:
-    def __init__(self, reader: "Reader", store: Path, study: str) -> None:
+class Consent:
+    def __init__(self, subject: object) -> None:
+        self._subject = subject
+
+    @classmethod
+    def of_study(cls, reader: "Reader", store: Path, study: str) -> Self:
         query = "SELECT epoch_us(created_at) AS created FROM stored_studies WHERE study = ?"
-        self._study = (str(store), study, reader.rows(query, [study]))
+        return cls((str(store), study, reader.rows(query, [study])))
 
     def give(self, codes: Iterable[str]) -> None:
         # With a read-only home, as on some clusters, each resume needs the option.
@@ -97,5 +116,5 @@ class StudyConsent:
 
     def _mark(self, code: str) -> Path:
         state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
-        name = hashlib.sha256(ascii((self._study, code)).encode()).hexdigest()
+        name = hashlib.sha256(ascii((self._subject, code)).encode()).hexdigest()
         return Path(state, "prepablate", "allowed-code", name)

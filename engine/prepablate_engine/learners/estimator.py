@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,18 +14,25 @@ from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from prepablate_engine.arrays import Floats, Indices
+from prepablate_engine.arrays import Indices, Masks
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.learners import weighting
 from prepablate_engine.learners.base import Answers, Problem, Shape, Subsets
 from prepablate_engine.learners.catalogue import build_classifier, is_short_named, standard_name
 from prepablate_engine.learners.column_settings import ColumnSettings, Part, parts
-from prepablate_engine.learners.feeding import Feeding, passes_on_nothing
+from prepablate_engine.learners.feeding import (
+    EncodedColumns,
+    Feeding,
+    GivenColumns,
+    passes_on_nothing,
+)
+from prepablate_engine.learners.feeds import Feed
 from prepablate_engine.learners.file_frames import frame_for
+from prepablate_engine.learners.fitted import FittedEstimator
 from prepablate_engine.learners.identity import Parcel, identity
 from prepablate_engine.settings import Method
-from prepablate_store.errors import SettingError, UserError
+from prepablate_store.errors import SettingError
 
 # The parts of scikit-learn's configuration that can change a result, with their defaults.
 DEFAULT_CONFIG = {
@@ -35,8 +42,6 @@ DEFAULT_CONFIG = {
     "assume_finite": False,
     "sparse_interface": "spmatrix",
 }
-# The log-odds of the least probability above 0 are about -745.
-MAX_LOG_ODDS = 800
 
 
 @dataclass(frozen=True)
@@ -147,7 +152,6 @@ class EstimatorSession:
         self._classifier = classifier = clone(learner.classifier.open(), safe=False)
         self._columns = learner.feeding.open(problem, classifier)
         self._labels = _label_values(learner, problem.labels, classifier)
-        self._place_of_label = {label: place for place, label in enumerate(self._labels.tolist())}
         self._label_counts = np.bincount(problem.y)
         if learner.vote_params and len(problem.labels) > 1:
             weighting.widen_votes(classifier, learner.vote_params, self._label_counts)
@@ -157,47 +161,54 @@ class EstimatorSession:
             classifier.class_weight = {named.get(k, k): w for k, w in weights.items()}
 
     def fit(self, subsets: Subsets) -> Answers:
-        learner, problem = self._learner, self._problem
-        classifier = clone(self._classifier, safe=False)
-        columns, used = self._columns, subsets.masks[0][problem.set_of_column]
+        problem, columns = self._problem, self._columns
+        used = subsets.masks[0][problem.set_of_column]
         if subsets.shuffled is not None and subsets.donors:
             in_copy = problem.set_of_column == subsets.shuffled[0]
             columns, used = columns.shuffled(in_copy, subsets.donors), used | in_copy
+        fit = self._fit(columns, used)
+        return self._without_features() if fit is None else fit[1]
+
+    def fitted(self, used: Masks) -> tuple[FittedEstimator, Feed, Answers] | None:
+        """A fit on these of the dataset's columns, and how to give it the same of new rows."""
+        fit = self._fit(self._columns, used)
+        return fit and (fit[0], self._columns.feed(used), fit[1])
+
+    def _fit(
+        self, columns: EncodedColumns | GivenColumns, used: Masks
+    ) -> tuple[FittedEstimator, Answers] | None:
+        """`None` if there is nothing to learn, or to learn from."""
+        learner, problem = self._learner, self._problem
+        classifier = clone(self._classifier, safe=False)
         data = columns.cut(classifier, used) if used.any() else None
         if data is None or len(problem.labels) == 1:
-            return self._without_features()
+            return None
         (train, test), y = data, self._labels[problem.y]
         with _seeded(learner.seed), config_context(**learner.config):
             try:
-                return self._answers(classifier, train, y, test)
+                return self._fit_and_answer(classifier, train, y, test)
             except Exception:
                 # Some classifiers, such as GaussianNB, fail if all that they get is blank.
                 if learner.feeding.in_place and passes_on_nothing(classifier, train, y):
-                    return self._without_features()
+                    return None
                 raise
 
-    def _answers(self, classifier: Any, train: Any, y: NDArray[Any], test: Any) -> Answers:
-        learner, problem = self._learner, self._problem
+    def _fit_and_answer(
+        self, classifier: Any, train: Any, y: NDArray[Any], test: Any
+    ) -> tuple[FittedEstimator, Answers]:
+        learner = self._learner
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             if learner.balanced:
                 classifier = weighting.fit_balanced(classifier, train, y)
             else:
                 classifier.fit(train, y)
-            predicted = self._places(classifier.predict(test))
-            margins = self._by_label(classifier, "decision_function", test)
-            probabilities = self._by_label(classifier, "predict_proba", test)
+            fitted = FittedEstimator(classifier, self._labels, learner.metric)
+            answers = fitted.answers(test)
         others = [each for each in caught if not issubclass(each.category, ConvergenceWarning)]
         for warning in others:
             _warn_once(warning)
-        if len(predicted) != len(problem.test):
-            raise UserError(f"a fit gave {len(predicted)} labels for {len(problem.test)} instances")
-        return Answers(
-            converged=np.array([len(others) == len(caught)]),
-            values=self._ranking_values(margins, probabilities),
-            predicted=predicted[None],
-            probabilities=probabilities,
-        )
+        return fitted, replace(answers, converged=np.array([len(others) == len(caught)]))
 
     def _without_features(self) -> Answers:
         """All that there is to go by is how common each label is. The first is the commonest."""
@@ -212,45 +223,6 @@ class EstimatorSession:
             predicted=np.zeros((1, instances), np.int16),
             probabilities=shares if has_probabilities else None,
         )
-
-    def _places(self, labels: Any) -> NDArray[np.int16]:
-        try:
-            places = [self._place_of_label[label] for label in np.ravel(labels).tolist()]
-        except KeyError as error:
-            raise UserError(f"a fit predicted {error}, which is none of the labels") from None
-        return np.array(places, dtype=np.int16)
-
-    def _by_label(self, fitted: Any, method: str, test: Any) -> Floats | None:
-        """(1, labels, test instances): what `method` gives, if the classifier has it."""
-        if not hasattr(fitted, method):
-            return None
-        values = np.asarray(getattr(fitted, method)(test), dtype=np.float64)
-        values = values.reshape(len(self._problem.test), -1).T
-        if len(self._labels) == 2 and len(values) == 1:
-            values = np.concatenate([(method == "predict_proba") - values, values])
-        if len(values) != len(self._labels):
-            raise UserError(f"{method} gave {len(values)} values for {len(self._labels)} labels")
-        if not np.isfinite(values).all():
-            raise UserError(f"{method} gave NaN or infinite values")
-        order = self._places(getattr(fitted, "classes_", np.sort(self._labels)))
-        return values[None, order.argsort()]
-
-    def _ranking_values(
-        self, margins: Floats | None, probabilities: Floats | None
-    ) -> Floats | None:
-        """What scikit-learn's scorers `roc_auc` and `roc_auc_ovr` would rank instances by."""
-        if self._learner.metric != "roc_auc" or probabilities is None:
-            return probabilities if margins is None else margins
-        if len(self._labels) > 2:
-            return probabilities
-        if margins is not None:
-            return margins
-        # Only the greater label's probability counts. The other's can round to 1 and lose ranks.
-        positive = self._labels.argsort()[-1]
-        chance = probabilities[0, positive].clip(0, 1)
-        with np.errstate(divide="ignore"):
-            log_odds = (np.log(chance) - np.log1p(-chance)).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
-        return np.where(np.arange(2) == positive, 1, -1)[None, :, None] * log_odds
 
 
 def _label_values(learner: Estimator, names: list[str], classifier: Any) -> NDArray[Any]:

@@ -1,22 +1,24 @@
 """The form in which a classifier gets a fold's columns: encoded by us, or as the user gave them."""
 
 from copy import copy
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 from sklearn.pipeline import Pipeline
 
 from prepablate_engine.arrays import Indices, Masks
 from prepablate_engine.data import containers
 from prepablate_engine.data.dataset import Dataset
-from prepablate_engine.data.encoding import Encoded, encode_frame
+from prepablate_engine.data.encoding import Encoded, Encoding
 from prepablate_engine.files.limits import MAX_DENSE_BYTES
 from prepablate_engine.files.names import suggestion
 from prepablate_engine.learners.base import Donors, Problem
 from prepablate_engine.learners.column_settings import ColumnSettings
+from prepablate_engine.learners.feeds import EncodedFeed, GivenFeed, with_short_indices
 from prepablate_engine.learners.narrowing import Narrowing, reads_any
 from prepablate_store.errors import SettingError
 
@@ -70,19 +72,39 @@ class EncodedColumns:
     def __init__(self, problem: Problem, feeding: Feeding, classifier: Any) -> None:
         self._takes_sparse = accepts(classifier, "sparse")
         self._in_place = feeding.in_place
-        if isinstance(table := problem.values, csr_array):
+        self._encoding: Encoding | None = None
+        if not isinstance(table := problem.values, pl.DataFrame):
             encoded = problem.encode()
         else:
-            encode = partial(encode_frame, table, problem.train, problem.test)
             standardise = not accepts(classifier, "positive_only")
-            encoded = encode(standardise=standardise, keep_gaps=accepts(classifier, "allow_nan"))
+            encoded = self._encode(table, problem, standardise, accepts(classifier, "allow_nan"))
             if _has_sparse_gaps(encoded.train, encoded.test):
                 # Trees take NaN only in a dense array.
                 if _fits_densely(encoded.train, encoded.test):
                     self._takes_sparse = False
                 else:
-                    encoded = encode(standardise=standardise)
+                    encoded = self._encode(table, problem, standardise, keep_gaps=False)
         self._encoded = _laid_out(encoded, feeding.layout) if self._in_place else encoded
+
+    def _encode(
+        self, table: pl.DataFrame, problem: Problem, standardise: bool, keep_gaps: bool
+    ) -> Encoded:
+        encoding = Encoding.fit(table, problem.train, standardise=standardise, keep_gaps=keep_gaps)
+        self._encoding = encoding
+        train, test = (encoding.apply(table, rows) for rows in (problem.train, problem.test))
+        return Encoded(train, test, encoding.source, encoding.names)
+
+    def feed(self, used: Masks) -> EncodedFeed:
+        """What `cut` does to the test instances, for rows that are yet to come."""
+        encoded, encoding = self._encoded, self._encoding
+        if encoding:
+            encoding = replace(encoding, rules=list(compress(encoding.rules, used)))
+        kept = np.flatnonzero(_are_used(encoded.source, used))
+        places = kept[encoded.source[kept].argsort(kind="stable")] if self._in_place else None
+        width = len(encoded.source) if self._in_place else len(kept)
+        cells = width * (encoded.train.shape[0] + encoded.test.shape[0])
+        dense = not self._takes_sparse and 8 * cells <= MAX_DENSE_BYTES
+        return EncodedFeed(encoding, places, width, dense)
 
     def shuffled(self, columns: Masks, donors: Donors) -> Self:
         """A copy in which these of the dataset's columns have the values of other rows."""
@@ -108,7 +130,7 @@ class EncodedColumns:
             return (train, test) if train.any() else None
         if not train.nnz:
             return None
-        train, test = _with_short_indices(train), _with_short_indices(test)
+        train, test = with_short_indices(train), with_short_indices(test)
         # Past the limit, the classifier may yet cope, and if not it says so.
         if self._takes_sparse or not _fits_densely(train, test):
             return train, test
@@ -134,12 +156,6 @@ def _has_sparse_gaps(*matrices: Any) -> bool:
 
 def _fits_densely(train: Any, test: Any) -> bool:
     return bool(8 * train.shape[1] * (train.shape[0] + test.shape[0]) <= MAX_DENSE_BYTES)
-
-
-def _with_short_indices(matrix: csr_array) -> csr_array:
-    """Most of scikit-learn takes only 32-bit indices."""
-    structure = (part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr))
-    return csr_array((matrix.data.astype(np.float64), *structure), matrix.shape)
 
 
 def _check_columns(given: Any, settings: ColumnSettings) -> None:
@@ -191,6 +207,14 @@ class GivenColumns:
         Narrowing(train, kept).apply(classifier)
         train, test = containers.take_columns(train, kept), containers.take_columns(test, kept)
         return (train, test) if reads_any(classifier, train) else None
+
+    def feed(self, used: Masks) -> GivenFeed:
+        is_kept = _are_used(self._feeding.layout, used)
+        kept, row = np.flatnonzero(is_kept).tolist(), containers.take_rows(self._train, [0])
+        if not self._feeding.in_place:
+            return GivenFeed(containers.take_columns(row, kept), list(range(len(kept))))
+        gone = np.flatnonzero(~is_kept).tolist()
+        return GivenFeed(containers.blanked(row, gone, self._train), kept)
 
 
 def passes_on_nothing(classifier: Any, train: Any, y: Any) -> bool:

@@ -62,7 +62,7 @@ class Parcel:
         modules = (each for each in contents(estimator) if isinstance(each, ModuleType))
         own = {each.__name__: each for each in modules if not is_library(each.__name__)}
         own.pop("__main__", None)
-        self._packed = _pack((estimator, own))
+        self._packed = pack((estimator, own))
         self._releases = _releases_used_by(estimator)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def _releases_used_by(estimator: Any) -> dict[str, list[str]]:
     return {package: release for package in packages if any(release := _release(package))}
 
 
-def _pack(value: Any) -> bytes:
+def pack(value: Any) -> bytes:
     """A pickle that holds the code of the working folder's modules, which workers may lack."""
     registered = cloudpickle.list_registry_pickle_by_value()
     modules = [module for module in _working_folder_modules() if module.__name__ not in registered]

@@ -56,9 +56,9 @@ class Scoring:
             top = values.max(axis=1)
             mean_scores = top.sum(axis=1) / max(top.shape[1], 1)
             if predicted is None or self.paper_ties:
-                predicted = self._top_labels(values, top, predicted)
+                predicted = top_labels(values, top, self._tolerance(values, LABEL_TIE), predicted)
             if self.keeps_values and answers.predicted is None:
-                values = _snapped(values, self._tolerance(values, VALUE_TIE))
+                values = snapped(values, self._tolerance(values, VALUE_TIE))
         assert predicted is not None
         step = max(1, BLOCK_CELLS // (1 if values is None else len(values) * values.shape[1]))
         losses = np.zeros(len(predicted))
@@ -69,17 +69,6 @@ class Scoring:
         return Scored(
             predicted, mean_scores, losses, needed, answers.converged, seconds, answers.kept
         )
-
-    def _top_labels(
-        self, values: Floats, top: Floats, own: NDArray[np.int16] | None
-    ) -> NDArray[np.int16]:
-        """Of the labels that tie for the top value, the first, which is the most frequent."""
-        tied = values >= top[:, None] - self._tolerance(values, LABEL_TIE)
-        first = tied.argmax(axis=1).astype(np.int16)
-        if own is None:
-            return first
-        # An estimator that chose another label has a rule of its own, such as a vote.
-        return np.where(np.take_along_axis(tied, own[:, None], axis=1)[:, 0], first, own)
 
     def _tolerance(self, values: Floats, at_unit_scale: float) -> Floats | float:
         """The difference between two of a fit's values that may be the solver's error alone."""
@@ -105,7 +94,19 @@ class Scoring:
         return np.einsum("fli,fli->fi", errors, errors) / errors.shape[1]
 
 
-def _snapped(values: Floats, tolerance: Floats | float) -> Floats:
+def top_labels(
+    values: Floats, top: Floats, tolerance: Floats | float, own: NDArray[np.int16] | None = None
+) -> NDArray[np.int16]:
+    """Of the labels that tie for the `top` value, the first, which is the most frequent."""
+    tied = values >= top[:, None] - tolerance
+    first = tied.argmax(axis=1).astype(np.int16)
+    if own is None:
+        return first
+    # An estimator that chose another label has a rule of its own, such as a vote.
+    return np.where(np.take_along_axis(tied, own[:, None], axis=1)[:, 0], first, own)
+
+
+def snapped(values: Floats, tolerance: Floats | float) -> Floats:
     """Codes in the order of the values, and equal for those within `tolerance` of each other."""
     codes = np.empty_like(values)
     for label in range(values.shape[1]):

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from prepablate_engine.analysis.checks import Checks
-from prepablate_engine.consent import StudyConsent
+from prepablate_engine.consent import Consent
 from prepablate_engine.planning.job import Job
 from prepablate_engine.planning.registration import register
 from prepablate_engine.planning.study import StudyPlan
@@ -93,7 +93,7 @@ class Engine:
             for plan, checks in zip(planned.new, planned.checks, strict=True):
                 runs[study := register(transaction, plan)] = [*plan.runs, *checks]
                 _register_checks(transaction, study, plan, checks)
-                StudyConsent(transaction, self._store.path, study).give(planned.code)
+                Consent.of_study(transaction, self._store.path, study).give(planned.code)
             forget_failures(transaction, [run.run_id for each in runs.values() for run in each])
             # Before the commit, so that no reader sees the study as interrupted.
             with self._lock:

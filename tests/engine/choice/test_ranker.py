@@ -133,7 +133,7 @@ def test_a_damaged_model_is_refused_and_runs_no_code(folder, tmp_path):
         assert "damaged" in check(corpus, tmp_path, status=1).stderr
     assert not sprung.exists()
     model.write_bytes((folder / "model.npz").read_bytes()[:-100])
-    assert "not a model" in check(corpus, tmp_path, status=1).stderr
+    assert "damaged" in check(corpus, tmp_path, status=1).stderr
 
 
 def test_training_refuses_what_would_lose_data_or_mislead(folder, tmp_path):
