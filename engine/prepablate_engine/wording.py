@@ -1,6 +1,15 @@
 """Numbers and lists within sentences."""
 
+import re
 from collections.abc import Sequence
+
+QUOTED = re.compile(r"“([^\s“”](?:[^“”]*[^\s“”])?)”")
+"""Finds what `quoted` wrote, for a medium that has a better way to set a name apart."""
+_GROUPING_TITLES = {
+    "wfr": "word finder (wfr)",
+    "fer": "feature extractor (fer)",
+    "combo": "finder and extractor (combo)",
+}
 
 
 def counted(count: int, noun: str) -> str:
@@ -10,6 +19,23 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[str], most: int = 12) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def joined(words: Sequence[str], most: int = 12) -> str:
+    """As in "a, b and c". One word over `most` is shorter than saying that there is one more."""
+    if len(words) > most + 1:
+        return listed(words, most)
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quoted(name: str) -> str:
+    """A dataset or a set within a sentence, where a name such as "as" would read as prose."""
+    return f"“{name}”"
+
+
+def grouping_title(grouping: str) -> str:
+    """What follows "by"."""
+    return _GROUPING_TITLES.get(grouping, grouping)
 
 
 def duration(seconds: float) -> str:

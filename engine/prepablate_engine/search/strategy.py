@@ -15,9 +15,16 @@ class Strategy(ABC):
     """Whether it goes through subsets of one size after another, which make a curve."""
     on_single_features = False
     """Whether sizes count features and not sets. A run is then of a dataset, not of a grouping."""
-    tables: tuple[str, ...] = ("ranking", "redundancy", "recommendation")
-    """The main tables of its report."""
-    more_tables: tuple[str, ...] = ("curve", "path", "ranks", "costs")
+    tables: tuple[str, ...] = ("ranking",)
+    """The main tables of its report. Verdicts, where there are any, take the ranking's place."""
+    more_tables: tuple[str, ...] = (
+        "redundancy",
+        "recommendation",
+        "curve",
+        "path",
+        "ranks",
+        "costs",
+    )
 
     decision = "removal"
     """What one of its decisions is called."""

@@ -25,6 +25,13 @@ DETAILS = {
     "rfe_steps": "dataset, repeat, step",
     "survivors": "dataset, repeat, feature",
 }
+# What holds only for a study as a whole, each with its query.
+OF_THE_STUDY = {
+    "verdicts": "FROM verdicts WHERE study = ?",
+    "kept_subset": "FROM recommendations WHERE study = ? AND dataset IS NULL",
+    "pinned": "SELECT DISTINCT grouping, feature_set FROM sets WHERE study = ? AND pinned "
+    "ORDER BY ALL",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,10 @@ def view_rows(reader: Reader, view: str, study: str, dataset: str | None) -> lis
     order = (SUMMARIES | DETAILS)[view]
     query = f"FROM {view} WHERE study = $1 AND dataset {wanted} ORDER BY {order}"
     return reader.rows(query, [study, dataset])
+
+
+def study_rows(reader: Reader, name: str, study: str) -> list[Row]:
+    return reader.rows(OF_THE_STUDY[name], [study])
 
 
 def ranking(reader: Reader, study: str, dataset: str | None) -> list[Row]:

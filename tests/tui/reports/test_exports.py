@@ -55,7 +55,7 @@ class Page(HTMLParser):
 def test_the_report_names_what_it_leaves_out(mixed):
     text = prose(report(mixed))
     assert "lonely skipped: one training label." in text
-    assert "Left out 3 instances with label pv (beta 3)." in text
+    assert "Left out 3 instances with label pv (3 of “beta”)." in text
 
 
 def test_csv_is_one_table_with_its_notes_apart(mixed):
@@ -132,7 +132,7 @@ def test_a_narrow_terminal_loses_only_details_and_is_told_which(mixed):
     built = Store(mixed).read(lambda reader: build_report(reader, by=["fer"]))
     text = as_table(built, 80)
     assert max(map(len, text.splitlines())) <= 80
-    assert "LOO change" in text
+    assert "Change" in text
     assert "also shows:" in text
     assert "also shows:" not in as_table(built)
 
@@ -151,8 +151,8 @@ def test_an_unfinished_study_says_what_it_covers(mixed, tmp_path):
     assert "The report covers 3 of 12 runs, and not alpha combo, beta fer" in text
     assert "gamma failed: no memory." in text
     assert "on 110 instances of 2 datasets" in text
-    assert "Ranking by combo No run of this grouping has finished." in text
-    assert "p (Holm)" not in text
+    assert "Ranking by finder and extractor (combo) No run of this grouping has finished." in text
+    assert "The ranking of 3 sets so far begins with" in text
 
 
 @pytest.mark.parametrize("format_name", FORMATS)
@@ -172,8 +172,8 @@ def test_another_learner_and_metric_with_fits_that_do_not_converge(tmp_path):
     [counts] = rows(store, "SELECT count(*) AS fits FROM fits WHERE NOT converged")
     assert f"Warning: {counts['fits']} fits did not converge" in prose(done)
     assert "selection ROC AUC" in prose(done)
-    assert "paired test of the change in balanced accuracy" in prose(done)
-    assert "Pinned, and so in every fit: colour." in prose(done)
+    assert "tested change and its interval are in balanced accuracy" in prose(done)
+    assert "Pinned, and so in every fit: “colour”." in prose(done)
     explained = run_here("explain", "t", "colour", "--store", store).stdout
     assert "This learner has no weights" in explained
     assert "colour=red" in explained

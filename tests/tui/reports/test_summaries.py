@@ -196,12 +196,11 @@ def test_the_needed_set_ranks_first_and_the_copies_are_named(planted):
 
 
 def test_one_cross_validated_dataset_says_only_what_it_can(planted):
-    text = " ".join(run_here("report", "--store", planted).stdout.split())
-    assert "by group, Holm-corrected (approximate under cross-validation)" in text
-    assert "Agreement between repeats" in text
+    text = " ".join(run_here("report", "--table", "all", "--store", planted).stdout.split())
+    assert "a steady rank is no evidence" in text
+    assert not any(word in text for word in ("Holm", "Kendall", "Occurrences"))
     assert "Holdout balanced accuracy" in text
     assert "datasets agree" not in text
-    assert "--holdout 0.2" not in text
     assert "rank_low" not in table(planted)[0]
 
 
@@ -223,7 +222,7 @@ def test_the_tested_change_is_in_balanced_accuracy(planted):
 def test_on_noise_the_holdout_stays_at_chance_and_nothing_is_found(tmp_path):
     store = tmp_path / "store.duckdb"
     inputs = write_noise(tmp_path / "noise.csv", datasets=20, rows=200)
-    done = run_inline("run", *inputs, "--holdout", 0.5, "--cv", 3, "--store", store)
+    run_inline("run", *inputs, "--holdout", 0.5, "--cv", 3, "--store", store)
     curve = rows(store, "FROM curves WHERE dataset IS NULL")
     # Three standard errors on 2,000 instances.
     assert [row["holdout_accuracy"] for row in curve] == pytest.approx([0.5] * 4, abs=0.034)
@@ -234,4 +233,5 @@ def test_on_noise_the_holdout_stays_at_chance_and_nothing_is_found(tmp_path):
     refused = [row["feature_sets"] is None for row in recommendations]
     assert any(refused)
     assert refused == [r["reference_score"] <= r["majority_score"] + 1e-9 for r in recommendations]
+    done = run_here("report", "--table", "recommendation", "--store", store)
     assert "do not beat the most frequent label" in " ".join(done.stdout.split())

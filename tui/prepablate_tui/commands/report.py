@@ -18,9 +18,9 @@ from prepablate_tui.commands.output_options import chosen_format, output_options
     "tables",
     multiple=True,
     metavar="NAME",
-    help="ranking, redundancy, recommendation, curve, path, ranks, costs, datasets, settings or "
-    "all; for rfe also shares and survivors.  "
-    "[default: the main ones; the first in csv; all in html]",
+    help="verdicts, ranking, grid, labels, confusion, redundancy, recommendation, curve, path, "
+    "ranks, costs, datasets, settings or all; for rfe also shares and survivors.  "
+    "[default: verdicts, or else the ranking; the ranking in csv; all in html]",
 )
 @output_options
 @click.option(
@@ -47,12 +47,12 @@ def report(
     figure_format: str,
     store: Path,
 ) -> None:
-    """Report on STUDY, or on the newest one: ranks with their uncertainty, sets that stand in for
-    each other, and the subsets to recommend.
+    """Report on STUDY, or on the newest one: which sets matter, which to keep, and what that will
+    score. The ranking, and the other tables behind that answer, come with --table.
 
     \b
     Examples:
-      prepablate report --by fer --dataset over
+      prepablate report --table ranking --by fer --dataset over
       prepablate report --format csv > ranking.csv
       prepablate report --out report.html
       prepablate report --out tables.tex --figures figures --figure-format pdf
@@ -66,7 +66,10 @@ def report(
 
     def build(wanted: list[str]) -> Report:
         with waiting("Building the report"):
-            return Store(store).read(lambda r: build_report(r, study, _names(by), dataset, wanted))
+            where = study, _names(by), dataset
+            return Store(store).read(
+                lambda reader: build_report(reader, *where, wanted, for_csv=chosen == "csv")
+            )
 
     chosen = chosen_format(format_name, out)
     keys = _names(tables) or [ALL] * (chosen == "html")

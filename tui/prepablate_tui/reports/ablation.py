@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from statistics import fmean, median
 
-from prepablate_engine.wording import listed
+from prepablate_engine.analysis.scope import Scope
+from prepablate_engine.wording import grouping_title, joined, quoted
 from prepablate_store.reads.results import last_costs
 from prepablate_tui.reports.model import (
     CHANGE,
@@ -16,7 +17,6 @@ from prepablate_tui.reports.model import (
     Row,
     Section,
 )
-from prepablate_tui.reports.scope import Scope
 
 LAST_SETS = 30
 EVIDENCE = {"cost_jump": "the cost jumps", "same_predictions": "they predict alike"}
@@ -25,9 +25,13 @@ STAND_IN_LEGEND = (
     "Cost is the {measure} lost by removing one of the two, before and after the other went. "
     "Kappa compares their predictions when each is alone."
 )
-NO_HOLDOUT = (
-    "Selection {measure} is optimistic: the same instances made the choice. For an estimate "
-    "on new data, run again with --holdout 0.2, or with --holdout and files."
+OPTIMISM = (
+    "Selection {measure} is optimistic, since the same instances made the choice. It is not what "
+    "a subset will score on new data."
+)
+OWN_SUBSETS = (
+    "Each is the smallest on its run's path within one standard error of the best. They show how "
+    "runs differ, and are not the one subset that the checks recommend for the study."
 )
 
 
@@ -45,11 +49,6 @@ def score_columns(scope: Scope) -> list[ReportColumn]:
     ]
 
 
-def holdout_advice(scope: Scope) -> list[str]:
-    has_holdout = any(row["holdout_instances"] for row in scope.rows("datasets"))
-    return [] if has_holdout else [NO_HOLDOUT.format(measure=scope.measure)]
-
-
 def redundancy_section(scope: Scope, grouping: str) -> Section:
     ranks = {row["feature_set"]: row["mean_rank"] for row in scope.rows("ranking", grouping)}
     pairs = scope.rows("redundancy", grouping)
@@ -63,7 +62,7 @@ def redundancy_section(scope: Scope, grouping: str) -> Section:
         ReportColumn("kappa", "Kappa", SCORE),
         ReportColumn("evidence", "Evidence", NAMES, detail=1),
     ]
-    title = f"Sets that stand in for each other, by {grouping}"
+    title = f"Sets that stand in for each other, by {grouping_title(grouping)}"
     notes = [STAND_IN_LEGEND.format(measure=scope.measure)] if rows else []
     return Section("redundancy", title, columns, rows, notes, grouping)
 
@@ -79,9 +78,9 @@ def recommendation_section(scope: Scope, grouping: str) -> Section:
         ReportColumn("standard_error", "SE", SCORE, detail=1),
         ReportColumn("feature_sets", "Subset", NAMES),
     ]
-    title = f"Recommended subset by {grouping}: the smallest within one standard error of the best"
+    title = f"Each run's own small subset, by {grouping_title(grouping)}"
     made = [row for row in rows if row["sets_used"]]
-    notes = [*_overall(scope, made), *_doubts(rows)]
+    notes = [*[OWN_SUBSETS] * bool(made), *_overall(scope, made), *_doubts(rows)]
     return Section("recommendation", title, columns, made, notes, grouping).without_empty_columns()
 
 
@@ -99,8 +98,8 @@ def _overall(scope: Scope, rows: Sequence[Row]) -> list[str]:
         datasets = {row["dataset"] for row in held}
         note += (
             f" On the {sum(instances[name] for name in datasets):,} holdout instances of these "
-            f"{len(datasets):,} datasets, {scope.measure} is {reduced:.4f}, against {full:.4f} "
-            "with all sets."
+            f"{len(datasets):,} datasets, each with its own subset, {scope.measure} is "
+            f"{reduced:.4f}, against {full:.4f} with all sets."
         )
     return [note]
 
@@ -109,7 +108,7 @@ def _doubts(rows: Sequence[Row]) -> list[str]:
     doubts: dict[str, dict[str, None]] = {}
     for row in rows:
         if row["reason"]:
-            doubt = f"Nothing is recommended where {row['reason']}"
+            doubt = f"There is no subset where {row['reason']}"
         elif row["reference_score"] < row["majority_score"] + 2 * row["standard_error"]:
             doubt = (
                 "The subset may be chance where all sets together beat the most frequent label "
@@ -118,13 +117,13 @@ def _doubts(rows: Sequence[Row]) -> list[str]:
         else:
             continue
         doubts.setdefault(doubt, {})[row["dataset"]] = None
-    return [f"{doubt}: {listed(list(datasets))}." for doubt, datasets in doubts.items()]
+    return [f"{doubt}: {joined([*map(quoted, names)])}." for doubt, names in doubts.items()]
 
 
 def curve_section(scope: Scope, grouping: str) -> Section:
     columns = [ReportColumn("size", "Sets", COUNT), *score_columns(scope)]
     rows = scope.rows("curves", grouping) if scope.strategy.has_path else []
-    title = f"The path by {grouping}" + ", pooled over datasets" * (
+    title = f"The path by {grouping_title(grouping)}" + ", pooled over datasets" * (
         len(scope.finished_datasets) > 1
     )
     return Section("curve", title, columns, rows, [], grouping).without_empty_columns()
@@ -150,7 +149,7 @@ def path_section(scope: Scope, grouping: str) -> Section:
         ReportColumn("decided_by", "Decided by"),
         ReportColumn("tied_with", "Tied with", FEW_NAMES, detail=1),
     ]
-    title = f"Each run's rounds, by {grouping}"
+    title = f"Each run's rounds, by {grouping_title(grouping)}"
     return Section("path", title, columns, rows, [], grouping).without_empty_columns()
 
 
@@ -161,7 +160,14 @@ def ranks_section(scope: Scope, grouping: str) -> Section:
         ReportColumn("mean_rank", "Rank", RANK),
     ]
     rows = scope.rows("dataset_ranking", grouping)
-    return Section("ranks", f"Ranks in each dataset, by {grouping}", columns, rows, [], grouping)
+    return Section(
+        "ranks",
+        f"Ranks in each dataset, by {grouping_title(grouping)}",
+        columns,
+        rows,
+        [],
+        grouping,
+    )
 
 
 def costs_section(scope: Scope, grouping: str) -> Section:
@@ -175,5 +181,5 @@ def costs_section(scope: Scope, grouping: str) -> Section:
         ReportColumn("feature_set", "Set"),
         ReportColumn("cost", "Cost", CHANGE),
     ]
-    title = f"What each removal would cost in {scope.measure}, by {grouping}"
+    title = f"What each removal would cost in {scope.measure}, by {grouping_title(grouping)}"
     return Section("costs", title, columns, rows, [], grouping)

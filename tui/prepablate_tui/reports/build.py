@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from prepablate_engine.analysis.answer import answers
+from prepablate_engine.analysis.scope import Scope, require_known
 from prepablate_store.reader import Reader
 from prepablate_store.reads.studies import Run, Study
-from prepablate_tui.reports import ablation, choice, coverage, elimination, ranking
+from prepablate_tui.reports import ablation, choice, coverage, elimination, grid, ranking, verdicts
 from prepablate_tui.reports.model import Report, Section
-from prepablate_tui.reports.scope import Scope, require_known
 
 Builder = Callable[[Scope], list[Section]]
 
 ALL = "all"
-MAIN_ROWS = 12
+MAIN_ROWS = 15
 
 
 def _by_grouping(build: Callable[[Scope, str], Section]) -> Builder:
@@ -24,6 +25,8 @@ ABOUT: dict[str, Builder] = {
     "settings": coverage.settings_sections,
 }
 OF_SETS: dict[str, Builder] = {
+    "verdicts": _by_grouping(verdicts.verdict_section),
+    "grid": grid.grid_sections,
     "ranking": _by_grouping(ranking.ranking_section),
     "redundancy": _by_grouping(ablation.redundancy_section),
     "recommendation": _by_grouping(ablation.recommendation_section),
@@ -46,14 +49,21 @@ def build_report(
     by: Sequence[str] = (),
     dataset: str | None = None,
     tables: Sequence[str] = (),
+    *,
+    for_csv: bool = False,
 ) -> Report:
-    """By default on the newest study, with all its groupings and datasets and its main tables."""
-    return _report(Scope.of(reader, study, by, dataset), tables)
+    """By default on the newest study, with all its groupings and datasets and its main tables.
+
+    Programs read CSV, so its default table is the same whether or not there are verdicts.
+    """
+    scope = Scope.of(reader, study, by, dataset)
+    return _report(scope, tables, for_csv=for_csv)
 
 
 def table_names(scope: Scope) -> list[str]:
     """Those that `build_report` takes for the study, the main ones first."""
-    return [*_builders(scope), *ABOUT]
+    has_verdicts = bool(scope.rows("verdicts"))
+    return [key for key in (*_builders(scope), *ABOUT) if key != "verdicts" or has_verdicts]
 
 
 def conclusion(reader: Reader, study: str) -> tuple[Study, list[Run], Report | None]:
@@ -63,12 +73,15 @@ def conclusion(reader: Reader, study: str) -> tuple[Study, list[Run], Report | N
     return scope.study, scope.runs, abridged(_report(scope, ())) if finished else None
 
 
-def _report(scope: Scope, tables: Sequence[str]) -> Report:
+def _report(scope: Scope, tables: Sequence[str], *, for_csv: bool = False) -> Report:
     own = _builders(scope)
     builders = own | ABOUT
     for key in tables:
         require_known(key, [*builders, ALL], "table", f"The study {scope.study.study!r}")
-    main = [key for key in own if key not in scope.strategy.more_tables]
+    main = list(own if scope.study.series else scope.strategy.tables)
+    checked = {row["grouping"] for row in scope.rows("verdicts")}
+    if checked and checked >= set(scope.groupings) and not for_csv:
+        main = ["verdicts", *(key for key in main if key != "ranking")]
     keys = list(builders) if ALL in tables else list(dict.fromkeys(tables)) or main
     sections = [section for key in keys for section in builders[key](scope)]
     # A table that was asked for by name says that it is empty.
@@ -81,11 +94,16 @@ def _report(scope: Scope, tables: Sequence[str]) -> Report:
     if scope.study.series:
         return choice.series_report(scope, sections)
     notes = coverage.coverage_notes(scope) if scope.runs else []
+    if "verdicts" in filled:
+        notes += verdicts.verdict_legend(scope)
     if "ranking" in filled:
         notes += ranking.ranking_legend(scope)
     if filled & {"recommendation", "curve", "path"}:
-        notes += ablation.holdout_advice(scope)
-    return Report(": ".join(filter(None, [scope.study.study, scope.dataset])), notes, sections)
+        notes.append(ablation.OPTIMISM.format(measure=scope.measure))
+    if not tables and not for_csv and (more := [k for k in table_names(scope) if k not in keys]):
+        notes.append(f"More with report --table: {', '.join(more)}.")
+    title = ": ".join(filter(None, [scope.study.study, scope.dataset]))
+    return Report(title, notes, sections, answers(scope))
 
 
 def _builders(scope: Scope) -> dict[str, Builder]:
@@ -93,14 +111,19 @@ def _builders(scope: Scope) -> dict[str, Builder]:
         return choice.builders(scope)
     strategy = scope.strategy
     builders = OF_SINGLE_FEATURES if strategy.on_single_features else OF_SETS
-    return {key: builders[key] for key in (*strategy.tables, *strategy.more_tables)}
+    keys = [*strategy.tables, *strategy.more_tables]
+    if "ranking" in keys and grid.PAIRS in scope.groupings:
+        keys.insert(keys.index("ranking") + 1, "grid")
+    if strategy.ranks_sets:
+        keys.insert(0, "verdicts")
+    return {key: builders[key] for key in keys}
 
 
 def abridged(report: Report) -> Report:
-    """For a terminal, where long side tables would push the rankings out of sight."""
+    """For a terminal, where long tables would push the answer out of sight."""
     sections = [
         section.abridged(MAIN_ROWS, f"For all: report --table {section.key}")
-        if section.key in ("redundancy", "recommendation", "shares")
+        if section.key in ("verdicts", "ranking", "recommendation", "shares")
         else section
         for section in report.sections
     ]

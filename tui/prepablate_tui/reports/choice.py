@@ -6,6 +6,7 @@ from functools import partial
 from statistics import fmean
 from typing import Any
 
+from prepablate_engine.analysis.scope import Scope
 from prepablate_engine.choice.experiments import PARTS, Experiment
 from prepablate_engine.choice.prepositions import TO_WITHOUT_INFINITIVES
 from prepablate_engine.settings import Request
@@ -13,7 +14,6 @@ from prepablate_store.reads import choice as reads
 from prepablate_store.reads.studies import Study, list_runs, list_studies
 from prepablate_tui.progress import troubles
 from prepablate_tui.reports.model import COUNT, Kind, Report, ReportColumn, Section
-from prepablate_tui.reports.scope import Scope
 
 PERCENT = Kind(lambda share: f"{100 * share:.2f}")
 MEASURES = [

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from prepablate_engine.analysis.scope import Scope
 from prepablate_engine.runner.following import run_name
-from prepablate_engine.wording import counted, listed
+from prepablate_engine.wording import counted, listed, quoted
 from prepablate_store.reads.results import unconverged_fits
 from prepablate_store.reads.studies import LIVE
 from prepablate_tui.progress import troubles
 from prepablate_tui.reports.model import COUNT, NAMES, ReportColumn, Section
-from prepablate_tui.reports.scope import Scope
 
 MOST_REASONS = 3
 DATASET_COLUMNS = [
@@ -42,7 +42,8 @@ def _method(scope: Scope) -> str:
     if method.repeats > 1:
         scoring += f", repeated {method.repeats} times"
     weights = " and balanced class weights" if method.class_weight == "balanced" else ""
-    pinned = f" Pinned, and so in every fit: {listed(method.keep)}." if method.keep else ""
+    kept = listed([*map(quoted, method.keep)])
+    pinned = f" Pinned, and so in every fit: {kept}." if kept else ""
     return (
         f"{scope.strategy.title} with the learner {scope.runs[0].learner}{weights}, "
         f"scored by {scope.measure} {scoring}.{pinned}"
@@ -54,14 +55,15 @@ def _unfinished(scope: Scope) -> Iterator[str]:
     if study.status not in (*LIVE, "interrupted"):
         return
     open_runs = [run for run in scope.runs if run.status in (*LIVE, "interrupted")]
+    if not open_runs and scope.checks:
+        # The ranking is whole, and the answer says how far the checks are.
+        return
     finished = sum(run.status == "finished" for run in scope.runs)
     yield (
         f"This study is unfinished ({study.status}, {study.fits_done:,} of {study.fits_total:,} "
         f"fits). The report covers {finished:,} of {counted(len(scope.runs), 'run')}"
         + (f", and not {listed([run_name(run) for run in open_runs], 6)}." if open_runs else ".")
     )
-    if scope.strategy.ranks_sets:
-        yield "Intervals, tests, stand-ins and recommendations come when the study has ended."
 
 
 def _skipped(scope: Scope) -> list[str]:
@@ -69,7 +71,7 @@ def _skipped(scope: Scope) -> list[str]:
         return [f"{line}." for line in lines]
     names = list(dict.fromkeys(run.dataset for run in scope.runs if run.status == "skipped"))
     return [
-        f"Skipped {counted(len(names), 'dataset')}: {listed(names)}. "
+        f"Skipped {counted(len(names), 'dataset')}: {listed([*map(quoted, names)])}. "
         "For each one's reason: report --table datasets"
     ]
 
@@ -83,7 +85,7 @@ def _dropped(scope: Scope) -> Iterator[str]:
                 "instances"
             ]
     for reason, counts in by_reason.items():
-        places = listed([f"{name} {count:,}" for name, count in counts.most_common()], 6)
+        places = listed([f"{count:,} of {quoted(name)}" for name, count in counts.most_common()], 6)
         where = f" ({places})" if len(datasets) > 1 else ""
         yield f"Left out {counted(counts.total(), 'instance')} with {reason}{where}."
 

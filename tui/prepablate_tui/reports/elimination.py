@@ -1,9 +1,10 @@
 """The tables of recursive feature elimination."""
 
+from prepablate_engine.analysis.scope import Scope
+from prepablate_engine.wording import grouping_title
 from prepablate_tui.reports.ablation import run_columns, score_columns
 from prepablate_tui.reports.model import COUNT, DECIMAL, SHARE, ReportColumn, Section
 from prepablate_tui.reports.ranking import baseline_note
-from prepablate_tui.reports.scope import Scope
 
 
 def curve_sections(scope: Scope) -> list[Section]:
@@ -47,7 +48,7 @@ def _share_section(scope: Scope, grouping: str) -> Section:
     note = "For ablation ranks beside these, give `prepablate run` the same inputs and store."
     if studies := sorted({row["ablation_study"] for row in rows} - {None}):
         note = f"The ablation ranks are from the study {', '.join(studies)}."
-    title = f"Survivors by {grouping}"
+    title = f"Survivors by {grouping_title(grouping)}"
     return Section("shares", title, columns, rows, [note], grouping).without_empty_columns()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 
+from prepablate_engine.analysis.scope import Scope, require_known
 from prepablate_engine.analysis.values import TellingValues, telling_values
 from prepablate_engine.consent import UnaskedCodeError, settings_from_store
 from prepablate_engine.planning.resumption import replan
@@ -26,7 +27,6 @@ from prepablate_tui.reports.model import (
     Row,
     Section,
 )
-from prepablate_tui.reports.scope import Scope, require_known
 
 INSTANCES_SHOWN = 10
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from prepablate_engine.analysis.answer import as_lines
+from prepablate_engine.wording import QUOTED
 from prepablate_tui.reports.model import Report, ReportColumn, Row, Section
 from prepablate_tui.rows import cell_text
 
@@ -35,7 +37,8 @@ ROWS_ON_A_PAGE = 35
 
 
 def as_latex(report: Report) -> str:
-    lines = [rf"\section*{{{_escaped(report.title)}}}", *_paragraphs(report.notes)]
+    lines = [rf"\section*{{{_escaped(report.title)}}}"]
+    lines += _paragraphs([*as_lines(report.answers), *report.notes])
     for section in report.sections:
         lines += ["", rf"\subsection*{{{_escaped(section.title)}}}"]
         lines += [*_table(section), *_paragraphs(section.notes)]
@@ -49,7 +52,7 @@ def _escaped(text: str) -> str:
 
 
 def _paragraphs(notes: Sequence[str]) -> list[str]:
-    return [rf"{_escaped(note)}\par" for note in notes]
+    return [QUOTED.sub(r"\\emph{\1}", _escaped(note)) + r"\par" for note in notes]
 
 
 def _table(section: Section) -> list[str]:

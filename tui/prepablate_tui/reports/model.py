@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from prepablate_engine.analysis.answer import Answer
 from prepablate_engine.wording import listed
 
 Row = Mapping[str, Any]
@@ -83,6 +84,8 @@ class Report:
     notes: Sequence[str] = ()
     """What it covers, and what to beware of."""
     sections: Sequence[Section] = field(default_factory=list)
+    answers: Sequence[Answer] = ()
+    """What it opens with, before the notes."""
 
     def tables(self, key: str) -> list[Section]:
         return [section for section in self.sections if section.key == key]

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from prepablate_engine.analysis.answer import as_lines
 from prepablate_engine.files.saving import saving
 from prepablate_store.store import Store
 from prepablate_tui.reports.export import export
@@ -15,7 +16,7 @@ def deliver(report: Report, format_name: str, out: Path | None, store: Store) ->
     """To standard output, or to the file `out`."""
     if format_name == "csv":
         # CSV has no place for notes, and they must not be lost.
-        for note in report.notes:
+        for note in (*as_lines(report.answers), *report.notes):
             say(note)
         for section in csv_sections(report):
             for note in section.notes:

@@ -5,13 +5,18 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from importlib.resources import files
 
+from prepablate_engine.analysis.answer import Answer
+from prepablate_engine.wording import QUOTED
 from prepablate_store.errors import UserError
 from prepablate_tui.reports.figures import Chart, charts, rendered
 from prepablate_tui.reports.model import Report, ReportColumn, Section
 from prepablate_tui.terminal import printable
 
-# Their figures say it better, so they open on a click.
-FOLDED = ("curve", "path", "ranks", "costs", "survivors")
+# These are long, or their figures say it better, so they open on a click.
+FOLDED = (
+    *("curve", "path", "ranks", "costs", "survivors"),
+    *("redundancy", "recommendation", "labels", "confusion"),
+)
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -25,11 +30,11 @@ def as_html(report: Report) -> str:
     # Each grouping's tables together, and what is about the whole study around them.
     groupings = list(dict.fromkeys(section.grouping for section in report.sections))
     parts = [s for grouping in groupings for s in report.sections if s.grouping == grouping]
-    parts.sort(key=lambda section: section.key in ("datasets", "settings"))
+    parts.sort(key=lambda part: (part.key != "verdicts", part.key in ("datasets", "settings")))
     links = [
         f'<a href="#part-{index}">{_text(section.title.partition(":")[0])}</a>'
         for index, section in enumerate(parts)
-        if section.key in ("ranking", "shares", "datasets", "settings")
+        if section.key in ("verdicts", "ranking", "shares", "datasets", "settings")
     ]
     lines = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
@@ -38,6 +43,7 @@ def as_html(report: Report) -> str:
         f"<title>{_text(report.title)}</title>",
         f"<style>\n{files(__package__).joinpath('page.css').read_text('utf-8')}</style>",
         f"</head>\n<body>\n<h1>{_text(report.title)}</h1>",
+        *map(_answer, report.answers),
         f"<nav>{' '.join(links)}</nav>",
         _notes(notes),
     ]
@@ -50,8 +56,18 @@ def _text(text: str) -> str:
     return escape(printable(text))
 
 
+def _prose(text: str) -> str:
+    return QUOTED.sub(r"<em>\1</em>", _text(text))
+
+
+def _answer(answer: Answer) -> str:
+    heading = answer.heading and f"<h2>{_text(answer.heading)}</h2>"
+    paragraphs = "".join(f"<p>{_prose(each)}</p>" for each in answer.paragraphs)
+    return f'<div class="answer">{heading}{paragraphs}</div>'
+
+
 def _notes(notes: Sequence[str]) -> str:
-    return "".join(f'<p class="note">{_text(note)}</p>' for note in notes)
+    return "".join(f'<p class="note">{_prose(note)}</p>' for note in notes)
 
 
 def _section(index: int, section: Section, own_charts: Sequence[Chart]) -> Iterator[str]:

@@ -10,6 +10,8 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from prepablate_engine.analysis.answer import as_lines
+from prepablate_engine.wording import QUOTED
 from prepablate_tui.reports.model import Report, ReportColumn, Row, Section
 from prepablate_tui.rows import cell_text, write_csv
 from prepablate_tui.text_table import GAP, TextColumn, table_lines
@@ -21,14 +23,19 @@ NARROWEST_TITLE = 6
 
 
 def as_table(report: Report, width: int = NO_LIMIT) -> str:
-    blocks = [[cell_text(report.title), *_wrapped(report.notes, width)]]
+    blocks = [[cell_text(report.title)]]
+    blocks += [[*_wrapped(as_lines([answer]), width)] for answer in report.answers]
+    # Nothing comes between an answer and its table.
+    before, after = ((), report.notes) if report.answers else (report.notes, ())
+    blocks[-1] += _wrapped(before, width)
     for section in report.sections:
         lines, hidden = _fitted(section, width)
         notes = [f"A wider terminal, or a file, also shows: {'; '.join(hidden)}."] if hidden else []
         blocks += [[*_wrapped([section.title], width), *lines]]
         blocks[-1] += [""] * bool(lines and (section.notes or notes))
         blocks[-1] += _wrapped([*section.notes, *notes], width)
-    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+    blocks.append([*_wrapped(after, width)])
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
 def screen_width() -> int:
@@ -85,7 +92,11 @@ def _fitted(section: Section, width: int) -> tuple[list[str], list[str]]:
 
 
 def as_markdown(report: Report) -> str:
-    blocks = [f"# {_markdown(report.title)}", _bullets(report.notes)]
+    blocks = [f"# {_markdown(report.title)}"]
+    for answer in report.answers:
+        blocks.append(answer.heading and f"**{_markdown(answer.heading)}**")
+        blocks += map(_prose, answer.paragraphs)
+    blocks.append(_bullets(report.notes))
     for section in report.sections:
         blocks += [f"## {_markdown(section.title)}", _pipe_table(section), _bullets(section.notes)]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -105,7 +116,11 @@ def _pipe_table(section: Section) -> str:
 
 
 def _bullets(notes: Sequence[str]) -> str:
-    return "\n".join(f"- {_markdown(note)}" for note in notes)
+    return "\n".join(f"- {_prose(note)}" for note in notes)
+
+
+def _prose(text: str) -> str:
+    return QUOTED.sub(r"*\1*", _markdown(text))
 
 
 def _markdown(text: str) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from prepablate_engine.analysis.scope import Scope
 from prepablate_engine.metrics import metric_named
-from prepablate_engine.wording import counted
+from prepablate_engine.wording import counted, grouping_title
 from prepablate_tui.reports.model import (
     CHANGE,
     COUNT,
@@ -19,20 +20,21 @@ from prepablate_tui.reports.model import (
     Row,
     Section,
 )
-from prepablate_tui.reports.scope import Scope
 
 FEW_DATASETS = 10
+# Only in these do features occur or not. A column of a table is in every row.
+OF_SENTENCES = ("wfr", "fer", "combo")
 RULE_NAMES = {
-    "only_accuracy": "the only fit",
+    "only_accuracy": "the score alone",
     "mean_score": "mean score",
     "loss": "held-out loss",
     "name": "name alone",
 }
 
 ACCURACY_COLUMNS = [
-    ReportColumn("loo", "LOO", SCORE, detail=3),
-    ReportColumn("loo_change", "LOO change", CHANGE),
-    ReportColumn("oo", "OO", SCORE),
+    ReportColumn("loo", "Without it", SCORE, detail=3),
+    ReportColumn("loo_change", "Change without it", CHANGE),
+    ReportColumn("oo", "Alone", SCORE),
 ]
 SCORE_KEYS = ["loo_score", "loo_score_change", "oo_score"]
 
@@ -41,6 +43,7 @@ def ranking_section(scope: Scope, grouping: str) -> Section:
     tests = _by_set(scope.rows("loo_tests", grouping))
     intervals = _by_set(scope.rows("rank_intervals", grouping))
     ranking = _by_set(scope.rows("ranking", grouping))
+    verdicts = _by_set(scope.rows("verdicts", grouping))
     stand_ins: dict[str, list[str]] = {name: [] for name in ranking}
     for pair in scope.rows("redundancy", grouping):
         stand_ins[pair["feature_set"]].append(pair["stand_in"])
@@ -49,6 +52,7 @@ def ranking_section(scope: Scope, grouping: str) -> Section:
         {
             **tests.get(name, {}),
             **row,
+            "verdict": verdicts.get(name, {}).get("verdict"),
             "rank": _interval(intervals.get(name), "rank"),
             "repeat": _interval(intervals.get(name), "repeat"),
             "tested_change": tests.get(name, {}).get("change"),
@@ -57,11 +61,12 @@ def ranking_section(scope: Scope, grouping: str) -> Section:
         }
         for name, row in ranking.items()
     ]
-    columns, extra = _columns(scope)
+    columns, extra = _columns(scope, grouping)
     notes = [*_baseline(scope, grouping), *_rules(scope, grouping), *_agreement(scope, grouping)]
     if not rows:
         notes = ["No run of this grouping has finished."]
-    section = Section("ranking", f"Ranking by {grouping}", columns, rows, notes, grouping, extra)
+    title = f"Ranking by {grouping_title(grouping)}"
+    section = Section("ranking", title, columns, rows, notes, grouping, extra)
     return section.without_empty_columns() if rows else section
 
 
@@ -77,9 +82,9 @@ def _interval(row: Row | None, name: str) -> tuple[float, float] | None:
     )
 
 
-def _columns(scope: Scope) -> tuple[list[ReportColumn], list[ReportColumn]]:
+def _columns(scope: Scope, grouping: str) -> tuple[list[ReportColumn], list[ReportColumn]]:
     """Those to show, and those for CSV alone."""
-    extra = [ReportColumn("p_value", "p", P_VALUE)]
+    extra = [ReportColumn("p_holm", "p (Holm)", P_VALUE), ReportColumn("p_value", "p", P_VALUE)]
     loo, loo_change, oo = ACCURACY_COLUMNS
     if scope.measure != "accuracy":
         extra += ACCURACY_COLUMNS
@@ -88,9 +93,8 @@ def _columns(scope: Scope) -> tuple[list[ReportColumn], list[ReportColumn]]:
             for column, key in zip(ACCURACY_COLUMNS, SCORE_KEYS, strict=True)
         )
     several = len(scope.finished_datasets) > 1
-    datasets = ReportColumn("datasets", "Datasets", COUNT, detail=4)
     is_mean = several or scope.method.repeats > 1
-    return [
+    columns = [
         ReportColumn("feature_set", "Set"),
         ReportColumn("mean_rank", "Mean rank", DECIMAL)
         if is_mean
@@ -105,14 +109,22 @@ def _columns(scope: Scope) -> tuple[list[ReportColumn], list[ReportColumn]]:
             else []
         ),
         ReportColumn("change", "Change 95% CI", CHANGE, interval=True, detail=3),
-        ReportColumn("p_holm", "p (Holm)", P_VALUE),
         oo,
         ReportColumn("occurrences", "Occurrences", COUNT, detail=4),
         ReportColumn("proportion", "Proportion", SHARE, detail=4),
-        *([datasets] if several else []),
+        ReportColumn("datasets", "Datasets", COUNT, detail=4),
         ReportColumn("stand_ins", "Stand-ins", FEW_NAMES),
+        ReportColumn("verdict", "Verdict"),
         ReportColumn("description", "Description", detail=2),
-    ], extra if several else [*extra, datasets]
+    ]
+    unshown = set() if several else {"datasets"}
+    if grouping not in OF_SENTENCES:
+        unshown |= {"occurrences", "proportion"}
+    if scope.rows("verdicts", grouping):
+        # A verdict rests on a stronger test, and these could seem to contradict it.
+        unshown |= {"tested_change", "change", "stand_ins"}
+    shown = [column for column in columns if column.key not in unshown]
+    return shown, [*(column for column in columns if column.key in unshown), *extra]
 
 
 def _tests_another(scope: Scope) -> bool:
@@ -121,19 +133,17 @@ def _tests_another(scope: Scope) -> bool:
 
 def ranking_legend(scope: Scope) -> list[str]:
     """How to read the rankings of all groupings."""
-    measure = f"selection {scope.measure}"
     legend = f"Rank 1 is {scope.strategy.first_rank}. "
     if scope.strategy.action == "drop":
-        legend += f"LOO is the {measure} without the set, OO with it alone."
-    else:
-        legend += f"OO is the {measure} with the set alone."
-    if tests := scope.rows("loo_tests"):
-        change = "the change in balanced accuracy" if _tests_another(scope) else "the LOO change"
-        units = " by group" if tests[0]["by_group"] else ""
-        caveat = " (approximate under cross-validation)" if tests[0]["approximate"] else ""
-        legend += f" p is from a paired test of {change}{units}, Holm-corrected{caveat}."
-    if scope.rows("redundancy"):
-        legend += " A set with stand-ins can leave early for no fault of its own."
+        legend += f"Without it is the {scope.measure} with all sets but that one. "
+    legend += f"Alone is the {scope.measure} with only that set."
+    if not scope.rows("verdicts"):
+        if _tests_another(scope) and scope.rows("loo_tests"):
+            legend += " The tested change and its interval are in balanced accuracy."
+        if scope.rows("redundancy"):
+            legend += " A set with stand-ins can leave early for no fault of its own."
+    if scope.method.repeats > 1:
+        legend += " Repeats use the same instances, so a steady rank is no evidence for a set."
     return [legend]
 
 
@@ -196,9 +206,7 @@ def _agreement(scope: Scope, grouping: str) -> Iterator[str]:
             )
             if (datasets := len(scope.finished_datasets)) < FEW_DATASETS:
                 yield f"With only {datasets} datasets, the intervals of the ranks are rough."
-        if row["repeat_w"] is not None:
-            yield f"Agreement between repeats: Kendall's W = {row['repeat_w']:.2f}."
-        if row["size_correlation"] is not None:
+        if row["size_correlation"] is not None and grouping in OF_SENTENCES:
             yield (
                 f"Correlation of rank with occurrences: {row['size_correlation']:+z.2f} "
                 "(negative if large sets rank high)."

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from prepablate_engine.analysis.scope import Scope
 from prepablate_store.reader import Reader
 from prepablate_store.reads.live import SetStanding, set_standings
 from prepablate_tui.reports.build import build_report, table_names
 from prepablate_tui.reports.model import Report, Section
-from prepablate_tui.reports.scope import Scope
 
 HEAT_MAP = "heat map"
 """No table of a report, but a second way to show the ranking by `combo`."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Self
 
 from prepablate_engine.metrics import metric_named
@@ -13,7 +14,14 @@ from prepablate_engine.wording import listed
 from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader, Row
 from prepablate_store.reads import results
-from prepablate_store.reads.studies import Run, Study, find_study, list_runs
+from prepablate_store.reads.studies import (
+    ChecksProgress,
+    Run,
+    Study,
+    find_study,
+    list_checks,
+    list_runs,
+)
 
 
 @dataclass(frozen=True)
@@ -55,13 +63,27 @@ class Scope:
     def rows(self, view: str, grouping: str | None = None) -> list[Row]:
         """What a view has for this scope. Each is read once, however many sections need it."""
         if view not in self._views:
-            where = self.study.study, self.dataset
-            self._views[view] = (
-                results.ranking(self.reader, *where)
-                if view == "ranking"
-                else results.view_rows(self.reader, view, *where)
-            )
+            self._views[view] = self._read(view)
         return [row for row in self._views[view] if grouping in (None, row.get("grouping"))]
+
+    def _read(self, view: str) -> list[Row]:
+        study = self.study.study
+        if view in results.OF_THE_STUDY:
+            return results.study_rows(self.reader, view, study) if self.is_whole_study else []
+        if view == "ranking":
+            return results.ranking(self.reader, study, self.dataset)
+        return results.view_rows(self.reader, view, study, self.dataset)
+
+    @property
+    def is_whole_study(self) -> bool:
+        return self.dataset is None or self.study.datasets == 1
+
+    @cached_property
+    def checks(self) -> list[ChecksProgress]:
+        """Those of the chosen groupings, whatever their status. A quick study has none."""
+        return [
+            c for c in list_checks(self.reader, self.study.study) if c.grouping in self.groupings
+        ]
 
     @property
     def finished_datasets(self) -> list[str]:
