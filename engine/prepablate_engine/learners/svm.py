@@ -1,7 +1,6 @@
 """The default learner: a one-vs-rest linear SVM on the project's own solver."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,10 @@ from prepablate_engine.learners.base import (
     Shape,
     Subsets,
 )
+from prepablate_engine.learners.linear import costs
+from prepablate_engine.learners.linear.batched import BatchedNewton
+from prepablate_engine.learners.linear.losses import SquaredHinge
+from prepablate_engine.learners.tall import Solver, TallFold
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,10 @@ class Svm:
     def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
         if len(label_counts) <= 2:
             return [np.arange(len(label_counts))]
-        costs = linear.label_costs(label_counts)
-        shares: list[list[int]] = [[] for _ in range(min(parts, len(costs)))]
-        for label in np.argsort(-costs, kind="stable"):
-            min(shares, key=lambda share: costs[share].sum()).append(label)
+        work = linear.label_costs(label_counts)
+        shares: list[list[int]] = [[] for _ in range(min(parts, len(work)))]
+        for label in np.argsort(-work, kind="stable"):
+            min(shares, key=lambda share: work[share].sum()).append(label)
         return [np.sort(share) for share in shares]
 
     def work(self, shape: Shape, fits: int) -> float:
@@ -58,7 +61,12 @@ class Svm:
         )
 
     def open(self, problem: Problem, share: Indices) -> Session:
-        return SetSession(self, problem, share)
+        encoded = problem.encode()
+        rows, columns = encoded.train.shape
+        is_small = columns <= costs.MAX_BATCHED and rows * len(share) <= costs.MAX_BATCHED_TARGETS
+        if is_small and costs.is_tall(rows, columns, encoded.train.size):
+            return TallSession(self, problem, share, encoded)
+        return SetSession(self, problem, share, encoded)
 
     def weights(self, problem: Problem, train: Matrix) -> tuple[Floats, bool]:
         """Fit all of `train`. Return (labels, columns), intercept last, and if it converged."""
@@ -95,11 +103,36 @@ def per_label(problem: Problem, values: Floats) -> Floats:
     return np.concatenate([values, -values], axis=-2) if len(problem.labels) == 2 else values
 
 
+class TallSession:
+    """The few fits that a batch leaves unsolved go to the solver that takes any data."""
+
+    def __init__(self, learner: Svm, problem: Problem, share: Indices, encoded: Encoded) -> None:
+        self._problem = problem
+        ridge, targets = 0.5 / learner.C, learner.targets(problem, share)
+        self._fold = TallFold(problem, encoded, ridge, ridge if learner.intercept else None)
+        self._solvers: list[Solver] = [
+            BatchedNewton(SquaredHinge(targets.signs(at), targets.costs(at))).fit
+            for at in range(len(targets))
+        ]
+        self._last_resort = SetSession(learner, problem, share)
+
+    def fit(self, subsets: Subsets) -> Answers:
+        values, converged = self._fold.fit(subsets, self._solvers, outputs=1)
+        values = per_label(self._problem, values)
+        for fit in np.flatnonzero(~converged).tolist():
+            again = self._last_resort.fit(subsets.take([fit]))
+            assert again.values is not None
+            values[fit], converged[fit] = again.values[0], again.converged[0]
+        return Answers(converged, values)
+
+
 class SetSession:
     """To the solver, each shuffled copy is one more set, and so is the intercept."""
 
-    def __init__(self, learner: Svm, problem: Problem, share: Indices) -> None:
-        self._learner, self._problem = learner, problem
+    def __init__(
+        self, learner: Svm, problem: Problem, share: Indices, encoded: Encoded | None = None
+    ) -> None:
+        self._learner, self._problem, self._encoded = learner, problem, encoded
         self._targets = learner.targets(problem, share)
         self._solver: linear.SubsetSvm | None = None
         self._shuffle: int | None = None
@@ -119,14 +152,11 @@ class SetSession:
         batch = self._solver.fit(masks, base)
         return Answers(batch.converged, per_label(self._problem, batch.values))
 
-    @cached_property
-    def _encoded_once(self) -> Encoded:
-        """Kept only for shuffles, which are many. Otherwise the solver's copy is enough."""
-        return self._problem.encode()
-
     def _new_solver(self, donors: Donors | None) -> linear.SubsetSvm:
         learner, sets = self._learner, self._problem.set_count
-        encoded = self._encoded_once if donors else self._problem.encode()
+        encoded = self._encoded or self._problem.encode()
+        # It is kept only for shuffles, which are many. Otherwise the solver's copy is enough.
+        self._encoded = encoded if donors else None
         train, test = encoded.train, encoded.test
         set_of_column = self._problem.set_of_column[encoded.source]
         if donors:

@@ -14,6 +14,10 @@ from prepablate_engine.arrays import Floats
 MAX_GRAM_BYTES = 400 << 20
 MAX_FACTORISED = 4000
 """The most unknowns for which a system is solved directly."""
+MAX_BATCHED = 400
+"""The most unknowns for which each fit of a batch has an inverse Hessian of its own."""
+MAX_BATCHED_TARGETS = 4_000_000
+"""The most rows times labels whose signs and costs are all kept."""
 CHUNK_BYTES = 8 << 20
 """The most of a tall table that is copied at a time."""
 CACHE_BYTES = 512 << 10
@@ -36,6 +40,14 @@ TALL_BUDGET = Budget(32 << 20, 8 << 20)
 def is_tall(rows: int, columns: int, entries: int) -> bool:
     """Whether the data is best held densely and left to Newton's method."""
     return columns <= min(rows, MAX_FACTORISED) and 2 * entries >= rows * columns
+
+
+def batched_fits(rows: int, widths: NDArray[Any], problems: int, outputs: int) -> int:
+    """How many fits of these widths to solve together, each being `problems` of `outputs`."""
+    unknowns = outputs * np.maximum.accumulate(widths).astype(float)
+    cycles = problems * (rows * (100 * outputs + 4 * unknowns) + unknowns**3)
+    room = 8 * (4 * unknowns**2 + problems * outputs * rows / 4) * np.arange(1, len(widths) + 1)
+    return max(1, min(fits_in_a_batch(cycles, 4), int(np.searchsorted(room, TALL_BUDGET.batch))))
 
 
 def label_blocks(labels: int, instances: int) -> list[slice]:
