@@ -1,9 +1,8 @@
 """The measures by which fits are compared."""
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-from prepablate_store.errors import UserError
 
 if TYPE_CHECKING:
     from prepablate_engine.metrics.base import Metric
@@ -14,10 +13,23 @@ METRICS = (
     "balanced_accuracy",
     "f1_macro",
     "roc_auc",
+    "f1",
+    "precision",
+    "recall",
+    "matthews_corrcoef",
+    "neg_log_loss",
+    "r2",
+    "neg_mean_squared_error",
+    "neg_root_mean_squared_error",
+    "neg_mean_absolute_error",
 )
 
 
+@cache
 def metric_named(name: str) -> "Metric":
-    if name not in METRICS:
-        raise UserError(f"There is no metric named {name!r}. A newer prepablate may have it.")
-    return import_module(f"{__name__}.{name}").METRIC
+    """One of our own, or else one of scikit-learn's scorers."""
+    if name in METRICS:
+        return import_module(f"{__name__}.{name}").METRIC
+    from prepablate_engine.metrics.scorer import scorer_named
+
+    return scorer_named(name)

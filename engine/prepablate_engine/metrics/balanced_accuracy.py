@@ -3,14 +3,7 @@
 import numpy as np
 
 from prepablate_engine.arrays import Floats
-from prepablate_engine.metrics.base import (
-    Metric,
-    Predictions,
-    Units,
-    mean_of_defined,
-    ratio,
-    spread_of,
-)
+from prepablate_engine.metrics.base import Metric, Predictions, mean_of_defined, ratio
 
 
 class BalancedAccuracy(Metric):
@@ -24,10 +17,10 @@ class BalancedAccuracy(Metric):
         hits, instances, _ = np.split(tally, 3, axis=1)
         return mean_of_defined(ratio(hits, instances))
 
-    def standard_error(self, predictions: Predictions, score: float, units: Units) -> float:
-        truth, hits = predictions.truth, predictions.hits[0]
-        recalls = np.bincount(truth, hits)[truth] / np.bincount(truth)[truth]
-        return spread_of(self.weights(truth) * (hits - recalls), units)
+    def influence(self, predictions: Predictions) -> Floats:
+        truth, hits, weights = predictions.truth, predictions.hits[0], predictions.weights
+        recalls = np.bincount(truth, hits * weights)[truth] / np.bincount(truth, weights)[truth]
+        return self.weights(truth, weights) * (hits - recalls)
 
 
 METRIC = BalancedAccuracy()

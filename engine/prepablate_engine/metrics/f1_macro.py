@@ -3,14 +3,7 @@
 import numpy as np
 
 from prepablate_engine.arrays import Floats
-from prepablate_engine.metrics.base import (
-    Metric,
-    Predictions,
-    Units,
-    mean_of_defined,
-    ratio,
-    spread_of,
-)
+from prepablate_engine.metrics.base import Metric, Predictions, mean_of_defined, ratio
 
 
 class MacroF1(Metric):
@@ -23,13 +16,13 @@ class MacroF1(Metric):
         hits, instances, predicted = np.split(tally, 3, axis=1)
         return mean_of_defined(ratio(2 * hits, instances + predicted))
 
-    def standard_error(self, predictions: Predictions, score: float, units: Units) -> float:
-        truth, hits = predictions.truth, predictions.hits[0]
-        predicted = np.where(hits, truth, predictions.predicted[0])
-        mentions = np.bincount(np.concatenate([truth, predicted]))
-        f1 = 2 * np.bincount(truth, hits, len(mentions)) / np.maximum(mentions, 1)
+    def influence(self, predictions: Predictions) -> Floats:
+        truth, hits, weights = predictions.truth, predictions.hits[0], predictions.weights
+        predicted = predictions.credited[0]
+        mentions = np.bincount(np.concatenate([truth, predicted]), np.tile(weights, 2))
+        f1 = ratio(2 * np.bincount(truth, hits * weights, len(mentions)), mentions)
         on_labels = (2 * hits - f1[truth]) / mentions[truth] - f1[predicted] / mentions[predicted]
-        return spread_of(on_labels / np.count_nonzero(mentions), units)
+        return weights * on_labels / np.count_nonzero(mentions)
 
 
 METRIC = MacroF1()

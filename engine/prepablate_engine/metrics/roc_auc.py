@@ -12,20 +12,17 @@ from prepablate_engine.metrics.base import Metric, Predictions, Units, ratio
 class RocAuc(Metric):
     title = "ROC AUC"
     needs_values = True
+    has_influence = False
 
     def tally(self, predictions: Predictions) -> Floats:
         """The fold's mean area, and 1; or zeros if it has none."""
-        from scipy.stats import rankdata
-
         assert predictions.values is not None and predictions.value_labels is not None
         areas = []
         for position, label in enumerate(predictions.value_labels):
             positive = (predictions.gold == label).any(axis=1)
-            positives, negatives = positive.sum(), (~positive).sum()
-            if positives and negatives:
-                ranks = rankdata(predictions.values[:, position], axis=1)
-                wins = ranks[:, positive].sum(axis=1) - positives * (positives + 1) / 2
-                areas.append(wins / (positives * negatives))
+            if positive.any() and not positive.all():
+                sides = predictions.weights * positive, predictions.weights * ~positive
+                areas.append([_area(own, *sides) for own in predictions.values[:, position]])
         tally = np.zeros((len(predictions.predicted), 2))
         if areas:
             tally[:, 0], tally[:, 1] = np.mean(areas, axis=0), 1
@@ -45,6 +42,14 @@ class RocAuc(Metric):
             + (negatives - 1) * (2 * score**2 / (1 + score) - score**2)
         ) / (positives * negatives)
         return float(np.sqrt(np.maximum(variances, 0)).mean())
+
+
+def _area(values: Floats, as_positive: Floats, as_negative: Floats) -> float:
+    """Each instance has its weight on its own side, and 0 on the other. A tie is half a win."""
+    level = np.unique(values, return_inverse=True)[1]
+    positives, negatives = np.bincount(level, as_positive), np.bincount(level, as_negative)
+    wins = positives @ (negatives.cumsum() - negatives / 2)
+    return float(wins / (positives.sum() * negatives.sum()))
 
 
 METRIC = RocAuc()
