@@ -57,7 +57,7 @@ def as_series(name: str, values: Any) -> pl.Series:
 
 
 def _from_objects(name: str, objects: list[Any]) -> pl.Series:
-    """Numbers, or moments, if that is all that there is. Otherwise text."""
+    """Numbers, moments or vectors, if that is all that there is. Otherwise text."""
     objects = [None if isinstance(each, float) and np.isnan(each) else each for each in objects]
     types = set(map(type, objects)) - {type(None)}
     if types in (set(), {bool}, {date}, {datetime}):
@@ -66,4 +66,25 @@ def _from_objects(name: str, objects: list[Any]) -> pl.Series:
         return pl.Series(name, [each if each is None else int(each) for each in objects])
     if all(issubclass(each, Real | Decimal) for each in types):
         return pl.Series(name, [each if each is None else float(each) for each in objects])
+    if any(map(_is_vector, objects)):
+        return _from_vectors(name, objects)
     return pl.Series(name, [each if each is None else str(each) for each in objects], pl.String)
+
+
+def _is_vector(cell: Any) -> bool:
+    """A tuple is left as the name of a category, as pandas uses it."""
+    if isinstance(cell, list):
+        return bool(cell) and all(each is None or isinstance(each, Real) for each in cell)
+    return isinstance(cell, np.ndarray) and cell.ndim == 1 and cell.dtype.kind in "biuf"
+
+
+def _from_vectors(name: str, objects: list[Any]) -> pl.Series:
+    vectors = []
+    for row, cell in enumerate(objects):
+        try:
+            vectors.append(np.asarray(() if cell is None else cell, dtype=float))
+        except (TypeError, ValueError):
+            vectors.append(np.empty(()))
+        if vectors[-1].ndim != 1:
+            raise UserError(f"The column {name!r} holds vectors, but row {row} has {cell!r:.40}.")
+    return pl.Series(name, [pl.Series(each) for each in vectors], pl.List(pl.Float64))

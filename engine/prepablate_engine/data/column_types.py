@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from prepablate_engine.data.vectors import as_column, holds_vectors, read_vectors, usual_length
 from prepablate_engine.files.spellings import MISSING, respellings, tidied, usual_spellings
 from prepablate_store.errors import UserError, mention
 
@@ -44,7 +45,7 @@ class ColumnType:
     """All that turns a column's cells into values. `asdict` gives JSON that rebuilds it."""
 
     name: str
-    kind: Literal["numbers", "dates", "categories"]
+    kind: Literal["numbers", "dates", "categories", "vectors"]
     formats: Sequence[str] = ()
     """The decimal marks, or the ways of writing a day, that agree with every training cell."""
     unit: str = ""
@@ -53,11 +54,18 @@ class ColumnType:
     """Categories for which a cell in other letter case, or with a full stop, is a slip."""
     numbered: bool = False
     """Whether the categories are whole numbers, so that `3.0` is `3` and `NA` is a gap."""
+    length: int = 0
+    """Of each vector."""
 
     def read(self, cells: pl.Series, fault: Fault) -> pl.Series:
-        """Floats, or for categories text. Null where missing."""
-        refuse_nested(cells, fault)
+        """Floats, arrays of them, or for categories text. Null where missing."""
         cells = cells.alias(self.name)
+        if self.kind == "vectors":
+            if cells.count() and not holds_vectors(cells):
+                cause = f"the column {self.name!r} holds {cells.dtype}, and in training vectors"
+                raise fault(cells.is_not_null().arg_true()[0], cause)
+            return as_column(self.name, read_vectors(cells, self.length, fault))
+        refuse_nested(cells, fault)
         if self.numbered:
             text = tidied(as_text(cells)).str.replace(r"\.0+$", "")
             return text.set(text.str.contains(MISSING).fill_null(False), None)
@@ -114,6 +122,8 @@ def learn_type(cells: pl.Series, *, typed: bool) -> tuple[ColumnType, list[str]]
         return numbers, []
     if cells.dtype.is_temporal():
         return dates, []
+    if holds_vectors(cells):
+        return ColumnType(cells.name, "vectors", length=usual_length(cells)), []
     # Digits that could have been stored as numbers, and were not, are codes.
     if cells.dtype != pl.String or (not typed and cells.str.contains("^[0-9]+$").all()):
         return ColumnType(cells.name, "categories"), []

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.folds import independent_units
+from prepablate_engine.data.values import comparable
 from prepablate_store.errors import UserError
 
 # Fewer distinct rows than this are the cells of a cross-table, whatever their columns.
@@ -34,7 +35,7 @@ def group_copies(dataset: Dataset) -> Dataset:
         original = _originals_in_corpus(training["sentence"], units)
     else:
         values = dataset.values if len(rows) == len(dataset.instances) else dataset.values[rows]
-        original = _originals(values, training["labels"])
+        original = _originals(comparable(values), training["labels"])
     if not (apart := int((units[original] != units).sum())):
         return dataset
     groups = dataset.instances["group"].clone().scatter(rows, _joined(training, units, original))

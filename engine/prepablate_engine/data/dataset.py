@@ -7,9 +7,9 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from prepablate_engine.data.column_types import ColumnType
+from prepablate_engine.data.values import Values
 
 Role = Literal["train", "evaluation", "holdout"]
 ROLES: tuple[Role, ...] = ("train", "evaluation", "holdout")
@@ -49,8 +49,8 @@ class Dataset:
     """Chooses the defaults: the paper's for `features`, the tables' for the others."""
     instances: pl.DataFrame
     """`INSTANCE_SCHEMA`, one row for each row of `values`."""
-    values: csr_array | pl.DataFrame
-    """A matrix is used as it is. A frame is imputed, scaled and encoded anew in each fold."""
+    values: Values
+    """A matrix is used as it is. A frame, and vectors, are encoded anew in each fold."""
     columns: pl.Series
     """The name of each column of `values`."""
     groupings: Mapping[str, Grouping]

@@ -15,6 +15,7 @@ from prepablate_engine.data.labels import (
     rare_labels_note,
     refuse_continuous,
 )
+from prepablate_engine.data.values import Values, comparable
 from prepablate_engine.files.names import folded
 from prepablate_store.errors import InputError, UserError
 
@@ -107,11 +108,11 @@ class LabelledRows:
                 notes=[*whole.notes, *self._notes, *rare, *self._overlaps(part, values)],
             )
 
-    def _overlaps(self, part: pl.DataFrame, values: csr_array | pl.DataFrame) -> list[str]:
+    def _overlaps(self, part: pl.DataFrame, values: Values) -> list[str]:
         """Refuse instances on both sides of a split, and tell of what only may be a leak."""
         if part["role"].n_unique() == 1:
             return []
-        part = part.with_columns(content=_row_hashes(values))
+        part = part.with_columns(content=_row_hashes(comparable(values)))
         notes = []
         for index, role in enumerate(ROLES[1:], 1):
             scored = part.filter(role=role)

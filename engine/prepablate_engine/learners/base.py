@@ -4,19 +4,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from prepablate_engine.arrays import Indices, Masks
-from prepablate_engine.data.encoding import Encoded, encode_frame
+from prepablate_engine.data.encoding import Encoded
+from prepablate_engine.data.values import Values, encode
 
 
 @dataclass(frozen=True)
 class Problem:
     """One fold of one run."""
 
-    values: csr_array | pl.DataFrame
+    values: Values
     """Of the whole dataset, as it was read."""
     train: Indices
     test: Indices
@@ -30,10 +29,7 @@ class Problem:
     """Sorts the dataset's columns by name. Given only when single features are eliminated."""
 
     def encode(self) -> Encoded:
-        if isinstance(self.values, csr_array):
-            columns = np.arange(self.values.shape[1])
-            return Encoded(self.values[self.train], self.values[self.test], columns)
-        return encode_frame(self.values, self.train, self.test)
+        return encode(self.values, self.train, self.test)
 
 
 class Donors(NamedTuple):

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from prepablate_engine.arrays import Indices
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, Dataset
-from prepablate_engine.data.encoding import encode_frame
 from prepablate_engine.data.folds import Fold, Labels, assign_folds, independent_units
+from prepablate_engine.data.values import encode
+from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.files.limits import MAX_LABELS
 from prepablate_engine.learners.base import Donors
 from prepablate_store.errors import UserError
@@ -72,11 +74,18 @@ class PlannedData:
         if isinstance(values, pl.DataFrame):
             flat = dataset.instances.with_columns(pl.col("labels").list.join("\0"))
             return [names, *(fingerprint(_bytes(column)) for column in (*flat, *values))]
+        vectors: list[Any] = []
+        if isinstance(values, WithVectors):
+            vectors = [
+                values.weight,
+                *([values.origin] if values.origin else values.vectors.values()),
+            ]
+            values = values.matrix
         # Released stores name their data by exactly these parts.
         instances = dataset.instances.select(INSTANCE_SCHEMA.names()).to_dict(as_series=False)
         structure = [part.astype(np.int32, copy=False) for part in (values.indptr, values.indices)]
         details = [_bytes(dataset.instances["details"])] if "details" in dataset.instances else []
-        return [dataset.kind, instances, names, *structure, values.data, *details]
+        return [dataset.kind, instances, names, *structure, values.data, *details, *vectors]
 
     @cached_property
     def occurrences(self) -> Indices:
@@ -84,14 +93,19 @@ class PlannedData:
         values = self.dataset.values
         if isinstance(values, pl.DataFrame):
             return np.array([column.gather(self.train).count() for column in values], dtype=np.intp)
-        return np.bincount(values[self.train].indices, minlength=values.shape[1])
+        matrix = values.matrix if isinstance(values, WithVectors) else values
+        counts = np.bincount(matrix[self.train].indices, minlength=values.shape[1])
+        if isinstance(values, WithVectors):
+            for place, vectors in enumerate(values.vectors.values(), matrix.shape[1]):
+                counts[place] = np.isfinite(vectors[self.train, 0]).sum()
+        return counts
 
     @cached_property
     def single_features(self) -> Indices:
         """For each feature in the training data, the column that it comes from."""
-        if not isinstance(values := self.dataset.values, pl.DataFrame):
+        if isinstance(values := self.dataset.values, csr_array):
             return np.flatnonzero(self.occurrences)
-        encoded = encode_frame(values, self.train, self.train[:1])
+        encoded = encode(values, self.train, self.train[:1])
         return encoded.source[encoded.seen_in_training()]
 
     def split(self, folds: int | None, seed: int) -> Split:
@@ -118,6 +132,8 @@ class PlannedData:
 
 
 def _bytes(column: pl.Series) -> np.ndarray:
+    if column.dtype == pl.Array:
+        return column.to_numpy()
     if column.dtype.is_numeric():
         return column.cast(pl.Float64).to_numpy()
     text = column.cast(pl.String).fill_null("\0").str.join("\n").item()

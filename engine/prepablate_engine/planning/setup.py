@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from prepablate_engine.arrays import Indices, Masks
 from prepablate_engine.data.dataset import Grouping
 from prepablate_engine.data.encoding import DENSE_WIDENING
 from prepablate_engine.data.shuffles import draw_donors
+from prepablate_engine.data.values import dimensions
 from prepablate_engine.learners.base import Learner, Problem, Shape
 from prepablate_engine.learners.scoring import Scoring
 from prepablate_engine.metrics import metric_named
@@ -122,8 +124,11 @@ class Setup:
         columns, nonzeros = self.set_sizes.sum(axis=0).tolist()
         if isinstance(values := self.data.dataset.values, pl.DataFrame):
             # Each value of a category becomes a column, which a dense table has in every row.
-            columns = sum(1 if each.dtype.is_numeric() else each.n_unique() for each in values)
+            plain = values.drop(cs.array())
+            columns = sum(1 if each.dtype.is_numeric() else each.n_unique() for each in plain)
             nonzeros = len(self.data.train) * min(columns, DENSE_WIDENING * values.width)
+        columns += dimensions(values)
+        nonzeros += dimensions(values) * len(self.data.train)
         sets = int(self.present.sum())
         return Shape(len(fold.train), len(fold.test), columns, nonzeros, sets, len(fold.labels))
 

@@ -10,6 +10,7 @@ from prepablate_engine.data.identifiers import is_identifier, is_named_like_one
 from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.labels import PLENTIFUL
 from prepablate_engine.data.sets import ColumnRules
+from prepablate_engine.data.vectors import holds_vectors
 from prepablate_engine.files.names import Names, some
 from prepablate_store.errors import UserError, mention
 
@@ -17,6 +18,7 @@ TREATMENT = {
     "numbers": "numbers, standardised",
     "dates": "dates and times, as standardised numbers of days",
     "categories": "categories, an indicator for each value",
+    "vectors": "vectors, each dimension standardised",
 }
 
 
@@ -50,7 +52,8 @@ def table_dataset(
             empty.append(training.name)
             continue
         if find_identifiers and place not in asked_for:
-            if values.name in row_names or (column_type.kind != "dates" and is_identifier(values)):
+            could_name_rows = column_type.kind in ("numbers", "categories")
+            if values.name in row_names or (could_name_rows and is_identifier(values)):
                 identifiers.append(pl.concat(map(as_text, parts)))
                 continue
             if (
@@ -102,7 +105,11 @@ def _used_parts(given: pl.Series | Sequence[pl.Series], labelled: LabelledRows) 
         training += [used.head(cut)] if cut and len(used) else []
         scored += [used.slice(cut)] if cut < len(used) else []
         start += len(cells)
-    if len({part.dtype for part in training}) > 1:
+    if len({part.dtype for part in training}) > 1 and any(map(holds_vectors, training)):
+        if not all(holds_vectors(part) or not part.count() for part in training):
+            raise UserError(f"The column {training[0].name!r} holds vectors in only some files.")
+        training = [part.cast(pl.List(pl.Float64)) for part in training]
+    elif len({part.dtype for part in training}) > 1:
         numeric = all(part.dtype.is_numeric() or not part.count() for part in training)
         training = [part.cast(pl.Float64) if numeric else as_text(part) for part in training]
     return [pl.concat(training) if len(training) > 1 else training[0], *scored]
@@ -120,6 +127,8 @@ def _kind_notes(types: Sequence[ColumnType], read: Sequence[pl.Series]) -> list[
             notes.append(f"{treatment}: {some(names, 30 if len(names) <= 30 else 8)}")
     if gaps := [values.name for values in read if values.dtype.is_float() and values.has_nulls()]:
         notes.append(f"missing numbers take the training median, and an indicator: {some(gaps)}")
+    if gaps := [values.name for values in read if values.dtype == pl.Array and values.has_nulls()]:
+        notes.append(f"missing vectors take the training mean, and an indicator: {some(gaps)}")
     return notes
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
+from prepablate_engine.learners.linear.blocks import dense_blocks
 from prepablate_engine.learners.linear.kernels.sparse import Patterns, add_column_hashes
 from prepablate_engine.learners.linear.rows import Rows
 
@@ -12,9 +13,15 @@ EXACT_IN_SINGLE = 1 << 24
 
 
 class MergedColumns:
-    """The training rows over the test rows, with each set's distinct columns side by side."""
+    """The training rows over the test rows, with each set's distinct columns side by side.
+
+    A set's dense block is not among those columns, nor in its patterns.
+    """
 
     def __init__(self, train: Matrix, test: Matrix, set_of_column: Indices, sets: int) -> None:
+        self.blocks, left = dense_blocks(train, test, set_of_column)
+        if self.blocks:
+            train, test, set_of_column = train[:, left], test[:, left], set_of_column[left]
         rows = sparse.vstack([sparse.csr_array(train), sparse.csr_array(test)], format="csr")
         self.training, self.instances = train.shape[0], rows.shape[0]
         is_whole = rows.dtype.kind != "f" or (rows.data == rows.data.round()).all()
@@ -22,7 +29,7 @@ class MergedColumns:
         is_small = (
             largest < EXACT_IN_SINGLE and largest**2 * np.diff(rows.indptr).max() < EXACT_IN_SINGLE
         )
-        self.dtype = np.float32 if is_whole and is_small else np.float64
+        self.dtype = np.float32 if is_whole and is_small and not self.blocks else np.float64
         """Single precision if that holds the Gram matrix exactly, and otherwise double."""
         rows.data = rows.data.astype(self.dtype, copy=False)
 
@@ -38,13 +45,17 @@ class MergedColumns:
         self.set_of_column = set_of_column[kept].astype(np.intp)
         self.first_column = np.searchsorted(self.set_of_column, np.arange(sets + 1))
         self._columns = rows[:, kept].tocsc()
+        self.block_widths = np.zeros(sets, dtype=np.intp)
+        self.block_widths[list(self.blocks)] = [block.shape[1] for block in self.blocks.values()]
         self.entries = np.diff(self._columns.indptr[self.first_column])
-        """The number of entries in each set."""
+        """The number of entries in each set, outside its block."""
         squares = np.add.reduceat(self._columns.data**2, self._columns.indptr[:-1], dtype=float)
         self.norms: Floats = (
             np.bincount(self.set_of_column, squares * self.copies, sets) / self.instances
         )
         """Each set's mean squared norm of a row."""
+        for g, block in self.blocks.items():
+            self.norms[g] += np.vdot(block, block) / self.instances
         self.is_shared = np.diff(self._columns.indptr) > 1
         """A column with one entry adds only to the Gram matrix's diagonal."""
         lone = np.flatnonzero(~self.is_shared)
@@ -62,7 +73,11 @@ class MergedColumns:
         used = np.flatnonzero(subset[self.set_of_column] & (self.is_shared | (not shared_only)))
         rows = self._columns[:, used].tocsr()
         rows.data = rows.data * np.sqrt(self.copies[used], dtype=float)[rows.indices]
-        return rows, self.set_of_column[used]
+        if not (with_block := [g for g in self.blocks if subset[g]]):
+            return rows, self.set_of_column[used]
+        parts = [rows, *(sparse.csr_array(self.blocks[g]) for g in with_block)]
+        sets = [self.set_of_column[used], np.repeat(with_block, self.block_widths[with_block])]
+        return sparse.hstack(parts, format="csr"), np.concatenate(sets)
 
     def patterns(self) -> Patterns:
         sets = len(self.entries)

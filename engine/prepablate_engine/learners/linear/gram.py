@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prepablate_engine.arrays import Masks, Matrix
+from prepablate_engine.learners.linear.blocks import add_block_to_gram
 from prepablate_engine.learners.linear.columns import MergedColumns
 from prepablate_engine.learners.linear.kernels.lanes import LANES, aligned, padded
 from prepablate_engine.learners.linear.kernels.sparse import add_sets_to_gram
@@ -29,7 +30,7 @@ class Gram:
         self._panels = self._allocate()
         self._panels[:] = 0
         entries = np.diff(self.patterns.rows.starts[self.patterns.first_pattern])
-        self._effort = entries + 2 * columns.instances
+        self._effort = entries + (2 + columns.block_widths // 4) * columns.instances
 
     def move_to(self, subset: Masks) -> NDArray[np.floating]:
         if (subset != self.subset).any():
@@ -62,6 +63,8 @@ class Gram:
             )
         else:
             out[:] = 0
+        for g in sets[self._columns.block_widths[sets] > 0].tolist():
+            add_block_to_gram(self._columns.blocks[g], subset[g], out)
         return bool(builds_on)
 
     def _allocate(self) -> NDArray[np.floating]:

@@ -76,6 +76,8 @@ class WideData:
             self._epochs_overrun = taken / epochs[methods != BY_NEWTON].max()
         for fit in fits[~batch.converged[fits]]:
             design, set_of_column = columns.design(batch.subsets[fit])
+            if 2 * design.nnz >= np.prod(design.shape):
+                design = design.toarray()
             train, test = design[: columns.training], design[columns.training :]
             solve_by_newton(train, test, set_of_column, objective, batch, np.array([fit]))
 
@@ -94,15 +96,17 @@ class WideData:
         if (supports == columns.training).all():
             supports = costs.expected_supports(objective.targets.own_rows(), columns.training)
         subsets = batch.subsets.astype(float)
+        in_blocks = subsets @ columns.block_widths
+        shared = np.bincount(columns.set_of_column, columns.is_shared, subsets.shape[1])
         return costs.Workload(
             columns.training,
             columns.instances,
             supports,
             (batch.slack[0] > -doubt[:, None]).sum(axis=1),
             float(self._stiffness(np.ones(subsets.shape[1]) if base is None else base, ridge)),
-            subsets @ columns.entries,
-            subsets @ np.diff(columns.first_column),
-            subsets @ np.bincount(columns.set_of_column, columns.is_shared, subsets.shape[1]),
+            subsets @ columns.entries + in_blocks * columns.instances,
+            subsets @ np.diff(columns.first_column) + in_blocks,
+            subsets @ shared + in_blocks,
             self._stiffness(subsets, ridge),
         )
 
@@ -117,7 +121,8 @@ class WideData:
         epochs = work.epochs * self._epochs_overrun
         # Lanes share a pass over the rows only as far as their subsets overlap.
         passes = (labels + LANES / (1 if base is None else len(batch.subsets))) / LANES
-        effort = (3 * columns.entries + 12 * columns.instances) * columns.instances / LANES
+        a_row = 3 * columns.entries + (12 + columns.block_widths) * columns.instances
+        effort = a_row * columns.instances / LANES
         changed = batch.subsets if base is None else batch.subsets != base
         building = changed @ effort if self._affords_gram else np.full(len(changed), np.inf)
         return np.array(
@@ -129,4 +134,5 @@ class WideData:
             return np.zeros(len(subsets), dtype=bool)
         norms, changed = self._columns.norms, subsets != base
         is_small = changed @ norms <= CLOSE_SHARE * (norms @ base + ridge)
-        return is_small & (changed.sum(axis=1) == 1)
+        is_sparse = changed @ self._columns.block_widths == 0
+        return is_small & is_sparse & (changed.sum(axis=1) == 1)

@@ -1,0 +1,1 @@
+"""Vectors of words in their sentences, from a pretrained language model."""
