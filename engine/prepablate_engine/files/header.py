@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, tee
+from itertools import dropwhile, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from prepablate_engine.files.workbook import Sheet
 
 SEPARATORS = ",\t;|"
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 MAX_TITLE_ROWS = 30
 ROWS_SAMPLED = 50
 _NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
@@ -45,6 +46,8 @@ class Header:
     """Those that are not empty, from the top of the table."""
     index: int
     """The header's place among them."""
+    numbered: bool = False
+    """Whether the file has no header, and this row only numbers its columns from 1."""
 
     @property
     def row(self) -> Row:
@@ -87,8 +90,11 @@ class Header:
         """Refuse a row of data that would be skipped as a title, or be taken for the header."""
         lost = [row for row in self.first_rows[: self.index] if self._looks_like_data(row.cells)]
         if lost or self.is_data(label_place):
-            cause = "this row looks like data, but has no header above it. Put a row of column "
-            raise InputError(self.path, cause + "names first", [*lost, self.row][0].line)
+            cause = (
+                "this row looks like data, but has no header above it. Put a row of column names "
+                f"first, or name columns by their numbers, from 1 to {self.width}"
+            )
+            raise InputError(self.path, cause, [*lost, self.row][0].line)
 
     def _looks_like_data(self, cells: Sequence[str]) -> bool:
         """Whether most of its cells are numbers above numbers, or are found again below."""
@@ -104,8 +110,7 @@ class Header:
 def find_header(path: Path, needed: Sequence[Collection[str]]) -> Header:
     """`needed` has the names that each column may have. If no row has all, the fullest is given."""
     candidates: list[tuple[bool, Header]] = []
-    for layout, rows in _sheets(path) if format_suffix(path) == ".xlsx" else _splittings(path):
-        first_rows = list(islice((row for row in rows if any(row.cells)), ROWS_SAMPLED))
+    for layout, first_rows in _layouts(path):
         headers = [Header(path, layout, first_rows, at) for at in range(len(first_rows))]
         candidates += [(header.has(needed), header) for header in headers[:MAX_TITLE_ROWS]]
         if not isinstance(layout, str) and any(complete for complete, _ in candidates):
@@ -116,6 +121,37 @@ def find_header(path: Path, needed: Sequence[Collection[str]]) -> Header:
     if header.width > MAX_COLUMNS:
         raise InputError(path, f"it has {header.width:,} columns; the limit is {MAX_COLUMNS:,}")
     return header
+
+
+def numbered_header(path: Path) -> Header | None:
+    """Numbers for the columns of a table that starts with data. `None` if it has a header."""
+    tables = []
+    for layout, rows in _layouts(path):
+        width = len(rows[-1].cells) if rows else 0
+        body = list(dropwhile(lambda row: _is_title(row, width), rows))  # noqa: B023
+        if width > 1 and body and all(len(row.cells) == width for row in body[: len(body) // 2]):
+            tables.append(Header(path, layout, body, 0))
+            if not isinstance(layout, str):
+                break
+    # Beside another separator that divides every row alike, commas are decimal marks.
+    first = min(tables, key=lambda each: each.layout == ",", default=None)
+    if first is None or not first.is_data(None) or len(first.row.cells) > MAX_COLUMNS:
+        return None
+    numbers, above = [str(n + 1) for n in range(len(first.row.cells))], first.row.line - 1
+    return Header(path, first.layout, [Row(above, above, numbers), *first.first_rows], 0, True)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    """A row of data may have gaps, but in a text file it has all its separators."""
+    filled = [cell for cell in row.cells if cell]
+    is_lone_text = len(filled) == 1 and bool(row.cells[0]) and not _is_number(filled[0])
+    return 2 * len(row.cells) <= width or is_lone_text
+
+
+def _layouts(path: Path) -> Iterator[tuple["str | Sheet", list[Row]]]:
+    """The first rows that are not empty, in each sheet or under each separator."""
+    for layout, rows in _sheets(path) if format_suffix(path) in WORKBOOKS else _splittings(path):
+        yield layout, list(islice((row for row in rows if any(row.cells)), ROWS_SAMPLED))
 
 
 def _is_number(cell: str) -> bool:

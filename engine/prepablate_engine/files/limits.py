@@ -8,6 +8,7 @@ MAX_FILE_BYTES = 4096 * MIB
 MAX_SETS = 2000
 """In one grouping of one dataset. Backward ablation of n sets takes about n²/2 fits."""
 MAX_LABELS = 2000
+MAX_FOLDS = 1000
 MAX_SENTENCE_TOKENS = 5000
 MAX_SENTENCE_CHARACTERS = 50_000
 MAX_COLUMNS = 200_000

@@ -1,7 +1,7 @@
 """A table as a file has it: its columns, and the line on which each row starts."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +36,7 @@ class FileTable:
     """Whether its text is as a person would type it, and not a value stored as text on purpose."""
     row_names: Collection[str] = ()
     """The columns that the file itself calls its index."""
+    notes: Sequence[str] = ()
 
 
 def require_room(path: Path, rows: float, columns: int, text_bytes: float = 0) -> None:
@@ -57,7 +58,7 @@ def cell_blocks(header: Header, least: int, width: int) -> Iterator[tuple[pl.Ser
         used = np.asarray(cells.is_not_null().to_numpy().reshape(-1, width).any(axis=1))
         # Files that were joined repeat their header, which may have only numbers for names.
         same = [cells.gather_every(width, at).eq_missing(names[at]) for at in last_two]
-        for row in (same[0] & same[-1]).arg_true():
+        for row in () if header.numbered else (same[0] & same[-1]).arg_true():
             used[row] = not cells.slice(row * width, len(names)).equals(names)
         if not used.all():
             cells, lines = cells.filter(used.repeat(width)), lines.filter(used)
@@ -90,7 +91,8 @@ def read_table(header: Header, may_be_numbers: Callable[[str], bool]) -> FileTab
     if first.dtype == pl.String and list(first.str.contains(TOTALS).arg_true()) == [len(first) - 1]:
         cause = "this is a row of totals, and no instance; delete it"
         raise InputError(header.path, cause, lines[-1])
-    return FileTable(header.path, columns, lines, typed=True)
+    notes = [f"no header, so the columns are numbered from 1 to {header.width}"] * header.numbered
+    return FileTable(header.path, columns, lines, typed=True, notes=notes)
 
 
 def _read_pieces(header: Header, numeric: list[bool]) -> tuple[list[list[pl.Series]], pl.Series]:

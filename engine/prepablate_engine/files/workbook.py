@@ -18,6 +18,7 @@ from prepablate_engine.machine import require_memory
 from prepablate_store.errors import InputError
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
+_OLD_FORMAT = bytes.fromhex("d0cf11e0")
 # Reading a sheet takes about this many times the size of its XML.
 _MEMORY_FACTOR = 4
 
@@ -41,7 +42,9 @@ class Sheet:
 def visible_sheets(path: Path) -> Iterator[Sheet]:
     content = read_bytes(path)
     with _workbook_errors(path):
-        _check_workbook_size(path, content)
+        # The old format is not packed, and cannot hold more than 17 million cells a sheet.
+        if not content.startswith(_OLD_FORMAT):
+            _check_workbook_size(path, content)
         book = fastexcel.read_excel(content)
         for name in book.sheet_names:
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
@@ -53,8 +56,13 @@ def visible_sheets(path: Path) -> Iterator[Sheet]:
 def _workbook_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except (fastexcel.FastExcelError, *_ZIP_FAULTS) as error:
-        raise InputError(path, "this is not a readable xlsx workbook") from error
+    except BaseException as error:
+        # A damaged xls file can make the library panic, with an error that it does not export.
+        is_panic = type(error).__name__ == "PanicException"
+        if not (is_panic or isinstance(error, (fastexcel.FastExcelError, *_ZIP_FAULTS))):
+            raise
+        cause = "this is not a readable workbook; if a spreadsheet opens it, save it as CSV or xlsx"
+        raise InputError(path, cause) from error
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from prepablate_engine.features.corpora.table import holds_sentences
 from prepablate_engine.features.writer import SENTENCES_SUFFIX
+from prepablate_engine.files.header import WORKBOOKS
 from prepablate_engine.files.opening import format_suffix, list_folder, numbered_lines
 from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError
@@ -46,7 +47,7 @@ SENTENCES = InputKind("a table of sentences", _CORPORA, (), ("label", "fold_colu
 TABLE = InputKind(
     "a table",
     "readers.tables",
-    (".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx"),
+    (".csv", ".tsv", ".tab", ".parquet", ".pq", ".arff", *WORKBOOKS),
     _NAMED_COLUMNS,
 )
 SVMLIGHT = InputKind(
@@ -64,8 +65,6 @@ KINDS = (
 )
 KIND_OF_SUFFIX = {suffix: kind for kind in KINDS for suffix in kind.suffixes}
 OTHER_FORMATS = {
-    ".arff": "an ARFF file",
-    ".xls": "an old Excel workbook",
     ".ods": "an OpenDocument spreadsheet",
     ".sav": "an SPSS file",
     ".dta": "a Stata file",

@@ -15,7 +15,8 @@ from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.labels import without_gap_marks
 from prepablate_engine.data.sets import ColumnRules
-from prepablate_engine.files.header import find_header
+from prepablate_engine.files.arff import read_arff
+from prepablate_engine.files.header import find_header, numbered_header
 from prepablate_engine.files.names import Names, folded, some
 from prepablate_engine.files.opening import format_suffix, is_part
 from prepablate_engine.files.parquet import read_parquet
@@ -26,6 +27,7 @@ from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError, UserError, mention
 
 DEFAULT_LABEL = "label"
+_WITH_OWN_TYPES = {".parquet": read_parquet, ".pq": read_parquet, ".arff": read_arff}
 
 
 def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
@@ -81,11 +83,13 @@ def _read_table(
     path: Path, needed: str, may_be_numbers: Callable[[str], bool], advice: str = ""
 ) -> FileTable:
     """The header is the row that names the `needed` column. `advice` is for when none does."""
-    if format_suffix(path) in (".parquet", ".pq"):
-        table = read_parquet(path)
+    if read_typed := _WITH_OWN_TYPES.get(format_suffix(path)):
+        table = read_typed(path)
         if (names := Names([column.name for column in table.columns])).find(needed) is None:
             raise InputError(path, names.no_match(needed) + advice)
         return table
+    if needed.isdecimal() and (numbered := numbered_header(path)) and needed in numbered.names:
+        return read_table(numbered, may_be_numbers)
     header = find_header(path, [[needed]])
     if header.is_data(header.place([needed])):
         # The name was one of the labels, and not that of their column.
@@ -135,7 +139,9 @@ def _datasets(
         name, features, columns, labelled, rules, typed=typed, row_names=first.row_names
     )
     found = some(labelled.rows["label"].unique().sort().to_list())
-    whole = replace(whole, notes=[f"labels, from {source}: {found}", *whole.notes, *notes])
+    whole = replace(
+        whole, notes=[*first.notes, f"labels, from {source}: {found}", *whole.notes, *notes]
+    )
     return labelled.datasets(whole, identifiers, wanted)
 
 

@@ -19,7 +19,7 @@ def labelled(counts):
     return pl.DataFrame({"x": np.random.default_rng(0).normal(size=len(names)), "label": names})
 
 
-@pytest.mark.parametrize("label", ["4", "1", "0", None])
+@pytest.mark.parametrize("label", ["5", "0", None])
 def test_no_row_of_data_is_skipped_or_taken_for_a_header(tmp_path, label):
     rows = "".join(f"{2 + n // 11 * 2},{120 + n},{n}.5,{n % 2}\n" for n in range(30))
     with pytest.raises(UserError, match="line 1: this row looks like data"):
@@ -148,7 +148,7 @@ def test_libsvm_files_need_no_suffix(tmp_path):
         ("t.svm", "1 cost:5 1:1\n", {}, "line 1: 'cost:5' is about the row"),
         ("t.csv", "x,ill\n1,no\n2,yes\n3,yes\n", {"label": "yes"}, "no column 'yes'"),
         ("t.csv", "1,a,no\n2,b,yes\n3,a,no\n", {"label": "ill"}, "line 1: .* has no header"),
-        ("t.arff", "@relation r\n", {"label": "class"}, "this is an ARFF file"),
+        ("t.arff", "@relation r\n", {"label": "class"}, "expected lines of @attribute"),
         ("t.parquet", pl.DataFrame({"x": [1], "label": [["a"]]}), {}, "'label' holds List"),
         ("t.csv", "x,g,label\n1,a,y\n2,,n\n", {"fold_column": "g"}, "line 3: .* has no group"),
         ("t.csv", "label,text\n" + "".join(f"a,I am no {n}\n" for n in range(30)), {}, "free text"),
