@@ -38,6 +38,7 @@ def ablate(
     feature_names: Sequence[str] | None = None,
     encode: bool | None = None,
     strategy: str = Method.strategy,
+    stop_at: int | None = None,
     metric: str | None = None,
     C: float | None = None,
     class_weight: str | None = None,

@@ -19,10 +19,12 @@ from prepablate.errors import python_errors
 from prepablate.job import Sets, carry_out, learner_name, plan_call
 from prepablate.study import Study
 from prepablate_engine.data.containers import column_labels, take_columns
+from prepablate_engine.files.limits import MAX_SETS
 from prepablate_engine.planning.study import StudyPlan
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.inline import InlineExecutor
 from prepablate_engine.runner.local import LocalExecutor
+from prepablate_engine.search import RANKING_STRATEGIES, STRATEGIES
 from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.settings import Inputs, Method
 from prepablate_store.errors import SettingError
@@ -37,7 +39,8 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     Args:
         n_sets: How many to keep, besides those in `keep`. `best` is the fewest that give the best
-            score, and `recommended` the fewest within one standard error of it.
+            score, and `recommended` the fewest within one standard error of it. Given a number,
+            the search stops at that size.
         store: Where to keep the fits, so that fitting on the same data again resumes. Selectors
             that share a store take turns at it. By default nothing is kept.
         n_jobs: Worker processes, or -1 for all cores. By default fits are made in this process.
@@ -97,6 +100,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             if not isinstance(self.by, str | None):
                 raise SettingError("by", "a selector takes one grouping")
             arguments = self.get_params(deep=False) | {"min_instances": 2, "quick": True}
+            arguments["stop_at"] = self._last_size()
             # There is no terminal on which to say that a column was taken for an identifier.
             plan, data = plan_call({"train": part}, arguments, may_guess=False)
             self._check_size(plan)
@@ -104,8 +108,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             with closing(self._executor()) as executor:
                 study = Study(carry_out(plan, store, executor, _say_nothing), store.path)
             self.ranking_, self.path_ = study.ranking, study.path
-            ranked = self.ranking_["feature_set"].to_list()
-            self.sets_ = [*plan.request.method.keep, *ranked[: self._size(study)]]
+            self.sets_ = [*plan.request.method.keep, *self._chosen_sets(study)]
         self._fitted_on_frame = column_labels(part.features) is not None
         [run] = plan.runs
         [sets] = run.setup.masks([run.space.subset(self.sets_)])
@@ -133,6 +136,18 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if (jobs := effective_n_jobs(self.n_jobs)) == 1:
             return InlineExecutor()
         return LocalExecutor(jobs, learner_name(self.estimator), _say_nothing)
+
+    def _last_size(self) -> int | None:
+        """Where the search can end, since no later step would change the choice."""
+        has_path = self.strategy in RANKING_STRATEGIES and STRATEGIES[self.strategy].has_path
+        is_size = isinstance(self.n_sets, Integral) and 1 <= int(self.n_sets) <= MAX_SETS
+        return int(self.n_sets) if has_path and is_size else None
+
+    def _chosen_sets(self, study: Study) -> list[str]:
+        """By rank: the path's subset of the right size or, if there is no path, the top sets."""
+        ranked, size = self.ranking_["feature_set"].to_list(), self._size(study)
+        on_path = self.path_.filter(sets_used=size)["feature_sets"].to_list()
+        return [name for name in ranked if name in on_path[0]] if on_path else ranked[:size]
 
     def _size(self, study: Study) -> int:
         if not isinstance(self.n_sets, str):

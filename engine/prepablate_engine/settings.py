@@ -135,8 +135,14 @@ class Method:
 
     strategy: str = setting(
         "backward", Group.SETS, "Search",
-        "Remove sets, add them, or rank by leaving each out once.",
+        "Remove sets (backward), add them (forward), leave each out once (loo), remove them and "
+        "let some back (floating), try all subsets (exhaustive), or share the credit (shapley).",
         choices="prepablate_engine.search:RANKING_STRATEGIES", unlisted=("rfe", "subsets"),
+    )
+    stop_at: int | None = setting(
+        None, Group.SETS, "Stop at this size",
+        "End the search at subsets of this many sets. Forward and exhaustive go up to it.",
+        bounds=(1, 2000), unset="go through all sizes",
     )
     learner: str = setting(
         "svm", Group.LEARNER, "Learner",

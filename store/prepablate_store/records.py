@@ -203,7 +203,6 @@ class StepRecord(Record):
     feature_set: str | None
     action: str | None
     sets_used: int
-    on_path: bool
     fit_id: int
 
 

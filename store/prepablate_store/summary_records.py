@@ -57,6 +57,30 @@ class RedundancyRecord(SummaryRecord):
 
 
 @dataclass(frozen=True)
+class ShapleyRecord(SummaryRecord):
+    table = "stored_shapley"
+    feature_set: str
+    value: float
+    value_low: float | None
+    value_high: float | None
+    sampling_error: float
+
+
+@dataclass(frozen=True)
+class SubsetScoreRecord(SummaryRecord):
+    table = "stored_subset_scores"
+    subset: str
+    feature_sets: list[str]
+    holdout: bool
+    instances: int
+    score: float
+    reference_score: float
+    difference: float
+    difference_low: float | None
+    difference_high: float | None
+
+
+@dataclass(frozen=True)
 class RecommendationRecord(SummaryRecord):
     table = "stored_recommendations"
     repeat: int

@@ -35,7 +35,7 @@ def recommend(
     return replace(
         record,
         sets_used=step.sets_used,
-        feature_sets=run.sets[: step.sets_used],
+        feature_sets=[name for name in run.sets if name in step.feature_sets],
         selection_accuracy=step.accuracy,
         selection_score=step.score,
         holdout_accuracy=step.holdout_accuracy,

@@ -4,10 +4,8 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
-
 from prepablate_engine.analysis.changes import Changes, loo_tests
-from prepablate_engine.analysis.instances import Sample, read_samples
+from prepablate_engine.analysis.instances import Sample, read_predictions, read_samples
 from prepablate_engine.analysis.ranks import rank_statistics
 from prepablate_engine.analysis.recommendation import recommend, smallest_within
 from prepablate_engine.analysis.redundancy import (
@@ -16,12 +14,15 @@ from prepablate_engine.analysis.redundancy import (
     Likeness,
     redundant_pairs,
 )
+from prepablate_engine.analysis.shapley import shapley_records
+from prepablate_engine.analysis.subset_scores import subset_records
 from prepablate_engine.analysis.together import tables
 from prepablate_engine.metrics.base import LabelCodes
 from prepablate_engine.search import strategy_named
 from prepablate_store.reader import Reader
 from prepablate_store.reads import evidence
 from prepablate_store.reads.evidence import PathFit, RankedRun
+from prepablate_store.reads.studies import find_study
 from prepablate_store.records import Record
 
 
@@ -36,7 +37,7 @@ class Digest:
 
 def summarise(reader: Reader, study: str) -> list[Record]:
     if not (runs := evidence.ranked_runs(reader, study)):
-        return []
+        return list(subset_records(reader, study)) if find_study(reader, study).only_scores else []
     samples = read_samples(reader, study, runs[0].metric)
     paths = defaultdict(list)
     for step in evidence.path_steps(reader, study):
@@ -58,6 +59,8 @@ def summarise(reader: Reader, study: str) -> list[Record]:
         records += loo_tests(table, [digests[run.run_id].changes for run in table.runs])
         one_of_each_dataset = {run.dataset: digests[run.run_id].likeness for run in table.runs}
         records += redundant_pairs(table, [*one_of_each_dataset.values()], jumps[table.key], ranks)
+    if "shapley" in strategy_named(runs[0].strategy).tables:
+        records += shapley_records(reader, study, runs, samples)
     return records
 
 
@@ -66,8 +69,7 @@ def _digest(reader: Reader, run: RankedRun, sample: Sample, path: list[PathFit])
     stride = math.ceil(len(sample) / MOST_INSTANCES_COMPARED)
     fits: dict[tuple[str, int | None], dict[str, LabelCodes]] = defaultdict(dict)
     for fit in evidence.predictions(reader, run, best.round, stride):
-        predicted = np.fromstring(fit["predicted"], dtype=np.int16, sep=",")
-        fits[fit["phase"], fit["round"]][fit["feature_set"] or ""] = predicted
+        fits[fit["phase"], fit["round"]][fit["feature_set"] or ""] = read_predictions(fit)
     without = fits["round", 1] if strategy_named(run.strategy).action == "drop" else {}
     return Digest(
         Changes.of(sample, fits["reference", None][""], without),

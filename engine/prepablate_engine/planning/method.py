@@ -27,7 +27,8 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
     built(Method, vars(method))
     fraction = method.holdout_fraction
     own_svm = method.learner == "svm"
-    by_weights = strategy_named(method.strategy).on_single_features
+    strategy = strategy_named(method.strategy)
+    by_weights = strategy.on_single_features
     mistakes = [
         (
             method.cv is not None and evaluation,
@@ -55,6 +56,11 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
         (bool(method.params) and own_svm, "params", f"the learner svm takes only {mention('C')}"),
         (by_weights and not own_svm, "learner", f"{method.strategy} needs the learner svm"),
         (by_weights and bool(method.keep), "keep", f"{method.strategy} pins nothing"),
+        (
+            method.stop_at is not None and (by_weights or not strategy.has_path),
+            "stop_at",
+            f"{method.strategy} does not go through sets from one size to the next",
+        ),
     ]
     for mistaken, option, cause in mistakes:
         if mistaken:

@@ -71,11 +71,13 @@ class RunPlan:
             pinned = np.zeros(1, dtype=bool)
             groupings = [((SINGLE_FEATURES,), np.zeros_like(setup.grouping.set_of_column))]
             groupings += [(g.sets, g.set_of_column) for g in self.data.dataset.groupings.values()]
+        later_settings = {"stop_at": method.stop_at} if method.stop_at else {}
+        later_settings |= {"seed": method.seed} if self.strategy.is_random else {}
         return fingerprint(
             PAPER_METHOD_VERSION if setup.paper_ties else METHOD_VERSION,
             self.data.data_id,
             [self.grouping_name, self.repeat, self.skip_reason],
-            [method.strategy, method.metric, method.subsets],
+            [method.strategy, method.metric, method.subsets, *later_settings.items()],
             [setup.learner.name, setup.learner.settings],
             pinned,
             setup.selection.fold_of_instance,

@@ -116,6 +116,8 @@ class Setup:
             whole_split=HOLDOUT if has_holdout else without_holdout,
             listed=self.method.subsets,
             features=features,
+            stop_at=self.method.stop_at,
+            seed=self.method.seed,
         )
 
     @cached_property

@@ -9,7 +9,8 @@ class Listed(Strategy):
     title = "Listed subsets"
     action = None
     ranks_sets = has_path = False
-    tables = more_tables = ()
+    tables = ("subsets",)
+    more_tables = ()
 
     def steps(self, search: Search) -> Steps[None]:
         space = search.space

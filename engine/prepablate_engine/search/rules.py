@@ -6,7 +6,8 @@ from typing import Self
 
 # Far below what one instance changes, so equal accuracies are exactly the equal counts;
 # and above the rounding by which two sums of the same fractions can differ.
-SCORE_TIE = 1e-12
+SCORE_DECIMALS = 12
+SCORE_TIE = 10.0**-SCORE_DECIMALS
 MEAN_SCORE_TIE = 1e-6
 # A few times what the solver's error can do to a loss, where decision values are near 1.
 LOSS_TIE = 1e-7

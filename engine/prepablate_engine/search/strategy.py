@@ -13,6 +13,10 @@ class Strategy(ABC):
     ranks_sets = True
     has_path = True
     """Whether it goes through subsets of one size after another, which make a curve."""
+    nested = True
+    """Whether each rank is one round's decision, so that the best subsets lie within each other."""
+    is_random = False
+    """Whether the seed decides which fits it makes."""
     on_single_features = False
     """Whether sizes count features and not sets. A run is then of a dataset, not of a grouping."""
     tables: tuple[str, ...] = ("ranking",)
@@ -39,7 +43,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def fits_needed(self, space: SearchSpace) -> int:
-        """Not counting those on the holdout. An upper bound, if it cannot be known."""
+        """Not counting those on the holdout. An estimate, if it cannot be known."""
 
     def rounds(self, sets: int) -> int:
         return max(sets - 1, 1)

@@ -36,6 +36,9 @@ class SearchSpace:
     """Subsets that the user named."""
     features: int = 0
     """The number of single features, for a strategy that works on them."""
+    stop_at: int | None = None
+    """The size at which a search along a path ends early."""
+    seed: int = 0
 
     @cached_property
     def bits(self) -> dict[str, Subset]:
@@ -57,6 +60,10 @@ class SearchSpace:
     def ranked(self) -> list[str]:
         """The sets that are not pinned."""
         return [name for name, bit in self.bits.items() if not bit & self.pinned]
+
+    def size(self, subset: Subset) -> int:
+        """Not counting the pinned sets."""
+        return (subset & ~self.pinned).bit_count()
 
     def fit_id(self, trial: "Trial", split: str = SELECTION) -> int:
         return fit_id(self.setup_id, split, trial.subset, trial.shuffled or trial.features)

@@ -38,6 +38,7 @@ class PathFit:
     round: int | None
     feature_set: str | None
     sets_used: int
+    feature_sets: list[str]
     accuracy: float
     score: float
     holdout_accuracy: float | None
@@ -82,7 +83,7 @@ def ranked_runs(reader: Reader, study: str) -> list[RankedRun]:
     return [RankedRun(**row) for row in rows]
 
 
-def scored_instances(reader: Reader, study: str) -> list[Row]:
+def scored_instances(reader: Reader, study: str, holdout: bool) -> list[Row]:
     """For each `data_id`, as numbers between commas, which take a tenth of the memory of lists:
 
     the instances' `positions`, how many labels each has (`counts`), those labels' `codes`, and the
@@ -91,7 +92,7 @@ def scored_instances(reader: Reader, study: str) -> list[Row]:
     return reader.rows(
         """
         WITH scored AS (
-            FROM stored_instances WHERE NOT holdout
+            FROM stored_instances WHERE holdout = ?
                 AND data_id IN (SELECT data_id FROM stored_study_datasets WHERE study = ?)
         ),
         names AS (
@@ -116,7 +117,7 @@ def scored_instances(reader: Reader, study: str) -> list[Row]:
         FROM scored JOIN names USING (data_id) LEFT JOIN units USING (instance_group)
         GROUP BY data_id ORDER BY data_id
         """,
-        [study],
+        [holdout, study],
     )
 
 
@@ -144,20 +145,58 @@ def predictions(
     """
     trials = reader.rows(
         "SELECT phase, round, feature_set, fit_id FROM stored_trials "
-        "WHERE run_id = ? AND split = 'selection' AND (round IS NULL OR round IN (1, ?))",
+        "WHERE run_id = ? AND split = 'selection' AND phase <> 'search' "
+        "AND (round IS NULL OR round IN (1, ?))",
         [run.run_id, also_round],
     )
     for stride in {1, only_stride}:
         own = [t for t in trials if stride == (only_stride if t["phase"] in ALONE else 1)]
-        count = max(1, PREDICTIONS_AT_A_TIME * stride // run.instances)
-        for portion in (own[first : first + count] for first in range(0, len(own), count)):
-            rows = reader.rows(
-                "SELECT fit_id, trim(predicted[1:-1:$1]::VARCHAR, '[]') AS predicted "
-                "FROM stored_predictions WHERE fit_id IN $2",
-                [stride, [trial["fit_id"] for trial in portion]],
-            )
-            stored = {row["fit_id"]: row for row in rows}
-            yield from (t | stored[t["fit_id"]] for t in portion if t["fit_id"] in stored)
+        yield from with_predictions(reader, own, run.instances, stride)
+
+
+def with_predictions(
+    reader: Reader, fits: list[Row], instances: int, stride: int = 1
+) -> Iterator[Row]:
+    """Those of the rows whose `fit_id` has predictions, in order, each with its `predicted`."""
+    count = max(1, PREDICTIONS_AT_A_TIME * stride // instances)
+    for portion in (fits[first : first + count] for first in range(0, len(fits), count)):
+        rows = reader.rows(
+            "SELECT fit_id, trim(predicted[1:-1:$1]::VARCHAR, '[]') AS predicted "
+            "FROM stored_predictions WHERE fit_id IN $2",
+            [stride, [fit["fit_id"] for fit in portion]],
+        )
+        stored = {row["fit_id"]: row for row in rows}
+        yield from (fit | stored[fit["fit_id"]] for fit in portion if fit["fit_id"] in stored)
+
+
+def tried_subsets(reader: Reader, run_id: str) -> list[Row]:
+    """Each subset that a run fitted, once: its `fit_id`, `score` and `feature_sets`."""
+    return reader.rows(
+        """
+        SELECT DISTINCT ON (fit_id) fit_id, score, sets_in(subset, names) AS feature_sets
+        FROM stored_trials t JOIN stored_fits USING (fit_id) JOIN run_set_names USING (run_id)
+        WHERE run_id = ? AND t.split = 'selection' ORDER BY fit_id
+        """,
+        [run_id],
+    )
+
+
+def listed_fits(reader: Reader, study: str) -> list[Row]:
+    """Of finished runs: the reference, whose `subset` is NULL, and each listed subset."""
+    return reader.rows(
+        """
+        SELECT dataset, grouping, repeat, data_id, metric, folds, holdout, fit_id, score,
+            feature_set AS subset, sets_in(f.subset, names) AS feature_sets
+        FROM stored_study_runs
+        JOIN stored_runs USING (run_id)
+        JOIN run_fits f USING (run_id)
+        LEFT JOIN run_set_names USING (run_id)
+        SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
+        WHERE study = ? AND phase IN ('reference', 'subset') AND score IS NOT NULL
+        ORDER BY holdout, grouping, dataset, repeat, feature_set NULLS FIRST
+        """,
+        [study],
+    )
 
 
 def cost_jumps(
@@ -176,7 +215,7 @@ def cost_jumps(
             JOIN (SELECT unnest($2) AS data_id, unnest($3) AS size) USING (data_id)
             SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
             WHERE study = $1
-            QUALIFY before IS NOT NULL
+            QUALIFY before IS NOT NULL AND after_removing IS NOT NULL
         ),
         -- Repeats score the same instances again, so they do not shrink the error.
         of_datasets AS (

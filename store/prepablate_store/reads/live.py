@@ -55,10 +55,14 @@ class RunDetail:
     """The last with a committed fit, or 1."""
     round: int
     fits: list[FitScores]
-    """Those of `round`, and all that belong to no round of candidates."""
+    """Those of `round`, the reference, and those of each set alone."""
     removals: list[Removal]
     steps: list[Step]
     paper_ties: bool
+    moved: list[str]
+    """The sets that were out when `round` began or, going forward, in."""
+    further_fits: int
+    """Those that the search has made outside its rounds."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class SetStanding:
 
 _PATH = """
     SELECT round, feature_set, sets_used AS size, score, holdout_score
-    FROM path WHERE study = ? AND dataset = ? AND run_id = ? ORDER BY round NULLS FIRST
+    FROM path WHERE study = ? AND dataset = ? AND run_id = ? ORDER BY step
 """
 _EVERY_FIT = """
     SELECT f.round, f.feature_set, f.distinct_features AS size, f.score, h.holdout_score
@@ -97,13 +101,15 @@ def run_detail(reader: Reader, run: Run, wanted_round: int | None = None) -> Run
         [run.run_id],
     )
     [latest] = reader.rows(
-        "SELECT coalesce(max(round), 1) AS round FROM run_fits WHERE run_id = ?", [run.run_id]
+        "SELECT coalesce(max(round) FILTER (phase <> 'best'), 1) AS round, "
+        "count(*) FILTER (phase = 'search') AS further FROM run_fits WHERE run_id = ?",
+        [run.run_id],
     )
     shown = min(wanted_round or latest["round"], latest["round"])
     fits = reader.rows(
         "SELECT phase, round, feature_set, score, mean_score, loss, action, distinct_features, "
-        "converged "
-        "FROM run_fits WHERE run_id = ? AND NOT holdout AND (phase <> 'round' OR round = ?)",
+        "converged FROM run_fits WHERE run_id = ? AND NOT holdout AND phase <> 'search' "
+        "AND (phase <> 'round' OR round = ?)",
         [run.run_id, shown],
     )
     removals = reader.rows(
@@ -112,6 +118,11 @@ def run_detail(reader: Reader, run: Run, wanted_round: int | None = None) -> Run
     )
     [plan] = reader.rows(
         "SELECT action, paper_ties FROM stored_runs WHERE run_id = ?", [run.run_id]
+    )
+    moves = reader.rows(
+        "SELECT feature_set FROM stored_steps WHERE run_id = ? AND action NOTNULL AND round < ? "
+        "GROUP BY feature_set HAVING count(*) % 2 = 1",
+        [run.run_id, shown],
     )
     steps = reader.rows(
         _PATH if plan["action"] else _EVERY_FIT,
@@ -125,6 +136,8 @@ def run_detail(reader: Reader, run: Run, wanted_round: int | None = None) -> Run
         [Removal(**row) for row in removals],
         [Step(**row) for row in steps],
         plan["paper_ties"],
+        [row["feature_set"] for row in moves],
+        latest["further"],
     )
 
 

@@ -13,12 +13,14 @@ SUMMARIES = {
     "loo_tests": "feature_set",
     "rank_intervals": "feature_set",
     "redundancy": "feature_set, stand_in",
+    "shapley": "value DESC, feature_set",
+    "subset_scores": "holdout, len(feature_sets), subset",
     "survivor_shares": "pooled_survivor_share DESC, mean_rank, feature_set",
 }
 # These have only the former.
 DETAILS = {
     "datasets": "dataset",
-    "path": "dataset, repeat, round NULLS FIRST",
+    "path": "dataset, repeat, step",
     "dataset_ranking": "dataset, mean_rank, feature_set",
     "recommendations": "dataset, repeat",
     "removals": "dataset, repeat, rank DESC",
@@ -65,6 +67,34 @@ def ranking(reader: Reader, study: str, dataset: str | None) -> list[Row]:
         WHERE study = ? AND dataset = ? ORDER BY mean_rank, feature_set
         """,
         [study, dataset],
+    )
+
+
+def shapley_beside(reader: Reader, study: str, dataset: str | None, grouping: str) -> list[Row]:
+    """The rows of `shapley` from a study of the very same data, metric and sets, if there is one.
+
+    One with the same folds and learner comes first, and then the newest.
+    """
+    return reader.rows(
+        """
+        WITH contents AS (
+            SELECT study, created_at, list_sort(list(DISTINCT setup_id)) AS setups,
+                list_sort(list(DISTINCT (dataset, data_id, metric, feature_set, pinned,
+                    distinct_features))) AS sets
+            FROM stored_study_runs JOIN stored_runs USING (run_id) JOIN stored_sets USING (run_id)
+            JOIN stored_studies USING (study)
+            WHERE grouping = $3 AND dataset = coalesce($2, dataset)
+                AND (study = $1 OR study IN (SELECT study FROM shapley))
+            GROUP BY ALL
+        )
+        FROM shapley WHERE dataset IS NOT DISTINCT FROM $2 AND grouping = $3 AND study = (
+            SELECT other.study FROM contents own JOIN contents other USING (sets)
+            WHERE own.study = $1 AND other.study IN (SELECT study FROM shapley)
+            ORDER BY other.study = $1 DESC, other.setups = own.setups DESC, other.created_at DESC
+            LIMIT 1
+        )
+        """,
+        [study, dataset, grouping],
     )
 
 

@@ -26,6 +26,11 @@ class Study:
     series: str | None
     part: str | None
 
+    @property
+    def only_scores(self) -> bool:
+        """Whether it is the subsets of another study that `prepablate score` was given."""
+        return self.strategy == "subsets" and self.series is None
+
 
 @dataclass(frozen=True)
 class Run:
@@ -74,9 +79,9 @@ def list_studies(reader: Reader) -> list[Study]:
 
 
 def find_study(reader: Reader, name: str | None) -> Study:
-    """The study of that name, or the newest."""
+    """The study of that name, or the newest that does more than score another's subsets."""
     studies = list_studies(reader)
-    for study in studies:
+    for study in sorted(studies, key=lambda each: each.only_scores):
         if name in (None, study.study):
             return study
     if not studies:

@@ -151,7 +151,6 @@ CREATE TABLE stored_steps (
     feature_set VARCHAR,
     action VARCHAR,
     sets_used INTEGER NOT NULL,
-    on_path BOOLEAN NOT NULL,
     fit_id BIGINT NOT NULL
 );
 

@@ -1,7 +1,7 @@
 -- Only a live engine can say what is running or queued. Readers pass its answer in the
 -- variables running_runs and live_studies, which are NULL in any other connection.
 
--- These two are for the views below, and the product's own queries. They are no public interface.
+-- These three are for the views below, and the product's own queries. They are no public interface.
 CREATE VIEW run_fits AS
 SELECT t.* EXCLUDE (split, predicted), t.split = 'holdout' AS holdout, f.* EXCLUDE (setup_id, fit_id, split)
 FROM stored_trials t JOIN stored_fits f USING (fit_id)
@@ -16,6 +16,11 @@ FROM (
 JOIN stored_predictions p USING (fit_id)
 WHERE split IN ('selection', 'holdout');
 
+CREATE VIEW run_set_names AS
+SELECT run_id, list(feature_set ORDER BY feature_set) AS names FROM stored_sets GROUP BY run_id;
+
+CREATE MACRO sets_in(subset, names) AS list_filter(names, lambda name, place: subset[place] = '1');
+
 CREATE MACRO status_of(study, run_id, outcome) AS CASE
     WHEN outcome IS NOT NULL THEN outcome
     WHEN list_contains(getvariable('running_runs')::VARCHAR[], run_id) THEN 'running'
@@ -29,7 +34,10 @@ SELECT
     status_of(m.study, m.run_id, o.status) AS status,
     o.reason,
     coalesce(f.fits_done, 0) AS fits_done,
-    r.fits_total,
+    -- A search that cannot know its length has stored an estimate.
+    CASE o.status
+        WHEN 'finished' THEN coalesce(f.fits_done, 0) ELSE greatest(r.fits_total, f.fits_done)
+    END::INTEGER AS fits_total,
     coalesce(f.fits_not_converged, 0) AS fits_not_converged,
     coalesce(s.sets, 0) AS sets,
     r.folds, r.instances, r.majority_correct, r.majority_score, r.work,
@@ -177,8 +185,9 @@ empty AS (
         'empty' AS decided_by, []::VARCHAR[] AS tied_with, m.repeat, m.run_id
     FROM stored_study_runs m
     JOIN (
-        SELECT run_id, count(*) AS ranked FROM stored_removals
-        GROUP BY run_id HAVING bool_or(decided_by = 'last')
+        SELECT run_id, count(*) AS ranked
+        FROM stored_sets LEFT JOIN stored_removals USING (run_id, feature_set)
+        WHERE NOT pinned GROUP BY run_id HAVING count(rank) = count(*)
     ) n USING (run_id)
     JOIN study_sets s USING (study, grouping)
     ANTI JOIN stored_sets USING (run_id, feature_set)
@@ -188,13 +197,11 @@ FROM decided UNION ALL BY NAME FROM empty;
 CREATE VIEW subsets AS
 SELECT
     m.study, m.dataset, m.grouping, f.phase, f.round, f.feature_set,
-    list_filter(s.sets, lambda name, place: f.subset[place] = '1') AS feature_sets,
+    sets_in(f.subset, n.names) AS feature_sets,
     f.score, m.repeat, m.run_id, f.fit_id
 FROM stored_study_runs m
 JOIN run_fits f USING (run_id)
-JOIN (
-    SELECT run_id, list(feature_set ORDER BY feature_set) AS sets FROM stored_sets GROUP BY run_id
-) s USING (run_id)
+JOIN run_set_names n USING (run_id)
 WHERE NOT f.holdout;
 
 CREATE VIEW steps AS
@@ -211,14 +218,24 @@ SELECT
     m.study, m.dataset, m.grouping, s.phase, s.round, s.feature_set, s.sets_used::BIGINT AS sets_used,
     f.correct, f.incorrect, f.correct / (f.correct + f.incorrect) AS accuracy, f.score,
     h.correct / (h.correct + h.incorrect) AS holdout_accuracy, h.score AS holdout_score,
-    f.distinct_features, m.repeat, m.run_id
+    f.distinct_features, m.repeat, m.run_id, sets_in(f.subset, n.names) AS feature_sets,
+    CASE
+        WHEN s.phase = 'reference' THEN 0
+        WHEN r.action = 'add' THEN s.sets_used
+        ELSE max(s.sets_used) OVER (PARTITION BY m.run_id) - s.sets_used
+    END AS step
 FROM stored_study_runs m
+JOIN stored_runs r USING (run_id)
 JOIN stored_steps s USING (run_id)
 JOIN stored_fits f USING (fit_id)
+LEFT JOIN run_set_names n USING (run_id)
 LEFT JOIN (FROM run_fits WHERE holdout) h
     ON h.run_id = s.run_id AND h.phase = s.phase AND h.round IS NOT DISTINCT FROM s.round
     AND h.feature_set IS NOT DISTINCT FROM s.feature_set
-WHERE s.on_path;
+QUALIFY row_number() OVER (
+    PARTITION BY m.study, m.dataset, m.grouping, m.repeat, s.sets_used
+    ORDER BY round(f.score, 11) DESC, s.round DESC
+) = 1;
 
 CREATE VIEW set_results AS
 SELECT

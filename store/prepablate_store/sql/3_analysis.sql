@@ -69,6 +69,38 @@ CREATE TABLE stored_recommendations (
     reason VARCHAR
 );
 
+CREATE TABLE stored_shapley (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR,
+    grouping VARCHAR NOT NULL,
+    feature_set VARCHAR NOT NULL,
+    value DOUBLE NOT NULL,
+    value_low DOUBLE,
+    value_high DOUBLE,
+    sampling_error DOUBLE NOT NULL
+);
+
+CREATE TABLE stored_subset_scores (
+    study VARCHAR NOT NULL,
+    dataset VARCHAR,
+    grouping VARCHAR NOT NULL,
+    subset VARCHAR NOT NULL,
+    feature_sets VARCHAR[] NOT NULL,
+    holdout BOOLEAN NOT NULL,
+    instances INTEGER NOT NULL,
+    score DOUBLE NOT NULL,
+    reference_score DOUBLE NOT NULL,
+    difference DOUBLE NOT NULL,
+    difference_low DOUBLE,
+    difference_high DOUBLE
+);
+
+CREATE VIEW shapley AS
+FROM stored_shapley SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+
+CREATE VIEW subset_scores AS
+FROM stored_subset_scores SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
+
 CREATE VIEW loo_tests AS
 FROM stored_loo_tests SEMI JOIN (FROM stored_studies WHERE summarised) USING (study);
 
@@ -187,7 +219,7 @@ SELECT
 FROM stored_study_runs
 JOIN stored_removals USING (run_id)
 SEMI JOIN (FROM stored_outcomes WHERE status = 'finished') USING (run_id)
-WHERE decided_by <> 'last'
+WHERE decided_by <> 'last' AND round IS NOT NULL
 GROUP BY study, grouping, decided_by, ROLLUP (dataset);
 
 CREATE VIEW removal_costs AS

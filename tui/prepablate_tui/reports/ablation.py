@@ -132,10 +132,12 @@ def curve_section(scope: Scope, grouping: str) -> Section:
 def path_section(scope: Scope, grouping: str) -> Section:
     """Of unfinished runs too."""
     decisions = {
-        (row["run_id"], row["feature_set"]): row for row in scope.rows("removals", grouping)
+        (row["run_id"], row["round"]): row
+        for row in scope.rows("removals", grouping)
+        if row["round"]
     }
     rows = [
-        decisions.get((step["run_id"], step["feature_set"]), {})
+        decisions.get((step["run_id"], step["round"]), {})
         | step
         | {"selection_accuracy": step["accuracy"], "selection_score": step["score"]}
         for step in scope.rows("path", grouping)
@@ -150,6 +152,10 @@ def path_section(scope: Scope, grouping: str) -> Section:
         ReportColumn("tied_with", "Tied with", FEW_NAMES, detail=1),
     ]
     title = f"Each run's rounds, by {grouping_title(grouping)}"
+    if not scope.strategy.nested:
+        columns = [column for column in columns if column.key not in ("round", "feature_set")]
+        columns.append(ReportColumn("feature_sets", "Subset", NAMES))
+        title = f"The best subset of each size, by {grouping_title(grouping)}"
     return Section("path", title, columns, rows, [], grouping).without_empty_columns()
 
 

@@ -54,6 +54,12 @@ class ReportColumn:
         return self.kind.text(value)
 
 
+def with_interval(row: Row, name: str) -> dict[str, Any]:
+    """The row with its `NAME_low` and `NAME_high` as the pair `NAME_interval`."""
+    ends = row[f"{name}_low"], row[f"{name}_high"]
+    return {**row, f"{name}_interval": None if ends[0] is None else ends}
+
+
 @dataclass(frozen=True)
 class Section:
     key: str

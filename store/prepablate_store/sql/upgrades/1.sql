@@ -100,7 +100,7 @@ SELECT *, run_id AS setup_id, id_of_fit(run_id, holdout, phase, round, feature_s
 FROM old.stored_predictions;
 
 CREATE VIEW stored_steps AS
-SELECT *, true AS on_path, id_of_fit(run_id, false, phase, round, feature_set) AS fit_id
+SELECT *, id_of_fit(run_id, false, phase, round, feature_set) AS fit_id
 FROM (
     SELECT
         run_id, 'round' AS phase, round, feature_set, action,

@@ -82,15 +82,19 @@ class Board:
     def contenders(self) -> list[Contender]:
         """The round's choice, then the nearest to being chosen, then those still to be fitted."""
         detail = self.detail
-        gone = {r.feature_set for r in detail.removals if r.round and r.round < detail.round}
         fits = self.fits_by_set("round")
+        names = {each.feature_set for each in detail.sets} - set(detail.moved)
+        if self.decided and fits:
+            names = {str(name) for name in fits}
+        elif self.adding and self.strategy.action == "drop":
+            names = set(detail.moved)
         only = {name: fit.score for name, fit in self.fits_by_set("only").items()}
         mirror = -1 if self.adding else 1
         return sorted(
             (
                 Contender(each, fits.get(each.feature_set), only.get(each.feature_set))
                 for each in detail.sets
-                if each.feature_set not in gone
+                if each.feature_set in names
             ),
             key=lambda c: (
                 not self.decision or c.name != self.decision.feature_set,
@@ -115,7 +119,9 @@ class Board:
 
     @property
     def decided(self) -> bool:
-        return any(removal.round == self.detail.round for removal in self.detail.removals)
+        detail = self.detail
+        is_past = detail.round < detail.latest_round or detail.further_fits > 0
+        return is_past or any(removal.round == detail.round for removal in detail.removals)
 
 
 @dataclass

@@ -75,5 +75,7 @@ def _stage(board: Board, roomy: bool) -> list[str]:
     alone = len(board.fits_by_set("only"))
     if alone < board.run.sets:
         return ["each set alone", f"{alone}/{board.run.sets} fits"]
+    if board.detail.further_fits and board.detail.round == board.detail.latest_round:
+        return [counted(board.detail.further_fits, "further subset")]
     fits = f"{len(board.fits_by_set('round'))}/{len(board.contenders)} fits"
     return [f"round {board.detail.round} of {board.rounds}", fits + " in this round" * roomy]

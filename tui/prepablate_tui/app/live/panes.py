@@ -117,7 +117,7 @@ class CandidatesPane(TablePane[Contender]):
 def _verdict(board: Board) -> Content | None:
     if (decision := board.decision) is None:
         return None
-    verb = board.strategy.outcome[board.decided]
+    verb = board.strategy.outcome[board.decided] if board.strategy.nested else "scores best"
     rule = rule_name(decision.decided_by, board.run.metric)
     return line(f"{decision.feature_set} {verb}, by {rule}", "$accent")
 
@@ -146,13 +146,13 @@ class RemovalsPane(TablePane[Removal]):
         def ties(removal: Removal) -> Content:
             return line(listed(removal.tied_with, 2), MUTED)
 
-        has_holdout = any(
+        has_holdout = board.strategy.nested and any(
             step.holdout_score is not None for step in board.steps.values() if step.round
         )
         columns: list[PaneColumn[Removal]] = [
             PaneColumn("Rank", lambda removal: str(removal.rank), right=True),
             PaneColumn("Set", lambda removal: removal.feature_set, elastic=True),
-            PaneColumn("Selection", selection, right=True, spare=1),
+            *[PaneColumn("Selection", selection, right=True, spare=1)] * board.strategy.nested,
             *([PaneColumn("Holdout", holdout, right=True, spare=2)] if has_holdout else []),
             PaneColumn("Decided by", rule),
             PaneColumn("Tied with", ties, spare=4, elastic=True),
