@@ -20,6 +20,7 @@ from prepablate_engine.learners.catalogue import build_classifier, check_classif
 from prepablate_engine.learners.column_settings import ColumnSettings, holds
 from prepablate_engine.learners.estimator import estimator_learner
 from prepablate_engine.learners.feeding import Feeding
+from prepablate_engine.learners.linear_classifiers import on_shared_solver
 from prepablate_engine.planning.method import check_method, with_defaults
 from prepablate_engine.planning.study import StudyPlan, check_plan, plan_datasets
 from prepablate_engine.runner.engine import Engine
@@ -85,6 +86,7 @@ def plan_call(
         feeding = Feeding.of(dataset, columns, given)
         filled = with_defaults(method, dataset.kind, evaluation=evaluation)
         learner = estimator_learner(classifier, filled, feeding, data.label_values)
+        learner = on_shared_solver(learner, method, dataset.values)
     request = replace(request, method=method)
     plan = plan_datasets(request, [dataset], evaluation=evaluation, learner=learner)
     check_plan(plan)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from prepablate_engine.arrays import Indices, Masks
+from prepablate_engine.arrays import Floats, Indices, Masks
 from prepablate_engine.data.encoding import Encoded
 from prepablate_engine.data.values import Values, encode
 
@@ -27,6 +27,8 @@ class Problem:
     set_count: int
     column_order: Indices | None = None
     """Sorts the dataset's columns by name. Given only when single features are eliminated."""
+    weights: Floats | None = None
+    """What each training instance counts, if they differ. All are above zero."""
 
     def encode(self) -> Encoded:
         return encode(self.values, self.train, self.test)

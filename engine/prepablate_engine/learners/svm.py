@@ -21,7 +21,7 @@ from prepablate_engine.learners.base import (
 from prepablate_engine.learners.linear import costs
 from prepablate_engine.learners.linear.batched import BatchedNewton
 from prepablate_engine.learners.linear.losses import SquaredHinge
-from prepablate_engine.learners.tall import Solver, TallFold
+from prepablate_engine.learners.tall import Solver, TallFold, beside, per_label
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,13 @@ class Svm:
     def targets(self, problem: Problem, share: Indices) -> linear.Targets:
         """With two labels, the first one's problem stands for both."""
         labels = share[:1] if len(problem.labels) == 2 else share
-        return linear.Targets.of(problem.y, labels, balanced=self.balanced)
+        return linear.Targets.of(problem.y, labels, problem.weights, balanced=self.balanced)
 
     def design(self, matrix: Matrix) -> Matrix:
         """`matrix` with the intercept's column last, if there is one."""
         if not self.intercept:
             return matrix
-        return _beside(matrix, np.ones((matrix.shape[0], 1), dtype=matrix.dtype))
+        return beside(matrix, np.ones((matrix.shape[0], 1), dtype=matrix.dtype))
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,6 @@ class EliminatingSvm(Svm):
 
     def open(self, problem: Problem, share: Indices) -> Session:
         return EliminationSession(self, problem, share)
-
-
-def per_label(problem: Problem, values: Floats) -> Floats:
-    """With two labels, add the second's values, which are the first's negated."""
-    return np.concatenate([values, -values], axis=-2) if len(problem.labels) == 2 else values
 
 
 class TallSession:
@@ -160,7 +155,7 @@ class SetSession:
         train, test = encoded.train, encoded.test
         set_of_column = self._problem.set_of_column[encoded.source]
         if donors:
-            train, test = _beside(train, train[donors.train]), _beside(test, test[donors.test])
+            train, test = beside(train, train[donors.train]), beside(test, test[donors.test])
             set_of_column, sets = np.append(set_of_column, set_of_column + sets), 2 * sets
         return linear.SubsetSvm(
             learner.design(train),
@@ -170,12 +165,6 @@ class SetSession:
             self._targets,
             learner.C,
         )
-
-
-def _beside(left: Matrix, right: Matrix) -> Matrix:
-    if isinstance(left, sparse.csr_array):
-        return sparse.hstack([left, sparse.csr_array(right)], format="csr")
-    return np.hstack([left, right])
 
 
 class EliminationSession:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from prepablate_engine.arrays import Floats, Masks, Matrix
 from prepablate_engine.data.encoding import Encoded
@@ -26,7 +27,13 @@ class TallFold:
         self._fixed = int(intercept_penalty is not None)
         penalties = np.full(self._fixed + len(self._set_of_column), penalty, dtype=float)
         penalties[: self._fixed] = intercept_penalty or 0
-        self._plain = Design(self._turned(encoded.train), self._turned(encoded.test), penalties)
+        train, test = self._turned(encoded.train), self._turned(encoded.test)
+        if intercept_penalty == 0:
+            # A free intercept makes up for any shift, and centred columns lose fewer digits.
+            means = train[1:].mean(axis=1, keepdims=True)
+            train[1:] -= means
+            test[1:] -= means
+        self._plain = Design(train, test, penalties)
         self._shuffled: tuple[int, Design] | None = None
 
     def _turned(self, matrix: Matrix) -> Floats:
@@ -69,3 +76,18 @@ class TallFold:
             )
             self._shuffled = donors.number, design
         return self._shuffled[1]
+
+
+def per_label(problem: Problem, values: Floats) -> Floats:
+    """With two labels, add the second's values, which are the first's negated."""
+    return np.concatenate([values, -values], axis=-2) if len(problem.labels) == 2 else values
+
+
+def beside(left: Matrix, right: Matrix) -> Matrix:
+    if isinstance(left, sparse.csr_array):
+        return sparse.hstack([left, sparse.csr_array(right)], format="csr")
+    return np.hstack([left, right])
+
+
+def row_costs(problem: Problem) -> Floats:
+    return np.ones(len(problem.y)) if problem.weights is None else problem.weights

@@ -92,5 +92,6 @@ def make_learner(method: Method, dataset: Dataset) -> Learner:
             balanced=method.class_weight == "balanced",
         )
     from prepablate_engine.learners.estimator import named_learner
+    from prepablate_engine.learners.linear_classifiers import on_shared_solver
 
-    return named_learner(method, dataset)
+    return on_shared_solver(named_learner(method, dataset), method, dataset.values)

@@ -6,7 +6,7 @@ It minimises Σ loss + ½ Σ λw². See "Batches" in docs/solver.md.
 import numpy as np
 
 from prepablate_engine.arrays import Floats, Masks
-from prepablate_engine.learners.linear.design import CACHED_CELLS, Chosen, Design
+from prepablate_engine.learners.linear.design import CACHED_CELLS, Chosen, Design, inverted
 from prepablate_engine.learners.linear.losses import Loss
 from prepablate_engine.learners.linear.objective import VALUE_ERROR, value_scale
 
@@ -157,15 +157,11 @@ class _Batch:
         return hessians.reshape(count, size, size)
 
     def _inverted(self, chosen: Chosen, hessians: Floats) -> Floats:
-        """NaN if rounding has made one of them singular, which fails the fits."""
         if chosen.outputs > 1:
             # Raising all intercepts alike changes nothing. This holds their sum where it is.
             width = chosen.columns.shape[1]
             hessians[:, ::width, ::width] += 1
-        try:
-            return np.asarray(np.linalg.inv(chosen.penalised(hessians, self._design.penalties)))
-        except np.linalg.LinAlgError:
-            return np.full_like(hessians, np.nan)
+        return inverted(chosen.penalised(hessians, self._design.penalties))
 
 
 def _steps_for_a_hessian(design: Design, chosen: Chosen) -> float:

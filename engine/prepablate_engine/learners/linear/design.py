@@ -79,3 +79,11 @@ class Chosen:
         other.columns, other.places = self.columns[fits], self.places[fits]
         other.is_real = self.is_real[fits]
         return other
+
+
+def inverted(systems: Floats) -> Floats:
+    try:
+        return np.asarray(np.linalg.inv(systems), dtype=float)
+    except np.linalg.LinAlgError:
+        # Beside equal columns, a tiny λ is lost in rounding.
+        return np.asarray(np.linalg.pinv(np.nan_to_num(systems), hermitian=True), dtype=float)

@@ -21,18 +21,25 @@ class Targets:
     """By label: a further factor on the weight of its rows, in its own problem only."""
 
     @classmethod
-    def of(cls, label_of_row: Indices, labels: Indices, *, balanced: bool = False) -> Self:
+    def of(
+        cls,
+        label_of_row: Indices,
+        labels: Indices,
+        row_weights: Floats | None = None,
+        *,
+        balanced: bool = False,
+    ) -> Self:
         """`balanced` is `class_weight="balanced"` as LIBLINEAR applies it.
 
         With two labels it weights both sides. With more, the rest always has a weight of 1.
         """
-        counts = np.bincount(label_of_row, minlength=labels.max() + 1)
+        counts = np.bincount(label_of_row, row_weights, minlength=labels.max() + 1)
         seen = np.count_nonzero(counts)
-        weights = len(label_of_row) / (seen * np.maximum(counts, 1))
+        weights = counts.sum() / (seen * np.where(counts, counts, 1))
+        costs = np.broadcast_to(1.0, len(label_of_row)) if row_weights is None else row_weights
         if balanced and seen == 2:
-            return cls(label_of_row, labels, weights[label_of_row], np.ones(len(counts)))
-        ones = np.broadcast_to(1.0, len(label_of_row))
-        return cls(label_of_row, labels, ones, weights if balanced else np.ones(len(counts)))
+            return cls(label_of_row, labels, costs * weights[label_of_row], np.ones(len(counts)))
+        return cls(label_of_row, labels, costs, weights if balanced else np.ones(len(counts)))
 
     def __len__(self) -> int:
         return len(self.labels)
