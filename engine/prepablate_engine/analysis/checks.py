@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from prepablate_engine.analysis import verdicts
+from prepablate_engine.analysis.confusion import confusions
 from prepablate_engine.analysis.expectation import Expectation, expect
 from prepablate_engine.analysis.keeping import choose_subset, find_stand_ins
 from prepablate_engine.analysis.pooling import Pool, Results
@@ -77,6 +78,9 @@ class Checks:
         selection = yield from pool.fit([kept, pool.sets, ()])
         for row in self._verdicts(evidence, verdict_of, stand_ins, [*chosen.values()], selection):
             record(row)
+        for tested in expectation.tested if expectation else ():
+            for cell in confusions(self.run_id, tested):
+                record(cell)
         record(self._kept_subset(kept, expectation, selection))
 
     def _verdicts(

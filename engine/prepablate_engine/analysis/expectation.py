@@ -1,6 +1,6 @@
 """How well the recommended subset will do, from instances that had no part in choosing it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +24,8 @@ class Expectation:
     difference_margin: float
     score_of_majority: float
     instances: int
+    tested: Sequence["Tested"] = ()
+    """The predictions behind it, for each dataset."""
 
 
 @dataclass
@@ -92,4 +94,5 @@ def expect(pool: Pool, subset_of_split: Mapping[str, Sets]) -> Steps[Expectation
         reach * float(np.linalg.norm(shares * [one.difference_margin for one in each])),
         float(shares @ [one.score_of_majority for one in each]),
         instances,
+        [one for one in tested.values() if one.rows],
     )

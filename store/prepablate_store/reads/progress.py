@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from prepablate_store.reader import Reader
 from prepablate_store.records import FitRecord, FoldRecord, TrialRecord
 
-DECISION_TABLES = ("stored_steps", "stored_removals", "stored_verdicts", "stored_kept_subsets")
+DECISION_TABLES = (
+    *("stored_steps", "stored_removals"),
+    *("stored_verdicts", "stored_confusions", "stored_kept_subsets"),
+)
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def test_shares_of_the_survivors_stand_beside_the_ablations_ranks(mixed):
         name = row["feature_set"].removeprefix("'")
         own = [[oracle.set_of(f, "combo") == name for f in run["features"]] for run in survivors]
         assert int(row["survivors"]) == sum(map(sum, own))
-        assert float(row["survivor_share"]) == pytest.approx(np.mean([np.mean(o) for o in own]))
+        assert float(row["survivor_share"]) == pytest.approx(np.concatenate(own).mean())
         assert float(row["mean_rank"]) == pytest.approx(ranks[name])
 
 

@@ -7,7 +7,16 @@ from prepablate_engine.analysis.answer import answers
 from prepablate_engine.analysis.scope import Scope, require_known
 from prepablate_store.reader import Reader
 from prepablate_store.reads.studies import Run, Study
-from prepablate_tui.reports import ablation, choice, coverage, elimination, grid, ranking, verdicts
+from prepablate_tui.reports import (
+    ablation,
+    choice,
+    coverage,
+    elimination,
+    grid,
+    labels,
+    ranking,
+    verdicts,
+)
 from prepablate_tui.reports.model import Report, Section
 
 Builder = Callable[[Scope], list[Section]]
@@ -28,6 +37,8 @@ OF_SETS: dict[str, Builder] = {
     "verdicts": _by_grouping(verdicts.verdict_section),
     "grid": grid.grid_sections,
     "ranking": _by_grouping(ranking.ranking_section),
+    "labels": _by_grouping(labels.label_section),
+    "confusion": _by_grouping(labels.confusion_section),
     "redundancy": _by_grouping(ablation.redundancy_section),
     "recommendation": _by_grouping(ablation.recommendation_section),
     "curve": _by_grouping(ablation.curve_section),
@@ -115,7 +126,7 @@ def _builders(scope: Scope) -> dict[str, Builder]:
     if "ranking" in keys and grid.PAIRS in scope.groupings:
         keys.insert(keys.index("ranking") + 1, "grid")
     if strategy.ranks_sets:
-        keys.insert(0, "verdicts")
+        keys = ["verdicts", *keys, "labels", "confusion"]
     return {key: builders[key] for key in keys}
 
 
