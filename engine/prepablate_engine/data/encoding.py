@@ -3,6 +3,7 @@
 The result is that of scikit-learn's `SimpleImputer(strategy="median", add_indicator=True)` and
 `StandardScaler` on numbers, and of `OneHotEncoder(handle_unknown="ignore")` on the rest. Columns
 keep the table's order, and the indicator of a column's gaps comes straight after its numbers.
+A vector becomes as many numbers as it has dimensions.
 """
 
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from prepablate_engine.arrays import Floats, Indices
+from prepablate_engine.data.vectors import MISSING, VectorRule
 
 # A table that its indicators widen by more than this factor is encoded sparsely.
 DENSE_WIDENING = 8
@@ -23,7 +25,6 @@ DENSE_WIDENING = 8
 MANY_CELLS = 25_000_000
 # Work is done on this many cells at a time, so that the result is the only whole copy.
 BLOCK_CELLS = 1_000_000
-MISSING = "(missing)"
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,14 @@ class CategoryRule:
         return codes
 
 
+Rule = NumberRule | CategoryRule | VectorRule
+
+
 @dataclass(frozen=True)
 class Encoding:
     """What training rows taught about a frame's columns. It can be saved, and applied to others."""
 
-    rules: list[NumberRule | CategoryRule]
+    rules: list[Rule]
     """One for each column, in order."""
     standardise: bool
     keep_gaps: bool
@@ -111,7 +115,12 @@ class Encoding:
         keep_gaps: bool = False,
     ) -> Self:
         numeric = [place for place, dtype in enumerate(frame.dtypes) if dtype.is_numeric()]
-        rule_at: dict[int, NumberRule | CategoryRule] = {}
+        rule_at: dict[int, Rule] = {
+            place: VectorRule.fit(each.name, each.gather(rows).to_numpy(), standardise=standardise)
+            for place, each in enumerate(frame)
+            if each.dtype == pl.Array
+        }
+        cells = frame.width + sum(len(rule.names) - 1 for rule in rule_at.values())
         for block in _blocks(len(numeric), frame.height):
             fitted = _number_rules(frame[:, numeric[block]], rows, standardise, keep_gaps)
             rule_at.update(zip(numeric[block], fitted, strict=True))
@@ -121,7 +130,7 @@ class Encoding:
         ]
         width = sum(len(rule.names) for rule in rules)
         widening = 2 if len(rows) * width > MANY_CELLS else DENSE_WIDENING
-        return cls(rules, standardise, keep_gaps, sparse=width > widening * frame.width)
+        return cls(rules, standardise, keep_gaps, sparse=width > widening * cells)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -129,7 +138,9 @@ class Encoding:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         rules = [
-            CategoryRule(**rule) if "values" in rule else NumberRule(**rule)
+            (CategoryRule if "values" in rule else VectorRule if "means" in rule else NumberRule)(
+                **rule
+            )
             for rule in saved["rules"]
         ]
         return cls(**{**saved, "rules": rules})
@@ -148,21 +159,26 @@ class Encoding:
         first = np.searchsorted(self.source, np.arange(len(self.rules)))
         categories = {at: r for at, r in enumerate(self.rules) if isinstance(r, CategoryRule)}
         numbers = {at: r for at, r in enumerate(self.rules) if isinstance(r, NumberRule)}
+        vectors = {at: r for at, r in enumerate(self.rules) if isinstance(r, VectorRule)}
         gapped = [place for place, rule in numbers.items() if rule.gap_share]
-        # Every row has an entry for each number, each indicator of gaps and each category.
+        # Every row has an entry for each number, dimension, indicator of gaps and category.
         number_columns = np.concatenate([first[list(numbers)], first[gapped] + 1])
-        entry_columns = np.union1d(first, number_columns) if self.sparse else None
+        full_columns = np.r_[number_columns, np.flatnonzero(np.isin(self.source, list(vectors)))]
+        entry_columns = np.union1d(first, full_columns) if self.sparse else None
         width = len(self.source) if entry_columns is None else len(entry_columns)
         entries = np.zeros((len(rows), width))
         if entry_columns is not None:
             columns = np.tile(entry_columns.astype(np.int32), (len(rows), 1))
             number_columns = np.searchsorted(entry_columns, number_columns)
             first = np.searchsorted(entry_columns, first)
-        for block in _blocks(len(rows), frame.width):
+        for block in _blocks(len(rows), width if vectors else frame.width):
             part, filled = frame[rows[block]], entries[block]
             if numbers:
                 scaled = self._scaled(_floats(part[:, list(numbers)]), list(numbers.values()))
                 filled[:, slice(None) if len(numbers) == width else number_columns] = scaled
+            for place, vector_rule in vectors.items():
+                scaled = vector_rule.apply(part.to_series(place).to_numpy())
+                filled[:, first[place] : first[place] + scaled.shape[1]] = scaled
             for place, rule in categories.items():
                 codes = rule.codes(part.to_series(place))
                 if self.sparse:

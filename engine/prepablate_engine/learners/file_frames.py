@@ -55,6 +55,8 @@ def _refuse_guesses(dataset: Dataset, settings: ColumnSettings) -> None:
 
 def _can_prepare(pipeline: Any, table: pl.DataFrame) -> bool:
     """Whether it has a step for the table's text, if there is any, and one for its gaps."""
+    if pl.Array in table.dtypes:
+        return False
     steps = [part.estimator for part in parts(Part(pipeline))]
     takes_text = any(accepts(step, "categorical") or accepts(step, "string") for step in steps)
     imputes = any(hasattr(step, "add_indicator") for step in steps)
@@ -83,6 +85,8 @@ def _script_frame(columns: list[pl.Series], *, categories: bool) -> Any:
     def converted(column: pl.Series) -> Any:
         if column.dtype.is_numeric():
             return column.to_numpy()
+        if column.dtype == pl.Array:
+            return pd.Series(list(column.to_numpy()))
         text = pd.Series([np.nan if each is None else each for each in column])
         return text.astype("category") if categories else text
 

@@ -1,11 +1,15 @@
 """JSON Lines: an object a line, with a label and a dictionary of features.
 
 The features are under the key `features` or, in a flat object, they are all its other keys.
+A list of numbers is a vector.
 """
 
 import json
+import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -23,6 +27,7 @@ from prepablate_store.errors import InputError, mention
 
 LABEL_KEYS = ("label", "y")
 FEATURE_KEYS = ("features", "x")
+Vector = pl.Series
 ENTRY_SCHEMA = pl.Schema(
     {"line": pl.Int64, "column": pl.String, "category": pl.String, "value": pl.Float64}
 )
@@ -41,14 +46,18 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
     rows: dict[str, list[str | None]] = {use: [] for use in ("identifier", *special)}
     nested = _features_key(keys, objects.values())
     entries: list[tuple[int, str, str | None, float]] = []
+    vectors: dict[str, dict[int, Vector]] = defaultdict(dict)
     for line, each in objects.items():
         try:
             for use, values in rows.items():
                 values.append(_text(each.get(special.get(use, ""))))
             features = _features(each.get(nested)) if nested else each
             for key, value in features.items():
-                if nested or key not in special.values():
-                    entries += _entries(line, key, value)
+                if not nested and key in special.values():
+                    continue
+                if isinstance(value, Vector):
+                    vectors[unicodedata.normalize("NFC", key)][line] = value
+                entries += _entries(line, key, value)
         except (ValueError, OverflowError) as error:
             raise InputError(path, str(error), line) from error
     try:
@@ -60,10 +69,28 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
         pl.col("column").str.normalize("NFC"),
         category=tidied(entry_frame["category"]).fill_null(entry_frame["category"]),
     )
+    for line, key, *_ in entry_frame.filter(pl.col("column").is_in(list(vectors))).iter_rows():
+        if line not in vectors[key]:
+            raise InputError(path, f"the feature {key!r} is a vector elsewhere, but not here", line)
     return SparseFile(
         row_frame.select(*map(tidied, row_frame), line=pl.Series(list(objects))),
         _settle_kinds(path, entry_frame, rules),
+        {
+            key: pl.Series([of_line.get(line) for line in objects], dtype=pl.List(pl.Float64))
+            for key, of_line in vectors.items()
+        },
     )
+
+
+def _packing_vectors(pairs: dict[str, Any]) -> dict[str, Any]:
+    """As Python's own numbers, a file's vectors would take four times the memory."""
+    for key, value in pairs.items():
+        if type(value) is list and value and set(map(type, value)) <= {int, float, NoneType}:
+            pairs[key] = pl.Series(value, dtype=pl.Float64, strict=False)
+    return pairs
+
+
+_DECODER = json.JSONDecoder(object_hook=_packing_vectors)
 
 
 def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -71,7 +98,7 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         if not text.strip():
             continue
         try:
-            parsed = json.loads(text)
+            parsed = _DECODER.decode(text)
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", "too long or deep")
             raise InputError(path, f"expected one JSON object a line ({problem})", line) from error
@@ -118,19 +145,21 @@ def _features(listed: Any) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str | None:
-    if isinstance(value, dict | list):
-        raise ValueError(f"expected one value, and not {json.dumps(value)[:40]}")
+    if isinstance(value, dict | list | Vector):
+        raise ValueError(f"expected one value, and not {json.dumps(value, default=list)[:40]}")
     return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 def _entries(line: int, key: str, value: Any) -> list[tuple[int, str, str | None, float]]:
     if isinstance(value, int | float):
         return [(line, key, None, float(value))]
+    if isinstance(value, Vector):
+        return [(line, key, None, 1.0)]
     if value is None:
         return []
     categories = value if isinstance(value, list) else [value]
     if not all(isinstance(category, str) for category in categories):
-        raise ValueError(f"the feature {key!r} must be a number, a text or a list of texts")
+        raise ValueError(f"the feature {key!r} must be a number or a text, or a list of either")
     return [(line, key, category, 1.0) for category in categories]
 
 

@@ -1,17 +1,20 @@
-"""From sparse files to datasets. Their values are used as they are."""
+"""From sparse files to datasets. Their values, but for vectors, are used as they are."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from prepablate_engine.arrays import Indices
 from prepablate_engine.data.column_types import LARGEST
 from prepablate_engine.data.dataset import Dataset, Grouping
 from prepablate_engine.data.labelled_rows import LabelledRows
 from prepablate_engine.data.sets import ColumnRules
+from prepablate_engine.data.values import Values
+from prepablate_engine.data.vectors import WithVectors, read_vectors, usual_length
 from prepablate_engine.files.names import Names, some
 from prepablate_engine.files.opening import read_lines
 from prepablate_engine.machine import require_memory
@@ -30,6 +33,8 @@ class SparseFile:
     """`line`, `identifier` and `label`, and perhaps `group` and `dataset`."""
     entries: pl.DataFrame
     """`line`, `column`, `category` and `value`. With a category, an entry is its indicator."""
+    vectors: Mapping[str, pl.Series] = field(default_factory=dict)
+    """By column, a list of numbers or null for each of `rows`. Such a column has entries too."""
 
 
 def sparse_lines(path: Path) -> list[str]:
@@ -48,17 +53,21 @@ def sparse_datasets(
     rules = ColumnRules(inputs)
     rules.require_own_groupings()
     for name, paths in sources(files, inputs, wanted):
-        rows, entries, count = [], [], 0
+        rows, entries, vectors, count = [], [], [], 0
         for role, path in paths:
             file = read_file(path, rules)
             _check_values(path, file.entries)
             rows.append(file.rows.with_columns(file=pl.lit(str(path)), role=pl.lit(role)))
             row = file.rows["line"].search_sorted(file.entries["line"]) + count
             entries.append(file.entries.with_columns(row=row))
+            vectors.append(pl.DataFrame({"": file.rows["line"], **file.vectors}))
             count += len(file.rows)
         labelled = LabelledRows(pl.concat(rows), inputs.drop_labels, typed=True)
-        whole = _whole(name, pl.concat(entries), count, rules)
+        lists = pl.concat(vectors, how="diagonal").drop("")
+        whole = _whole(name, pl.concat(entries), count, rules, lists.columns)
         whole = replace(whole, values=whole.values[labelled.used])
+        if names := [name for name in lists.columns if name in whole.columns]:
+            whole = _with_vectors(whole, lists[labelled.used, names], labelled)
         yield from map(
             _seen_in_training, labelled.datasets(whole, labelled.rows["identifier"], wanted)
         )
@@ -72,7 +81,9 @@ def _check_values(path: Path, entries: pl.DataFrame) -> None:
         raise InputError(path, f"the feature {column!r} is {value}; leave it out or fill it", line)
 
 
-def _whole(name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules) -> Dataset:
+def _whole(
+    name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules, vectors: list[str]
+) -> Dataset:
     number = pl.col("column").cast(pl.UInt64, strict=False)
     features = entries.select("column", "category").unique()
     features = features.sort(number, "column", "category", nulls_last=True)
@@ -97,8 +108,10 @@ def _whole(name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules)
     categories = features.drop_nulls("category")
     word = pl.col("category").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
     alike = categories.filter(pl.struct("column", word).is_duplicated())
+    is_vector = pl.col("column").is_in(vectors)
     kinds = {
-        "numbers, used as they are": features.filter(pl.col("category").is_null()),
+        "numbers, used as they are": features.filter(pl.col("category").is_null(), ~is_vector),
+        "vectors, each dimension standardised": features.filter(is_vector),
         "categories, an indicator for each value": categories,
         "values that differ only in letter case or a full stop are kept apart": alike,
     }
@@ -119,17 +132,40 @@ def _whole(name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules)
     )
 
 
+def _with_vectors(whole: Dataset, lists: pl.DataFrame, labelled: LabelledRows) -> Dataset:
+    """The dataset with these vectors in the place of the columns that mark them."""
+    assert isinstance(whole.values, csr_array)
+    plain = np.flatnonzero(~whole.columns.is_in(lists.columns).to_numpy())
+    vectors = {
+        each.name: read_vectors(each, usual_length(each[: labelled.training_rows]), labelled.fault)
+        for each in lists
+        if each[: labelled.training_rows].count()
+    }
+    values = WithVectors(whole.values[:, plain], whole.columns.gather(plain), vectors)
+    places = [*plain, *map(whole.columns.index_of, vectors)]
+    return _with_columns(whole, np.array(places), values if vectors else values.matrix)
+
+
 def _seen_in_training(dataset: Dataset) -> Dataset:
-    assert isinstance(dataset.values, csr_array)
-    seen = np.unique(dataset.values[dataset.rows("train")].indices)
-    values = dataset.values[:, seen]
-    values.sort_indices()
+    whole = dataset.values
+    matrix = whole.matrix if isinstance(whole, WithVectors) else whole
+    assert isinstance(matrix, csr_array)
+    seen = np.unique(matrix[dataset.rows("train")].indices)
+    kept = matrix[:, seen]
+    kept.sort_indices()
+    if not isinstance(whole, WithVectors):
+        return _with_columns(dataset, seen, kept)
+    values = replace(whole, matrix=kept, names=whole.names.gather(seen))
+    return _with_columns(dataset, np.r_[seen, matrix.shape[1] : whole.shape[1]], values)
+
+
+def _with_columns(dataset: Dataset, places: Indices, values: Values) -> Dataset:
     return replace(
         dataset,
         values=values,
-        columns=dataset.columns.gather(seen),
+        columns=dataset.columns.gather(places),
         groupings={
-            name: Grouping(grouping.sets, grouping.set_of_column[seen])
+            name: Grouping(grouping.sets, grouping.set_of_column[places])
             for name, grouping in dataset.groupings.items()
         },
     )
