@@ -1,11 +1,14 @@
 """How studies stand, in plain lines, with the commands that take them further."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from textwrap import shorten
 
+from prepablate_engine.analysis.differences import distinctions
 from prepablate_engine.runner.following import run_name
 from prepablate_store import DEFAULT_PATH
+from prepablate_store.reader import Row
 from prepablate_store.reads.studies import LIVE, Run, Study
 from prepablate_store.store import Store
 from prepablate_tui.rows import aligned
@@ -40,7 +43,11 @@ def troubles(runs: Sequence[Run], status: str) -> list[str]:
     return [f"{', '.join(names)} {status}: {reason}" for reason, names in datasets.items()]
 
 
-def describe_status(store: Store, studies: Sequence[tuple[Study, list[Run]]]) -> str:
+def describe_status(
+    store: Store, studies: Sequence[tuple[Study, list[Run]]], scores: Mapping[str, Row]
+) -> str:
+    """`scores` are those of `all_set_scores`."""
+    apart = distinctions([study for study, _ in studies])
     rows = [
         (
             study.study,
@@ -48,10 +55,14 @@ def describe_status(store: Store, studies: Sequence[tuple[Study, list[Run]]]) ->
             f"{study.runs_ended}/{study.runs}",
             f"{study.fits_done:,}/{study.fits_total:,}",
             f"{study.created_at:%Y-%m-%d %H:%M}",
+            f"{own['score']:.4f} {own['metric']}" if (own := scores.get(study.study)) else "",
+            shorten(apart[study.study], 70, placeholder="..."),
         )
         for study, _ in studies
     ]
-    lines = [*aligned(["study", "status", "runs", "fits", "created"], rows), ""]
+    titles = ["study", "status", "runs", "fits", "created", "score of all sets", "set apart by"]
+    shown = len(titles) if any(apart.values()) else -1
+    lines = [*aligned(titles[:shown], [row[:shown] for row in rows]), ""]
     for study, runs in studies:
         details = [
             f"{run_name(run)} running: {run.fits_done:,}/{run.fits_total:,} fits"

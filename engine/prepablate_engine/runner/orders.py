@@ -1,6 +1,7 @@
 """What an engine can be told to do. Orders travel between processes as JSON."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from prepablate_engine.declaration import Group, setting
@@ -22,7 +23,18 @@ class Series:
     requests: tuple[Request, ...]
 
 
-Order = Request | Series | Resume
+@dataclass(frozen=True)
+class Score:
+    """Subsets to fit on a stored study's own instances and folds."""
+
+    subsets: Sequence[str]
+    """Each is names or patterns of sets, with commas between them."""
+    study: str | None = None
+    by: str | None = None
+    allow_code: bool = False
+
+
+Order = Request | Series | Resume | Score
 
 
 @dataclass(frozen=True)
@@ -54,4 +66,6 @@ def order_from_json(text: str) -> Order:
     fields = json.loads(text)
     if "requests" in fields:
         return Series(tuple(Request.from_json(json.dumps(each)) for each in fields["requests"]))
+    if "subsets" in fields:
+        return Score(**fields)
     return Request.from_json(text) if "inputs" in fields else Resume(**fields)

@@ -9,7 +9,8 @@ from prepablate_engine.planning.job import Job
 from prepablate_engine.planning.resumption import OtherRunsError, replan, with_corrected_method
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan, plan_request
-from prepablate_engine.runner.orders import Order, Resume, Series
+from prepablate_engine.planning.subsets import plan_subsets
+from prepablate_engine.runner.orders import Order, Resume, Score, Series
 from prepablate_engine.wording import counted
 from prepablate_store.errors import NoStoreError, UserError, mention
 from prepablate_store.reads.progress import Member, study_checks, study_members
@@ -33,9 +34,10 @@ class PlannedOrder:
     """The user's own code that the new studies load, and may load again when resumed."""
 
     @classmethod
-    def of(cls, plan: StudyPlan) -> "PlannedOrder":
+    def of(cls, *plans: StudyPlan) -> "PlannedOrder":
         planned = cls()
-        planned.add(plan)
+        for plan in plans:
+            planned.add(plan)
         return planned
 
     def add(self, plan: StudyPlan, earlier: Sequence[RunPlan] = (), prefix: str = "") -> None:
@@ -54,6 +56,9 @@ class PlannedOrder:
 def prepare(store: Store, order: Order) -> PlannedOrder:
     if isinstance(order, Resume):
         return _prepare_resume(store, order)
+    if isinstance(order, Score):
+        wanted = order.study, order.subsets, order.by
+        return PlannedOrder.of(*plan_subsets(store, *wanted, allow_code=order.allow_code))
     is_series = isinstance(order, Series)
     with settings_from_user() as code:
         plans = list(map(plan_request, order.requests if isinstance(order, Series) else [order]))

@@ -1,8 +1,11 @@
-"""The strategies: which fits a run needs, and how they rank the sets. None needs numpy."""
+"""The strategies: which fits a run needs, and how they rank the sets. None loads numpy."""
 
+from prepablate_engine.search.exhaustive import Exhaustive
+from prepablate_engine.search.floating import Floating
 from prepablate_engine.search.listed import Listed
 from prepablate_engine.search.loo import LeaveOneOut
 from prepablate_engine.search.rfe import RecursiveElimination
+from prepablate_engine.search.shapley import Shapley
 from prepablate_engine.search.stepwise import Backward, Forward
 from prepablate_engine.search.strategy import Strategy
 from prepablate_store.errors import UserError
@@ -11,6 +14,9 @@ STRATEGIES: dict[str, Strategy] = {
     "backward": Backward(),
     "forward": Forward(),
     "loo": LeaveOneOut(),
+    "floating": Floating(),
+    "exhaustive": Exhaustive(),
+    "shapley": Shapley(),
     "rfe": RecursiveElimination(),
     "subsets": Listed(),
 }

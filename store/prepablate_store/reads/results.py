@@ -71,15 +71,15 @@ def ranking(reader: Reader, study: str, dataset: str | None) -> list[Row]:
 
 
 def shapley_beside(reader: Reader, study: str, dataset: str | None, grouping: str) -> list[Row]:
-    """The rows of `shapley` from a study of the very same data, metric and sets, if there is one.
+    """The rows of `shapley` from a study of the very same data, sets, learner and metric.
 
-    One with the same folds and learner comes first, and then the newest.
+    One with the same folds and parameters comes first, and then the newest.
     """
     return reader.rows(
         """
         WITH contents AS (
             SELECT study, created_at, list_sort(list(DISTINCT setup_id)) AS setups,
-                list_sort(list(DISTINCT (dataset, data_id, metric, feature_set, pinned,
+                list_sort(list(DISTINCT (dataset, data_id, learner, metric, feature_set, pinned,
                     distinct_features))) AS sets
             FROM stored_study_runs JOIN stored_runs USING (run_id) JOIN stored_sets USING (run_id)
             JOIN stored_studies USING (study)

@@ -97,6 +97,16 @@ def list_runs(reader: Reader, study: str) -> list[Run]:
     return [Run(**row) for row in rows]
 
 
+def study_sets(reader: Reader, study: str) -> dict[str, list[str]]:
+    """By grouping, the sets that are non-empty in some dataset."""
+    rows = reader.rows(
+        "SELECT grouping, list(DISTINCT feature_set ORDER BY feature_set) AS sets FROM sets "
+        "WHERE study = ? GROUP BY grouping ORDER BY grouping",
+        [study],
+    )
+    return {row["grouping"]: row["sets"] for row in rows}
+
+
 def list_checks(reader: Reader, study: str) -> list[ChecksProgress]:
     rows = reader.rows("FROM checks WHERE study = ? ORDER BY work", [study])
     return [ChecksProgress(**row) for row in rows]

@@ -76,7 +76,7 @@ class Prepablate(App[None]):
     def study(self) -> Study | None:
         """The one that Live and Results show: the chosen one, or else the newest."""
         chosen = (study for study in self.studies if study.study == self._chosen)
-        return next(chosen, self.studies[0] if self.studies else None)
+        return next(chosen, min(self.studies, key=lambda study: study.only_scores, default=None))
 
     def choose(self, study: str) -> None:
         self._chosen = study

@@ -9,17 +9,22 @@ import click
 
 from prepablate_tui.commands.options import format_option, store_option
 
+SCORE_KEYS = ("metric", "score", "holdout_score")
 
-@click.command(short_help="Show each study's progress.")
+
+@click.command(short_help="Show each study's progress and score.")
 @format_option("table", "json")
 @store_option
 def status(format_name: str, store: Path) -> None:
-    """Show each study's progress, whether an engine is running, and what failed or was skipped.
+    """Show each study's progress and score, the settings that set it apart from others of the
+    same input, whether an engine is running, and what failed or was skipped.
 
     \b
     Example:
       prepablate status --format json
     """
+    from prepablate_engine.analysis.differences import distinctions
+    from prepablate_store.reads.comparison import all_set_scores
     from prepablate_store.reads.studies import list_runs, list_studies
     from prepablate_store.store import Store
     from prepablate_tui.progress import describe_status
@@ -28,9 +33,11 @@ def status(format_name: str, store: Path) -> None:
     studies = opened.read(
         lambda reader: [(study, list_runs(reader, study.study)) for study in list_studies(reader)]
     )
+    scores = opened.read(all_set_scores)
     if format_name == "table":
-        click.echo(describe_status(opened, studies))
+        click.echo(describe_status(opened, studies, scores))
         return
+    apart = distinctions([study for study, _ in studies])
     engine = opened.engine()
     facts = {
         "store": str(store),
@@ -39,6 +46,8 @@ def status(format_name: str, store: Path) -> None:
         "studies": [
             asdict(study)
             | {"settings": _parsed(study.settings), "versions": _parsed(study.versions)}
+            | {key: scores.get(study.study, {}).get(key) for key in SCORE_KEYS}
+            | {"set_apart_by": apart[study.study]}
             | {"run_details": [asdict(run) for run in runs]}
             for study, runs in studies
         ],

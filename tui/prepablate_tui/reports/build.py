@@ -15,6 +15,8 @@ from prepablate_tui.reports import (
     grid,
     labels,
     ranking,
+    shapley,
+    subsets,
     verdicts,
 )
 from prepablate_tui.reports.model import Report, Section
@@ -29,14 +31,20 @@ def _by_grouping(build: Callable[[Scope, str], Section]) -> Builder:
     return lambda scope: [build(scope, grouping) for grouping in scope.groupings]
 
 
+def _with_shapley(build: Callable[[Scope, str], Section]) -> Builder:
+    return _by_grouping(lambda scope, grouping: shapley.beside_ranks(scope, build(scope, grouping)))
+
+
 ABOUT: dict[str, Builder] = {
     "datasets": coverage.dataset_sections,
     "settings": coverage.settings_sections,
 }
 OF_SETS: dict[str, Builder] = {
-    "verdicts": _by_grouping(verdicts.verdict_section),
+    "verdicts": _with_shapley(verdicts.verdict_section),
     "grid": grid.grid_sections,
-    "ranking": _by_grouping(ranking.ranking_section),
+    "ranking": _with_shapley(ranking.ranking_section),
+    "shapley": _by_grouping(shapley.shapley_section),
+    "subsets": _by_grouping(subsets.subset_section),
     "labels": _by_grouping(labels.label_section),
     "confusion": _by_grouping(labels.confusion_section),
     "redundancy": _by_grouping(ablation.redundancy_section),
@@ -134,7 +142,7 @@ def abridged(report: Report) -> Report:
     """For a terminal, where long tables would push the answer out of sight."""
     sections = [
         section.abridged(MAIN_ROWS, f"For all: report --table {section.key}")
-        if section.key in ("verdicts", "ranking", "recommendation", "shares")
+        if section.key in ("verdicts", "ranking", "recommendation", "shares", "shapley", "path")
         else section
         for section in report.sections
     ]
