@@ -21,8 +21,8 @@ FORBIDDEN = {
 }
 # Each of the engine's folders imports only from those after it, and from the top-level modules.
 LAYERS = [
-    *("demo", "runner", "analysis", "planning", "search", "choice", "features", "readers"),
-    *("learners", "metrics", "data", "files"),
+    *("demo", "runner", "analysis", "models", "planning", "search", "choice", "features"),
+    *("readers", "learners", "metrics", "data", "files"),
 ]
 
 

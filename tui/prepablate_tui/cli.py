@@ -22,6 +22,8 @@ COMMANDS = (
     "status",
     "report",
     "explain",
+    "train",
+    "predict",
     "rfe",
     "sql",
     "snapshot",

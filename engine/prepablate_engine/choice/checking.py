@@ -9,8 +9,7 @@ from prepablate_engine.choice.cases import case_at
 from prepablate_engine.choice.corpus import read_sentences
 from prepablate_engine.choice.ranker import Ranker
 from prepablate_engine.choice.sites import find_sites
-from prepablate_engine.choice.text import COLUMN_KEY
-from prepablate_engine.features.corpora.sentence import Token
+from prepablate_engine.choice.text import column_of
 from prepablate_engine.features.lexicons.wordnet import WordNet
 
 BATCH_SITES = 2000
@@ -54,7 +53,7 @@ def check_file(
             yield CheckedUse(
                 file=str(path),
                 line=site.preposition.line,
-                column=_column(site.preposition),
+                column=column_of(site.preposition),
                 identifier=case.identifier,
                 sentence=case.text,
                 written=case.written,
@@ -62,8 +61,3 @@ def check_file(
                 flagged=of_written is not None and of_written < min(limit, ranked[0][1]),
                 suggestions=[Suggestion(*pair) for pair in ranked],
             )
-
-
-def _column(token: Token) -> int:
-    """In a parse, the word follows its number and a tab."""
-    return len(token.columns[0]) + 2 if token.columns else int(token.misc_value(COLUMN_KEY) or 1)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from prepablate_engine.choice.entities import NER_KEY
 from prepablate_engine.features.corpora.conllu import COLUMNS
 from prepablate_engine.features.corpora.parser import STRAIGHT_QUOTES, from_spacy, load_parser
-from prepablate_engine.features.corpora.sentence import Sentence
+from prepablate_engine.features.corpora.sentence import Sentence, Token
+from prepablate_engine.features.corpora.unparsed import rules_tokenizer
 from prepablate_engine.files.opening import numbered_lines
 from prepablate_store.errors import InputError
 
@@ -32,17 +33,22 @@ class Word(NamedTuple):
     column: int
 
 
-def read_text(path: Path) -> Iterator[Sentence]:
+def read_text(path: Path, *, for_senses: bool = False) -> Iterator[Sentence]:
+    """`for_senses` splits words as the rules of the sense features expect, and skips entities."""
     pieces = _pieces(path)
     # A file that cannot be read at all is refused before spaCy takes seconds to load.
     if (first := next(pieces, None)) is None:
         return
+    parser = load_parser()
+    tokenize = rules_tokenizer() if for_senses else parser.tokenizer
     texts = (
-        (" ".join(word.text for word in words).translate(STRAIGHT_QUOTES), words)
+        (tokenize(" ".join(word.text for word in words).translate(STRAIGHT_QUOTES)), words)
         for words in chain([first], pieces)
     )
     count = 0
-    for doc, words in load_parser().pipe(texts, as_tuples=True, batch_size=32):
+    for doc, words in parser.pipe(
+        texts, as_tuples=True, batch_size=32, disable=["ner"] * for_senses
+    ):
         starts = [0, *accumulate(len(word.text) + 1 for word in words)]
         for span in doc.sents:
             count += 1
@@ -52,6 +58,11 @@ def read_text(path: Path) -> Iterator[Sentence]:
                 token.line = words[at].line
                 token.misc += f"|{COLUMN_KEY}={words[at].column + parsed.idx - starts[at]}"
             yield sentence
+
+
+def column_of(token: Token) -> int:
+    """In characters, from 1. In a parse, the word follows its number and a tab."""
+    return len(token.columns[0]) + 2 if token.columns else int(token.misc_value(COLUMN_KEY) or 1)
 
 
 def parse_again(sentences: Iterable[Sentence]) -> Iterator[Sentence]:

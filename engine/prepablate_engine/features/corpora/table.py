@@ -28,12 +28,15 @@ _MARKS = [
 
 
 def read_sentence_table(
-    path: Path, label: str | None, fold_column: str | None = None
+    path: Path, label: str | None, fold_column: str | None = None, *, needs_senses: bool = True
 ) -> Iterator[Unparsed]:
     # A sense typed in another letter case is the same sense, and takes its first spelling.
     spellings: dict[str, str] = {}
     grouped = {"fold": (fold_column,)} if fold_column else {}
-    for line, row in read_columns(path, {**_required(label), **grouped}, _OPTIONAL):
+    required, optional = {**_required(label), **grouped}, dict(_OPTIONAL)
+    if not needs_senses:
+        optional["sense"] = required.pop("sense")
+    for line, row in read_columns(path, required, optional):
         if grouped and not row["fold"]:
             raise InputError(path, f"the column {fold_column!r} is empty; fill it in", line)
         text = row["sentence"]

@@ -35,7 +35,10 @@ def _doc(instance: Unparsed) -> tuple["Doc", tuple[Unparsed, range]]:
     from spacy.tokens import Doc
 
     before, marked, after = (
-        [token.text for token in _tokenizer()(" ".join(part.translate(STRAIGHT_QUOTES).split()))]
+        [
+            token.text
+            for token in rules_tokenizer()(" ".join(part.translate(STRAIGHT_QUOTES).split()))
+        ]
         for part in (instance.before, instance.marked, instance.after)
     )
     doc = Doc(load_parser().vocab, words=before + marked + after)
@@ -46,13 +49,13 @@ def _doc(instance: Unparsed) -> tuple["Doc", tuple[Unparsed, range]]:
 
 
 @cache
-def _tokenizer() -> "Tokenizer":
+def rules_tokenizer() -> "Tokenizer":
     """spaCy's own, but leaving hyphenated words whole, as the rules expect."""
     import spacy
     from spacy.lang.char_classes import HYPHENS
     from spacy.lang.en.punctuation import TOKENIZER_INFIXES
 
-    tokenizer = cast("Tokenizer", spacy.blank("en").tokenizer)
+    tokenizer = cast("Tokenizer", spacy.blank("en", vocab=load_parser().vocab).tokenizer)
     dashes = "|".join(dash for dash in HYPHENS.split("|") if dash != "-")
     infixes = [infix.replace(HYPHENS, dashes) for infix in TOKENIZER_INFIXES]
     tokenizer.infix_finditer = spacy.util.compile_infix_regex(infixes).finditer

@@ -1,0 +1,164 @@
+"""From a study to a model: which of its sets to keep, and a classifier for each dataset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from prepablate_engine.consent import settings_from_store
+from prepablate_engine.features.corpus_datasets import PREPOSITION, prepositions_of
+from prepablate_engine.features.registry import Registry
+from prepablate_engine.files.names import some, suggestion
+from prepablate_engine.models.fitting import Fitting
+from prepablate_engine.models.model import Classifier, Model
+from prepablate_engine.models.model_file import ARCHIVE, save_model
+from prepablate_engine.planning.reading import input_kind
+from prepablate_engine.planning.resumption import replan
+from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.settings import Extraction, Inputs, Request
+from prepablate_engine.wording import counted
+from prepablate_store.errors import SettingError, UserError, mention
+from prepablate_store.reads.progress import study_members
+from prepablate_store.reads.recommended import recommended_subsets
+from prepablate_store.reads.studies import find_study
+from prepablate_store.store import Store
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which sets a model is to have. By default, the recommended subset."""
+
+    subset: Sequence[str] = ()
+    all_sets: bool = False
+    by: str | None = None
+    dataset: str | None = None
+    """Only this one of the study's datasets."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    notes: list[str]
+    """What was chosen and fitted, for the user."""
+    converged: bool
+
+
+def train_to_file(
+    store: Store, study: str | None, wanted: Wanted, path: Path, *, allow_code: bool = False
+) -> list[str]:
+    """Return what the user should be told."""
+    ARCHIVE.check_destination(path)
+    trained = train_study(store, study, wanted, allow_code=allow_code)
+    save_model(trained.model, path)
+    return [*trained.notes, *["A fit did not converge."] * (not trained.converged), f"Wrote {path}"]
+
+
+def train_study(
+    store: Store,
+    name: str | None,
+    wanted: Wanted,
+    runs: Sequence[RunPlan] | None = None,
+    *,
+    allow_code: bool = False,
+) -> Trained:
+    """Read the study's files again, unless its `runs` are at hand with their data."""
+    if wanted.subset and wanted.all_sets:
+        raise SettingError("subset", f"give it or {mention('all_sets')}, not both")
+    study = store.read(lambda reader: find_study(reader, name))
+    inputs = Request.from_json(study.settings).inputs
+    if inputs.choice:
+        raise UserError("This is a study of preposition choice. Use `prepablate choice train`.")
+    if runs is None:
+        runs = _replanned(store, study.study, wanted.dataset, allow_code)
+    runs = [run for run in runs if run.repeat == 1 and len(run.data.train)]
+    recommended = store.read(lambda reader: recommended_subsets(reader, study.study))
+    grouping, sets, reason = _choose(runs, recommended, wanted)
+    classifiers, converged = {}, True
+    for run in (run for run in runs if run.setup.grouping_name == grouping):
+        fitting = Fitting(run.setup, np.isin(run.setup.grouping.sets, sets))
+        classifiers[run.data.dataset.name] = fitting.classifier(studied=not run.skip_reason)
+        converged &= fitting.converged
+    reading = replace(inputs, train=(), evaluation=(), holdout=(), sets=None, fold_column=None)
+    prepositions: list[str] = []
+    if runs[0].data.dataset.kind == "features":
+        prepositions = sorted({each for run in runs for each in prepositions_of(run.data.dataset)})
+        reading = replace(reading, extraction=_narrowed(inputs, list(classifiers.values())))
+    kind = input_kind(inputs).name if inputs.train else ""
+    metric = str(runs[0].setup.method.metric)
+    instances = sum(each.instances for each in classifiers.values())
+    notes = [
+        f"{reason}, by {grouping}: {some(sets, 30)}.",
+        f"Fitted {counted(len(classifiers), 'classifier')} on "
+        f"{counted(instances, 'training instance')} of the study {study.study!r}.",
+    ]
+    model = Model(study.study, grouping, sets, metric, kind, reading, prepositions, classifiers)
+    return Trained(model, notes, converged)
+
+
+def _replanned(store: Store, study: str, dataset: str | None, allow_code: bool) -> list[RunPlan]:
+    members = store.read(lambda reader: study_members(reader, study))
+    if any(member.request is None for member in members):
+        raise UserError(
+            f"The study {study!r} was given its data from Python, and a store keeps no data. Make "
+            "the same call of `ablate` again, which repeats no fit, and ask what it returns for "
+            "its `model()`."
+        )
+    names = sorted({member.dataset for member in members})
+    if dataset not in (None, *names):
+        raise SettingError("dataset", f"the study has {some(names)}, and not {dataset!r}")
+    with settings_from_store(store, study, allow_code=allow_code):
+        return replan(study, [m for m in members if m.repeat == 1 and dataset in (None, m.dataset)])
+
+
+def _choose(
+    runs: Sequence[RunPlan], recommended: dict[str, list[str]], wanted: Wanted
+) -> tuple[str, list[str], str]:
+    """A grouping, its sets to keep, and why those. `recommended` has the best first."""
+    known: dict[str, set[str]] = {}
+    for run in runs:
+        known.setdefault(run.setup.grouping_name, set()).update(run.setup.grouping.sets)
+    if wanted.by:
+        if (by := wanted.by.lower()) not in known:
+            raise SettingError("by", f"the study has {', '.join(known)}, not {wanted.by!r}")
+        known = {by: known[by]}
+    grouping = next((by for by in recommended if by in known and recommended[by]), None)
+    if wanted.subset:
+        grouping, sets, reason = _grouping_with(wanted.subset, known), wanted.subset, "Your subset"
+    elif grouping and not wanted.all_sets:
+        sets, reason = recommended[grouping], "The recommended subset"
+    else:
+        grouping = min(known, key=lambda by: len(known[by]))
+        reason = "All sets" if wanted.all_sets else "No subset is recommended, so all sets"
+        sets = sorted(known[grouping])
+    pinned = known[grouping].intersection(runs[0].setup.method.keep)
+    return grouping, list(dict.fromkeys([*sets, *sorted(pinned)])), reason
+
+
+def _grouping_with(subset: Sequence[str], known: dict[str, set[str]]) -> str:
+    having = [by for by, sets in known.items() if sets.issuperset(subset)]
+    if len(having) == 1:
+        return having[0]
+    if having:
+        cause = f"{' and '.join(having)} each have these sets. Choose one with {mention('by')}"
+        raise SettingError("subset", cause)
+    nearest = max(known.values(), key=lambda sets: len(sets.intersection(subset)))
+    name = next(name for name in subset if name not in nearest)
+    hint = suggestion(name, nearest) or f" There are: {some(sorted(nearest), 20)}."
+    raise SettingError("subset", f"there is no set named {name!r}.{hint}")
+
+
+def _narrowed(inputs: Inputs, classifiers: Sequence[Classifier]) -> Extraction:
+    """Only the rules that make the kept features, so that predicting runs no others."""
+    columns = pl.concat(each.columns for each in classifiers)
+    pairs = [pair.split(":") for pair in columns.str.extract("^([^:]+:[^:]+):").unique() if pair]
+    finders, extractors = ({pair[side] for pair in pairs} - {PREPOSITION} for side in (0, 1))
+    built_in = Registry.load()
+    is_own = finders - built_in.finders.keys() or extractors - built_in.extractors.keys()
+    return replace(
+        inputs.extraction,
+        finders=tuple(sorted(finders)),
+        extractors=tuple(sorted(extractors)),
+        rules=inputs.extraction.rules if is_own else (),
+    )
