@@ -7,9 +7,10 @@ from textwrap import shorten
 
 from prepablate_engine.analysis.differences import distinctions
 from prepablate_engine.runner.following import run_name
+from prepablate_engine.runner.pace import Watched, only_checks_remain, open_checks
 from prepablate_store import DEFAULT_PATH
 from prepablate_store.reader import Row
-from prepablate_store.reads.studies import LIVE, Run, Study
+from prepablate_store.reads.studies import LIVE, ChecksProgress, Study
 from prepablate_store.store import Store
 from prepablate_tui.rows import aligned
 from prepablate_tui.terminal import printable
@@ -21,9 +22,11 @@ def command_line(store: Path, *words: str) -> str:
     return shlex.join(["prepablate", *words, *elsewhere])
 
 
-def standing(store: Path, study: Study) -> str:
+def standing(store: Path, study: Study, jobs: Sequence[Watched] = ()) -> str:
     """How far a study is and, unless it has finished, what can be done about it."""
     words = f"{study.study}: {study.status}, {study.fits_done:,} of {study.fits_total:,} fits."
+    if only_checks_remain(jobs):
+        words += f" {checks_standing(jobs).capitalize()}."
     if study.status in LIVE:
         return (
             f"{words} Its engine goes on.\n"
@@ -34,17 +37,25 @@ def standing(store: Path, study: Study) -> str:
     return words
 
 
-def troubles(runs: Sequence[Run], status: str) -> list[str]:
-    """A line for each cause for which runs were skipped, or failed."""
+def checks_standing(jobs: Sequence[Watched]) -> str:
+    checks = [job for job in jobs if isinstance(job, ChecksProgress)]
+    done, total = sum(job.fits_done for job in checks), sum(job.fits_total for job in checks)
+    ready = "the ranking can be read now, and " * only_checks_remain(jobs)
+    return f"{ready}the checks have made {done:,} of about {total:,} fits"
+
+
+def troubles(jobs: Sequence[Watched], status: str) -> list[str]:
+    """A line for each cause for which runs or checks were skipped, or failed."""
     datasets: dict[str | None, dict[str, None]] = {}
-    for run in runs:
-        if run.status == status:
-            datasets.setdefault(run.reason, {})[run.dataset] = None
+    for job in jobs:
+        if job.status == status:
+            name = run_name(job) if isinstance(job, ChecksProgress) else job.dataset
+            datasets.setdefault(job.reason, {})[name] = None
     return [f"{', '.join(names)} {status}: {reason}" for reason, names in datasets.items()]
 
 
 def describe_status(
-    store: Store, studies: Sequence[tuple[Study, list[Run]]], scores: Mapping[str, Row]
+    store: Store, studies: Sequence[tuple[Study, list[Watched]]], scores: Mapping[str, Row]
 ) -> str:
     """`scores` are those of `all_set_scores`."""
     apart = distinctions([study for study, _ in studies])
@@ -69,6 +80,8 @@ def describe_status(
             for run in runs
             if run.status == "running"
         ]
+        if open_checks(runs):
+            details.append(checks_standing(runs))
         details += troubles(runs, "skipped") + troubles(runs, "failed")
         lines += [f"{study.study}: {detail}" for detail in details]
     engine = store.engine()

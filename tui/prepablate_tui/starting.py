@@ -96,7 +96,7 @@ def _conclude(path: Path, studies: Sequence[str]) -> bool:
     for study, runs, _ in standings:
         for line in troubles(runs, "failed"):
             say(line)
-        say(standing(path, study))
+        say(standing(path, study, runs))
     # The studies of a series share one report.
     tables = dict.fromkeys(as_table(report, screen_width()) for *_, report in standings if report)
     sys.stdout.write("\n".join(tables))

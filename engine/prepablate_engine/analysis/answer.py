@@ -237,9 +237,8 @@ def _what_is_missing(scope: Scope) -> Iterator[str]:
     for checks in scope.checks:
         if checks.status == "failed":
             yield f"The checks by {grouping_title(checks.grouping)} failed: {checks.reason}"
-    if unfinished := [each for each in scope.checks if each.status in (*LIVE, "interrupted")]:
-        done, total = sum(c.fits_done for c in unfinished), sum(c.fits_total for c in unfinished)
-        state = (
-            "have yet to end" if unfinished[0].status in LIVE else "wait for the study to resume"
-        )
-        yield f"The checks that tell {missing} {state}: {done:,} of about {total:,} fits are done."
+    statuses = {checks.status for checks in scope.checks}
+    if statuses & set(LIVE):
+        yield f"The checks that tell {missing} have yet to end."
+    elif "interrupted" in statuses:
+        yield f"The checks that tell {missing} wait for the study to resume."

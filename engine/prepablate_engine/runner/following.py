@@ -6,26 +6,46 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 
-from prepablate_engine.runner.pace import Pace
+from prepablate_engine.runner.pace import Pace, Watched, only_checks_remain, work_done, work_left
 from prepablate_engine.wording import duration
 from prepablate_store.errors import UserError
-from prepablate_store.reads.studies import Run, list_runs, live_studies
+from prepablate_store.reader import Reader
+from prepablate_store.reads.studies import ChecksProgress, list_checks, list_runs, live_studies
 from prepablate_store.store import Store
 
 POLL_SECONDS = 1.0
 QUIET_SECONDS = 10.0
 # Lines grow rarer as a study goes on, so that one of days does not flood a log or a notebook.
 QUIET_SHARE = 0.05
+RANKING_IS_READY = "the ranking can be read now, while the checks go on"
 
 
-def run_name(run: Run) -> str:
+def watched(reader: Reader, study: str) -> list[Watched]:
+    """A study's runs, and then its checks."""
+    return [*list_runs(reader, study), *list_checks(reader, study)]
+
+
+def run_name(run: Watched) -> str:
+    if isinstance(run, ChecksProgress):
+        return f"checks by {run.grouping}"
     return f"{run.dataset} {run.grouping}" + (f" (repeat {run.repeat})" if run.repeat > 1 else "")
 
 
 class Follower:
-    """Until closed, tells when each run ends and, every so often, the progress and time left."""
+    """Until closed, tells when each run ends and, every so often, the progress and time left.
 
-    def __init__(self, store: Store, studies: Sequence[str], tell: Callable[[str], None]) -> None:
+    A `bar` takes the place of those lines. It is given the share of the work done, and a caption.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        studies: Sequence[str],
+        tell: Callable[[str], None],
+        bar: Callable[[float, str], None] | None = None,
+    ) -> None:
+        self._bar = bar
+        self._was_checking = False
         self._store = store
         self._studies = studies
         self._tell = tell
@@ -54,35 +74,44 @@ class Follower:
 
     def _update(self) -> bool:
         """Tell the news, and return whether more is to come."""
-        runs, live = self._store.read(
+        jobs, live = self._store.read(
             lambda reader: (
-                [run for study in self._studies for run in list_runs(reader, study)],
+                [job for study in self._studies for job in watched(reader, study)],
                 not set(self._studies).isdisjoint(live_studies(reader)),
             )
         )
         now = time.monotonic()
-        self._pace.note(runs, now)
-        news = [f"{run_name(run)} finished" for run in runs if self._has_just_finished(run)]
-        quiet = max(QUIET_SECONDS, (now - self._began) * QUIET_SHARE)
-        if not news and now - self._said_at > quiet:
-            news = [_activity(runs)]
-        done, total = sum(run.fits_done for run in runs), sum(run.fits_total for run in runs)
-        seconds = self._pace.seconds_left(runs)
+        self._pace.note(jobs, now)
+        done, total = sum(job.fits_done for job in jobs), sum(job.fits_total for job in jobs)
+        seconds = self._pace.seconds_left(jobs)
         left = f"; about {duration(seconds)} left" if seconds else ""
-        for line in news:
-            self._said_at = now
-            self._tell(f"[{done:,}/{total:,} fits] {line}{left}")
-        if advice := self._pace.advice(runs):
+        if self._bar:
+            share = work_done(jobs) / (work_done(jobs) + work_left(jobs) or 1)
+            doing = "checking which sets matter" if only_checks_remain(jobs) else "ranking the sets"
+            self._bar(share, f"{done:,}/{total:,} fits: {doing}{left}")
+        else:
+            for line in self._news(jobs, now):
+                self._said_at = now
+                self._tell(f"[{done:,}/{total:,} fits] {line}{left}")
+        if advice := self._pace.advice(jobs):
             self._tell(advice)
         return live
 
-    def _has_just_finished(self, run: Run) -> bool:
-        key = run.study, run_name(run)
-        before, self._statuses[key] = self._statuses.get(key, run.status), run.status
-        return run.status == "finished" != before
+    def _news(self, jobs: Sequence[Watched], now: float) -> list[str]:
+        news = [f"{run_name(job)} {job.status}" for job in jobs if self._has_just_ended(job)]
+        if only_checks_remain(jobs) and not self._was_checking:
+            self._was_checking = True
+            news.append(RANKING_IS_READY)
+        is_due = now - self._said_at > max(QUIET_SECONDS, (now - self._began) * QUIET_SHARE)
+        return news or [_activity(jobs)] * is_due
+
+    def _has_just_ended(self, job: Watched) -> bool:
+        key = job.study, run_name(job)
+        before, self._statuses[key] = self._statuses.get(key, job.status), job.status
+        return job.status in ("finished", "failed") and job.status != before
 
 
-def _activity(runs: Sequence[Run]) -> str:
-    if running := [run for run in runs if run.status == "running"]:
-        return ", ".join(f"{run_name(r)} {r.fits_done:,}/{r.fits_total:,}" for r in running[:4])
-    return "queued" if any(run.status == "queued" for run in runs) else "computing the statistics"
+def _activity(jobs: Sequence[Watched]) -> str:
+    if running := [job for job in jobs if job.status == "running"]:
+        return ", ".join(f"{run_name(j)} {j.fits_done:,}/{j.fits_total:,}" for j in running[:4])
+    return "queued" if any(job.status == "queued" for job in jobs) else "computing the statistics"

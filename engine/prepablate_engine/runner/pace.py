@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 from prepablate_engine.wording import duration
 from prepablate_store.errors import mention
-from prepablate_store.reads.studies import Run
+from prepablate_store.reads.studies import ChecksProgress, Run
+
+Watched = Run | ChecksProgress
+OPEN = ("running", "queued", "interrupted")
 
 SPEED_SECONDS = 10
 FORECAST_SECONDS = 300
@@ -15,20 +18,28 @@ LEAST_SECONDS = 1.5
 LONG_SECONDS = 3600
 SETTLING_SECONDS = 15
 MANY_COLUMNS = 30
+LONG_CHECKS_SECONDS = 60
 
 
-def share_done(run: Run) -> float:
-    return run.fits_done / run.fits_total if run.fits_total else 0
+def share_done(job: Watched) -> float:
+    return job.fits_done / job.fits_total if job.fits_total else 0
 
 
-def work_done(runs: Sequence[Run]) -> float:
-    return sum(run.work * share_done(run) for run in runs)
+def work_done(jobs: Sequence[Watched]) -> float:
+    return sum(job.work * share_done(job) for job in jobs)
 
 
-def work_left(runs: Sequence[Run]) -> float:
-    """Fits are weighted by their run's size: one of 3,000 instances is many of 30."""
-    still_open = ("running", "queued", "interrupted")
-    return sum(run.work * (1 - share_done(run)) for run in runs if run.status in still_open)
+def work_left(jobs: Sequence[Watched]) -> float:
+    """Fits are weighted by their job's size: one of 3,000 instances is many of 30."""
+    return sum(job.work * (1 - share_done(job)) for job in jobs if job.status in OPEN)
+
+
+def open_checks(jobs: Sequence[Watched]) -> list[ChecksProgress]:
+    return [job for job in jobs if isinstance(job, ChecksProgress) and job.status in OPEN]
+
+
+def only_checks_remain(jobs: Sequence[Watched]) -> bool:
+    return 0 < len(open_checks(jobs)) == sum(job.status in OPEN for job in jobs)
 
 
 @dataclass(frozen=True)
@@ -43,12 +54,12 @@ class Pace:
 
     def __init__(self) -> None:
         self._samples: deque[Sample] = deque()
-        self._advised = False
+        self._advised = self._told_of_checks = False
 
-    def note(self, runs: Sequence[Run], now: float) -> None:
+    def note(self, jobs: Sequence[Watched], now: float) -> None:
         samples = self._samples
-        sample = Sample(now, sum(run.fits_done for run in runs), work_done(runs))
-        if not any(run.status in ("running", "queued") for run in runs):
+        sample = Sample(now, sum(job.fits_done for job in jobs), work_done(jobs))
+        if not any(job.status in ("running", "queued") for job in jobs):
             samples.clear()
         elif sample.fits > (samples[-1].fits if samples else 0):
             samples.append(sample)
@@ -68,25 +79,51 @@ class Pace:
         span = self._span(SPEED_SECONDS)
         return span.fits / span.at if span else None
 
-    def seconds_left(self, runs: Sequence[Run]) -> float | None:
+    def seconds_left(self, jobs: Sequence[Watched]) -> float | None:
         span = self._span(FORECAST_SECONDS)
-        return work_left(runs) * span.at / span.work if span and span.work > 0 else None
+        return work_left(jobs) * span.at / span.work if span and span.work > 0 else None
 
-    def advice(self, runs: Sequence[Run]) -> str | None:
-        """The cheaper ways, the first time that more than an hour is seen to be left."""
-        span, seconds = self._span(FORECAST_SECONDS), self.seconds_left(runs) or 0
+    def advice(self, jobs: Sequence[Watched]) -> str | None:
+        """What is worth saying of the time left. Each thing is said once."""
+        return self._cost_of_checks(jobs) or self._quicker_ways(jobs)
+
+    def _cost_of_checks(self, jobs: Sequence[Watched]) -> str | None:
+        """Judged by the ranking's pace, so that it is known before the checks start."""
+        checks = [each for each in open_checks(jobs) if each.status != "interrupted"]
+        if self._told_of_checks or not checks:
+            return None
+        seconds, cores = self.seconds_left(checks), ""
+        if seconds is None and only_checks_remain(jobs) and (done := work_done(jobs)):
+            # The ranking was made before anyone watched, but its fits were timed.
+            spent = sum(job.seconds or 0 for job in jobs)
+            seconds, cores = work_left(checks) * spent / done, " on one core"
+        if seconds is None or seconds < LONG_CHECKS_SECONDS:
+            return None
+        self._told_of_checks = True
+        return (
+            f"The checks will take about {duration(seconds)}{cores}, and the ranking can be read "
+            f"while they run. To do without them, stop and run again with {mention('quick')}."
+        )
+
+    def _quicker_ways(self, jobs: Sequence[Watched]) -> str | None:
+        """The first time that more than an hour is seen to be left."""
+        span, seconds = self._span(FORECAST_SECONDS), self.seconds_left(jobs) or 0
         if self._advised or seconds <= LONG_SECONDS or not span or span.at < SETTLING_SECONDS:
             return None
         self._advised = True
-        ways = "".join(f"\n  {way}" for way in _cheaper_ways(runs, seconds))
+        ways = "".join(f"\n  {way}" for way in _cheaper_ways(jobs, seconds))
         return f"This will take about {duration(seconds)}. Quicker ways:{ways}"
 
 
-def _cheaper_ways(runs: Sequence[Run], seconds_left: float) -> Iterator[str]:
-    runs = [run for run in runs if run.fits_done < run.fits_total]
+def _cheaper_ways(jobs: Sequence[Watched], seconds_left: float) -> Iterator[str]:
+    runs = [j for j in jobs if not isinstance(j, ChecksProgress) and j.fits_done < j.fits_total]
+    if checks := work_left(open_checks(jobs)):
+        sooner = duration(seconds_left * work_left(runs) / work_left(jobs))
+        when = f", in about {sooner}" if runs else ""
+        yield f"{mention('quick')} stops after the ranking{when}."
     # Leaving each set out takes a fit without it, a fit of it alone, and the fit of all sets.
     one_round = sum(run.work * min((2 * run.sets + 1) / run.fits_total, 1) for run in runs)
-    if (share := one_round / work_left(runs)) < 0.5:
+    if runs and (share := (one_round + checks) / work_left(jobs)) < 0.5:
         sooner = duration(seconds_left * share)
         yield f"{mention('strategy')} loo leaves each set out once, in about {sooner}."
     if any(run.grouping == "column" and run.sets > MANY_COLUMNS for run in runs):

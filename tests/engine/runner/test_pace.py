@@ -7,6 +7,7 @@ import pytest
 
 from prepablate_engine.runner import waiting
 from prepablate_engine.runner.pace import Pace
+from prepablate_store.reads.studies import ChecksProgress
 
 
 def test_time_left_is_weighted_by_size():
@@ -50,3 +51,27 @@ def test_only_a_long_wait_is_announced(monkeypatch):
     monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 0)
     with waiting.announced("Reading", told.put):
         assert told.get() == "Reading..."
+
+
+def checks(status="queued", work=100.0):
+    return ChecksProgress("s", "column", status, None, 0, 1000, 0, 1, work, None, None, "id")
+
+
+def test_the_cost_of_slow_checks_is_told_once_and_before_they_start():
+    def told(work):
+        pace, said = Pace(), []
+        for second in range(1, 9):
+            run = SimpleNamespace(status="running", fits_done=second, fits_total=10, work=10.0)
+            pace.note(jobs := [run, checks(work=work)], second)
+            said.append(pace.advice(jobs))
+        return [each for each in said if each]
+
+    [advice] = told(work=300.0)
+    assert "The checks will take about 5m 00s" in advice
+    assert "--quick" in advice
+    assert told(work=30.0) == []
+
+
+def test_checks_that_follow_an_earlier_ranking_are_judged_by_its_fits():
+    run = SimpleNamespace(status="finished", fits_done=10, fits_total=10, work=10.0, seconds=20.0)
+    assert "about 3m 20s on one core" in Pace().advice([run, checks()])

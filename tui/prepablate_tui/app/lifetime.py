@@ -8,8 +8,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+from prepablate_engine.runner.following import watched
 from prepablate_store.reads.studies import Study, list_studies
 from prepablate_store.scratch import remove_scratch_folders
 from prepablate_store.store import Store
@@ -33,9 +35,9 @@ def run_app(path: Path, study: str | None, scheduler: str | None) -> None:
         sys.exit(app.return_code)
     for each in _studies(store):
         if each.status not in ("finished", "skipped"):
-            say(standing(path, each))
+            say(standing(path, each, store.read(partial(watched, study=each.study))))
         elif each.study == study and each.status == "finished":
-            say(f"{standing(path, each)} For its tables: {command_line(path, 'report', study)}")
+            say(f"{standing(path, each)} For its report: {command_line(path, 'report', study)}")
 
 
 def _studies(store: Store) -> list[Study]:

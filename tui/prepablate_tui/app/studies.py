@@ -10,11 +10,13 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from prepablate_engine.runner.following import watched
 from prepablate_engine.runner.orders import Workers
+from prepablate_engine.runner.pace import Watched, open_checks
 from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted, duration, listed
 from prepablate_store.errors import UserError
-from prepablate_store.reads.studies import LIVE, Run, Study, list_runs
+from prepablate_store.reads.studies import LIVE, Run, Study
 from prepablate_tui.app import text
 from prepablate_tui.app.background import in_thread
 from prepablate_tui.app.dialogs import Answer, Ask
@@ -22,7 +24,7 @@ from prepablate_tui.app.page import RESUME, STOP, Page
 from prepablate_tui.app.text import MUTED, dotted, line, prose
 from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.app.widgets.table import TablePane
-from prepablate_tui.progress import troubles
+from prepablate_tui.progress import checks_standing, troubles
 
 AGE_SECONDS = 30
 
@@ -102,9 +104,9 @@ repeats no stored fit.
                 self._table.focus()
             if study.study != self._described:
                 self._described = study.study
-                self.ask(partial(list_runs, study=study.study))
+                self.ask(partial(watched, study=study.study))
 
-    def show_answer(self, answer: list[Run]) -> None:
+    def show_answer(self, answer: list[Watched]) -> None:
         if answer and (study := self.app.study):
             self.query_one("#about").border_title = line(study.study)
             self.write("#facts", _facts(study, answer, self.app.failure), layout=True)
@@ -159,14 +161,15 @@ repeats no stored fit.
                 self.app.tell(f"Deleted {study.study}.")
 
 
-def _facts(study: Study, runs: list[Run], failure: str | None) -> Content:
+def _facts(study: Study, jobs: list[Watched], failure: str | None) -> Content:
+    runs = [job for job in jobs if isinstance(job, Run)]
     request = Request.from_json(study.settings)
     inputs, method = request.inputs, request.method
     try:
         version = f"prepablate {json.loads(study.versions)['prepablate']}"
     except (ValueError, TypeError, KeyError):
         version = None
-    seconds = sum(run.seconds or 0 for run in runs)
+    seconds = sum(job.seconds or 0 for job in jobs)
     facts = {
         "Training": line(", ".join(inputs.train) or "given from Python"),
         "Scored on": dotted(
@@ -191,7 +194,9 @@ def _facts(study: Study, runs: list[Run], failure: str | None) -> Content:
             f"{duration(seconds)} of fitting" if seconds else None,
         ),
     }
-    lines = [prose(each, "$error") for each in troubles(runs, "failed")]
+    lines = [prose(each, "$error") for each in troubles(jobs, "failed")]
+    if open_checks(jobs):
+        lines.append(line(f"{checks_standing(jobs).capitalize()}."))
     if failure and study.status == "interrupted":
         lines.append(prose(f"The last engine ended with an error: {failure}", "$error"))
     lines += [line(f"{name:<11}", MUTED) + fact for name, fact in facts.items() if fact]

@@ -24,14 +24,15 @@ def status(format_name: str, store: Path) -> None:
       prepablate status --format json
     """
     from prepablate_engine.analysis.differences import distinctions
+    from prepablate_engine.runner.following import watched
     from prepablate_store.reads.comparison import all_set_scores
-    from prepablate_store.reads.studies import list_runs, list_studies
+    from prepablate_store.reads.studies import Run, list_studies
     from prepablate_store.store import Store
     from prepablate_tui.progress import describe_status
 
     opened = Store(store)
     studies = opened.read(
-        lambda reader: [(study, list_runs(reader, study.study)) for study in list_studies(reader)]
+        lambda reader: [(study, watched(reader, study.study)) for study in list_studies(reader)]
     )
     scores = opened.read(all_set_scores)
     if format_name == "table":
@@ -48,8 +49,9 @@ def status(format_name: str, store: Path) -> None:
             | {"settings": _parsed(study.settings), "versions": _parsed(study.versions)}
             | {key: scores.get(study.study, {}).get(key) for key in SCORE_KEYS}
             | {"set_apart_by": apart[study.study]}
-            | {"run_details": [asdict(run) for run in runs]}
-            for study, runs in studies
+            | {"run_details": [asdict(job) for job in jobs if isinstance(job, Run)]}
+            | {"checks": [asdict(job) for job in jobs if not isinstance(job, Run)]}
+            for study, jobs in studies
         ],
     }
     click.echo(json.dumps(facts, indent=2, default=datetime.isoformat))

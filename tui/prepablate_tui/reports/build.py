@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from prepablate_engine.analysis.answer import answers
 from prepablate_engine.analysis.scope import Scope, require_known
+from prepablate_engine.runner.pace import Watched
 from prepablate_store.reader import Reader
-from prepablate_store.reads.studies import Run, Study
+from prepablate_store.reads.studies import Study
 from prepablate_tui.reports import (
     ablation,
     choice,
@@ -85,11 +86,14 @@ def table_names(scope: Scope) -> list[str]:
     return [key for key in (*_builders(scope), *ABOUT) if key != "verdicts" or has_verdicts]
 
 
-def conclusion(reader: Reader, study: str) -> tuple[Study, list[Run], Report | None]:
-    """How a study stands when its command ends and, if it has finished, its report."""
+def conclusion(reader: Reader, study: str) -> tuple[Study, list[Watched], Report | None]:
+    """How a study stands when its command ends and, if its runs have finished, its report."""
     scope = Scope.of(reader, study, (), None)
-    finished = scope.study.status == "finished"
-    return scope.study, scope.runs, abridged(_report(scope, ())) if finished else None
+    # Checks that failed take nothing from the ranking.
+    is_ranked = all(run.status in ("finished", "skipped") for run in scope.runs)
+    has_report = is_ranked and scope.study.status in ("finished", "failed")
+    report = abridged(_report(scope, ())) if has_report else None
+    return scope.study, [*scope.runs, *scope.checks], report
 
 
 def _report(scope: Scope, tables: Sequence[str], *, for_csv: bool = False) -> Report:

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#8a909a"
+VERDICT_COLOURS = {"needed": ORANGE, "replaceable": BLUE, "no evidence": GREY}
 MOST_SETS = 40
 MOST_DATASETS = 60
-LONGEST_NAME = 32
+LONGEST_NAME = 44
 ROW_INCHES = 0.2
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -101,6 +102,12 @@ def _label(name: object) -> str:
     return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"
 
 
+def _set_label(row: Row) -> str:
+    """A code has its plain name beside it."""
+    name, description = row["feature_set"], row.get("description")
+    return _label(f"{name} ({description})" if description else name)
+
+
 def _set_axes(title: str, names: Sequence[str], total: int, width: float, more: float) -> "Axes":
     """With a row for each of `names`, the first at the top."""
     if len(names) < total:
@@ -109,6 +116,28 @@ def _set_axes(title: str, names: Sequence[str], total: int, width: float, more: 
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)
     axes.set_ylim(len(names) - 0.5, -0.5)
+    return axes
+
+
+def _verdicts(section: Section, _report: Report) -> "Axes | None":
+    rows = section.rows[:MOST_SETS]
+    names = [_set_label(row) for row in rows]
+    axes = _set_axes(section.title, names, len(section.rows), 5.6, 1.5)
+    for tick, row in zip(axes.get_yticklabels(), rows, strict=True):
+        tick.set_fontweight("bold" if row["kept"] else "normal")
+    everything = rows[0]["reference_score"]
+    for verdict, colour in VERDICT_COLOURS.items():
+        if own := {place: row for place, row in enumerate(rows) if row["verdict"] == verdict}:
+            without = [everything + row["score_change"] for row in own.values()]
+            alone = [row["only_score"] for row in own.values()]
+            axes.plot(without, list(own), "o", color=colour, ms=5, label=verdict.capitalize())
+            axes.plot(alone, list(own), "o", color=colour, ms=5, mfc="white")
+    axes.axvline(everything, color="black", lw=0.8, zorder=1, label="All sets")
+    axes.set_xlabel(
+        f"The {rows[0]['measure']} with the set alone (○) and without it (●). Kept sets are bold."
+    )
+    axes.grid()
+    axes.figure.legend(loc="outside lower center", ncols=4)
     return axes
 
 
@@ -126,7 +155,7 @@ def _curve(section: Section, report: Report) -> "Axes | None":
     ]
     sizes = [row["size"] for row in section.rows]
     if len(set(chosen)) == 1:
-        axes.axvline(chosen[0], color=GREY, ls=":", label=f"Recommended: {chosen[0]:,}")
+        axes.axvline(chosen[0], color=GREY, ls=":", label=f"This run's choice: {chosen[0]:,}")
     if size.title == "Features" or max(sizes) > MOST_SETS:
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -143,14 +172,17 @@ def _curve(section: Section, report: Report) -> "Axes | None":
 
 def _ranks(section: Section, _report: Report) -> "Axes | None":
     rows = section.rows[:MOST_SETS]
-    names = [_label(row["feature_set"]) + " *" * bool(row["stand_ins"]) for row in rows]
+    # Beside verdicts, the ranking shows neither its own stand-ins nor its own intervals.
+    shown = {column.key for column in section.columns}
+    marked = [bool(row["stand_ins"]) and "stand_ins" in shown for row in rows]
+    names = [_set_label(row) + " *" * mark for row, mark in zip(rows, marked, strict=True)]
     spreads = {
         "rank": ("mean_rank", "Mean rank, with its 95% interval over datasets"),
         "repeat": ("mean_rank", "Mean rank, with its range over repeats"),
-        "change": ("change", "LOO change, with its 95% interval"),
+        "change": ("change", "Change without the set, with its 95% interval"),
     }
     # One run has no spread of ranks, so its figure shows what leaving each set out does.
-    spread = next((key for key in spreads if any(row[key] for row in rows)), None)
+    spread = next((key for key in spreads if key in shown and any(r[key] for r in rows)), None)
     value, label = spreads.get(spread or "", ("mean_rank", "Rank"))
     axes = _set_axes(section.title, names, len(section.rows), 5.4, 1.1)
     for place, row in enumerate(rows):
@@ -161,7 +193,7 @@ def _ranks(section: Section, _report: Report) -> "Axes | None":
         label += f" ({rows[0].get('tested_metric', '').replace('_', ' ')})"
         axes.axvline(0, color=GREY, lw=0.8)
     axes.plot([row[value] for row in rows], range(len(rows)), "o", color=BLUE, ms=4.5)
-    axes.set_xlabel(label + "\n* has a stand-in" * any(row["stand_ins"] for row in rows))
+    axes.set_xlabel(label + "\n* has a stand-in" * any(marked))
     axes.grid()
     return axes
 
@@ -169,12 +201,12 @@ def _ranks(section: Section, _report: Report) -> "Axes | None":
 def _heat_map(section: Section, report: Report, across: str, value: str, **colours: Any) -> "Axes":
     """Sets down, by rank, and the values of `across` along."""
     present = {row["feature_set"] for row in section.rows}
-    ranked = [
-        row["feature_set"]
+    ranked = {
+        row["feature_set"]: _set_label(row)
         for ranking in report.tables("ranking")
         for row in ranking.rows
         if ranking.grouping == section.grouping
-    ] or sorted(present)
+    } or {name: _label(name) for name in sorted(present)}
     names = [name for name in ranked if name in present][:MOST_SETS]
     every_key = list(dict.fromkeys(row[across] for row in section.rows))
     keys = every_key[:MOST_DATASETS]
@@ -184,7 +216,7 @@ def _heat_map(section: Section, report: Report, across: str, value: str, **colou
     longest = 0.07 * max(map(len, labels))
     upright = longest < (width - 1.6) / len(keys)
     more = 1.2 if upright else 1 + longest
-    axes = _set_axes(section.title, [_label(name) for name in names], len(ranked), width, more)
+    axes = _set_axes(section.title, [ranked[name] for name in names], len(ranked), width, more)
     grid = [[cells.get((name, key), float("nan")) for key in keys] for name in names]
     image = axes.imshow(grid, aspect="auto", interpolation="none", **colours)
     axes.set_xticks(range(len(keys)), labels, rotation=0 if upright else 90, size=8)
@@ -230,6 +262,7 @@ def _shares(section: Section, _report: Report) -> "Axes | None":
 
 
 DRAWINGS: dict[str, tuple[str, Callable[[Section, Report], "Axes | None"]]] = {
+    "verdicts": ("verdicts", _verdicts),
     "ranking": ("ranks", _ranks),
     "curve": ("path", _curve),
     "ranks": ("heatmap", _rank_map),

@@ -34,6 +34,8 @@ def verdict_section(scope: Scope, grouping: str) -> Section:
     rows = [
         row
         | {"mean_rank": ranks.get(row["feature_set"])}
+        | {"reference_score": scope.rows("kept_subset", grouping)[0]["reference_score"]}
+        | {"measure": scope.measure}
         # The level is under 0.05, so a p just over it would seem to contradict the verdict.
         | ({"p_value": None} if row["verdict"] == "no evidence" else {})
         for row in verdicts

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from prepablate_engine.runner.pace import Watched
 from prepablate_engine.search import strategy_named
 from prepablate_engine.search.rules import Candidate, Decision, choose
 from prepablate_engine.search.strategy import Strategy
 from prepablate_store.reader import Reader
 from prepablate_store.reads.live import FeatureSet, FitScores, RunDetail, Step, run_detail
-from prepablate_store.reads.studies import Run, delays, list_runs
+from prepablate_store.reads.studies import ChecksProgress, Run, delays, list_checks, list_runs
 
 RunKey = tuple[str, str, int]
 
@@ -40,6 +41,11 @@ class Board:
     run: Run
     detail: RunDetail
     delays: list[str]
+    checks: list[ChecksProgress]
+
+    @property
+    def jobs(self) -> list[Watched]:
+        return [*self.runs, *self.checks]
 
     @property
     def strategy(self) -> Strategy:
@@ -142,7 +148,8 @@ class Watch:
             running = [each for each in runs if each.status == "running"]
             run = max(running, key=_interest) if running else run or max(runs, key=_interest)
         self.run = run_key(run)
-        return Board(runs, run, run_detail(reader, run, self.round), delays(reader))
+        detail = run_detail(reader, run, self.round)
+        return Board(runs, run, detail, delays(reader), list_checks(reader, self.study))
 
 
 def _interest(run: Run) -> tuple[bool, bool, bool, float]:

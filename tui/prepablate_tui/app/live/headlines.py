@@ -3,7 +3,13 @@
 from textual.content import Content
 
 from prepablate_engine.runner.following import run_name
-from prepablate_engine.runner.pace import Pace, work_done, work_left
+from prepablate_engine.runner.pace import (
+    Pace,
+    only_checks_remain,
+    open_checks,
+    work_done,
+    work_left,
+)
 from prepablate_engine.wording import counted, duration
 from prepablate_store.reads.studies import Study
 from prepablate_tui.app import text
@@ -13,7 +19,7 @@ from prepablate_tui.app.text import MUTED, dotted, line
 ROOMY = 120
 STANDSTILLS = {
     "interrupted": line("interrupted: r resumes", "$warning"),
-    "failed": line("some runs failed: r tries them again", "$error"),
+    "failed": line("some fits failed: r tries them again", "$error"),
     "queued": line("waiting for the engine", MUTED),
     "finished": line("finished: 3 shows the results", "$success"),
     "skipped": line("every run was skipped", "$warning"),
@@ -21,10 +27,10 @@ STANDSTILLS = {
 
 
 def study_headline(study: Study, board: Board, pace: Pace, width: int) -> Content:
-    runs = board.runs
-    done, left = work_done(runs), work_left(runs)
+    jobs = board.jobs
+    done, left = work_done(jobs), work_left(jobs)
     share = done / (done + left) if done else 0
-    fits = f"{sum(run.fits_done for run in runs):,}/{study.fits_total:,} fits"
+    fits = f"{sum(job.fits_done for job in jobs):,}/{sum(job.fits_total for job in jobs):,} fits"
     facts = [STANDSTILLS[study.status]] if study.status in STANDSTILLS else _speed(board, pace)
     return Content.assemble(
         text.progress_bar(share, max(width // 2 - 30, 10), study.status),
@@ -34,12 +40,12 @@ def study_headline(study: Study, board: Board, pace: Pace, width: int) -> Conten
 
 
 def _speed(board: Board, pace: Pace) -> list[Content]:
-    runs = board.runs
+    jobs = board.jobs
     if board.delays:
         return [line(delay, "$warning") for delay in board.delays]
-    if not any(run.status in ("running", "queued") for run in runs):
+    if not any(job.status in ("running", "queued") for job in jobs):
         return [line("computing the statistics", MUTED)]
-    speed, seconds = pace.fits_per_second(), pace.seconds_left(runs)
+    speed, seconds = pace.fits_per_second(), pace.seconds_left(jobs)
     if speed is None or seconds is None:
         return [line("measuring the pace", MUTED)]
     rate = f"{speed:,.{0 if speed >= 10 else 1}f} fits/s"
@@ -47,6 +53,21 @@ def _speed(board: Board, pace: Pace) -> list[Content]:
         line(rate if speed >= 0.1 else f"{duration(1 / speed)} a fit"),
         line(f"about {duration(seconds)} left", "bold"),
     ]
+
+
+def checks_headline(board: Board) -> Content | None:
+    """For when the runs have ended, and the checks have not finished."""
+    if only_checks_remain(board.jobs):
+        checks = max(open_checks(board.jobs), key=lambda each: each.status == "running")
+        return dotted(
+            line(run_name(checks), "bold $primary"),
+            f"{checks.fits_done:,} of about {checks.fits_total:,} fits",
+            line("3 shows the ranking now", "$success"),
+        )
+    for checks in board.checks:
+        if checks.status == "failed":
+            return line(f"{run_name(checks)} failed: {checks.reason}", "$error")
+    return None
 
 
 def run_headline(board: Board, width: int) -> Content:

@@ -12,7 +12,7 @@ from textual.widgets import Static
 from prepablate_engine.runner.pace import Pace
 from prepablate_engine.search import RANKING_STRATEGIES
 from prepablate_tui.app.live.board import Board, Watch, run_key
-from prepablate_tui.app.live.headlines import run_headline, study_headline
+from prepablate_tui.app.live.headlines import checks_headline, run_headline, study_headline
 from prepablate_tui.app.live.panes import (
     CandidatesPane,
     PathPane,
@@ -35,8 +35,9 @@ The first rule that leaves one candidate decides: the best [b]accuracy[/] withou
 the paper's, the lowest held-out [b]loss[/] comes second, and there is no mean score.
 
 [b]Selection accuracy[/] is measured on the instances that choose the removals, so it flatters. \
-Only a holdout says how a reduced model will do. The study's bar and its time left weight each \
-fit by the size of its dataset.
+After the ranking, the [b]checks[/] tell which sets matter, which to keep and what that will \
+score. The study's bar and its time left count them too, and weight each fit by the size of its \
+dataset.
 """
     TERMS = {
         "Without": "The run's metric without the set; ! marks a fit that did not converge",
@@ -100,8 +101,8 @@ fit by the size of its dataset.
         self.board = answer
         if answer.delays:
             self._pace = Pace()
-        self._pace.note(answer.runs, time.monotonic())
-        if advice := self._pace.advice(answer.runs):
+        self._pace.note(answer.jobs, time.monotonic())
+        if advice := self._pace.advice(answer.jobs):
             self.app.tell(advice, "warning", seconds=30)
         self._draw()
 
@@ -113,7 +114,8 @@ fit by the size of its dataset.
         if not (board and study and watch):
             return
         self.write("#study-line", study_headline(study, board, self._pace, self.size.width))
-        self.write("#run-line", run_headline(board, self.size.width))
+        checks = checks_headline(board) if watch.following else None
+        self.write("#run-line", checks or run_headline(board, self.size.width))
         self.set_class(not board.ranks_sets, "-unranked")
         has_plot = board.ranks_sets or board.strategy.has_path
         self.set_class(not has_plot, "-subsets")

@@ -11,6 +11,7 @@ from prepablate_tui.app.results.sheet import Sheet
 from prepablate_tui.app.text import BLANK, MUTED, dotted, line
 from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.reports import model
+from prepablate_tui.reports.grid import halves, pair_grid
 from prepablate_tui.reports.model import Row, Section
 
 # From the sets that are needed least to those needed most.
@@ -44,27 +45,15 @@ def pair_sheet(ranking: Section, measure: model.ReportColumn) -> Sheet:
     """Extractors down and word finders along, which is the shape that fits a terminal."""
 
     def place(row: Row) -> tuple[str, str, str]:
-        finder, _, extractor = row["feature_set"].partition(":")
-        return extractor, (row["description"] or "").partition(", ")[2], finder
+        (finder, _), extractor = halves(row)
+        return *extractor, finder
 
-    title = f"{measure.title} of each word finder and extractor"
-    sheet = _grid(title, "Extractor", ranking.rows, place, measure, by_need=True)
-    finders = {place(row)[2]: (row["description"] or "").partition(", ")[0] for row in ranking.rows}
+    grid = pair_grid(ranking, measure)
+    sheet = _grid(grid.title, "Extractor", ranking.rows, place, measure, by_need=True)
+    finders = dict(halves(row)[0] for row in ranking.rows)
     named = [(column.title, finders.get(column.title)) for column in sheet.columns]
     key = dotted(*(line(f"{code} ", "bold") + line(name, MUTED) for code, name in named if name))
-    codes = [column.title for column in sheet.columns if column.shade]
-    columns = [
-        model.ReportColumn("extractor", "Extractor"),
-        model.ReportColumn("description", "Description"),
-    ]
-    columns += [model.ReportColumn(code, code, measure.kind) for code in codes]
-    rows = [
-        {"extractor": row.name, "description": row.description}
-        | {code: entry[measure.key] for code, entry in row.cells.items()}
-        for row in sheet.rows
-    ]
-    notes = [f"{code}: {name}" for code, name in named if name]
-    return replace(sheet, key=key, exported=Section("grid", title, columns, rows, notes))
+    return replace(sheet, key=key, exported=grid)
 
 
 def set_sheet(section: Section, across: str) -> Sheet:

@@ -11,7 +11,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Input, Static
 
-from prepablate_engine.wording import counted
+from prepablate_engine.wording import counted, grouping_title
 from prepablate_store.reads.studies import LIVE, Study
 from prepablate_tui.app.dialogs import Pick
 from prepablate_tui.app.page import NO_STUDY, RESUME, Page
@@ -26,7 +26,12 @@ from prepablate_tui.app.widgets.table import TablePane
 from prepablate_tui.reports.build import ALL, build_report
 from prepablate_tui.reports.model import Report, Row, Section
 
-TITLES = {"redundancy": "Stand-ins", "recommendation": "Recommended", "path": "Rounds"}
+TITLES = {
+    "verdicts": "Answer",
+    "redundancy": "Stand-ins",
+    "recommendation": "Per run",
+    "path": "Rounds",
+}
 # The tables that are shown as grids, each with the column that runs along.
 GRIDS = {"ranks": "dataset", "costs": "round"}
 LEAST_ROWS = 13
@@ -38,15 +43,15 @@ REREAD_SECONDS = 5
 
 class ResultsPage(Page):
     HELP = """
-These are the tables of [b]prepablate report[/]. The pane below a table has the values that did \
-not fit in it, and says how to read it.
+The answer and the tables of [b]prepablate report[/]. The pane below a table has the values that \
+did not fit in it, and says how to read it.
 """
     TERMS = {
+        "Verdict": "needed, replaceable by other sets, or no evidence, which is not no use",
+        "Could add": "The most that a set without evidence could add to the metric",
         "Mean rank": "Over datasets; 1 is the set needed most. ─●─ draws its 95% interval",
-        "LOO": "The metric with only this set left out",
-        "LOO change": "The same, less the metric with all sets",
-        "OO": "The metric with only this set",
-        "p (Holm)": "Whether the LOO change could be chance, corrected for the number of sets",
+        "Without it": "The metric with only this set left out",
+        "Alone": "The metric with only this set",
         "Stand-ins": "Sets that can replace this one, so that it may leave early though useful",
     }
     AUTO_FOCUS = "#sheet"
@@ -77,6 +82,8 @@ not fit in it, and says how to read it.
         self._stamp: tuple[object, ...] = ()
         self._read_at = 0.0
         self._dataset: str | None = None
+        self._opened = ""
+        """The table that the user chose. Until then it is the first, which verdicts become."""
         self._measure = 0
         self._section = Section("", "")
         self._sheet = Sheet("", (), ())
@@ -90,6 +97,7 @@ not fit in it, and says how to read it.
     def compose_body(self) -> ComposeResult:
         yield Static(line(NO_STUDY, MUTED), id="welcome")
         yield Horizontal(self._tables, self._groupings, id="choosers")
+        yield VerticalScroll(Static(id="answer-text"), id="answer", classes="pane")
         yield self._filter
         yield Horizontal(self._table, self._standings, self._curve, id="body")
         notes = VerticalScroll(Static(id="note-text"), id="notes", classes="pane")
@@ -115,19 +123,19 @@ not fit in it, and says how to read it.
         return running and time.monotonic() - self._read_at < REREAD_SECONDS
 
     def _start_afresh(self) -> None:
-        self.shown, self._dataset, self._view = None, None, ()
+        self.shown, self._dataset, self._view, self._opened = None, None, (), ""
         self._tables.show({}, "")
         self._groupings.show({}, "")
         self._filter.value, self._filter.display = "", False
         self._table.show((), (), "Reading the results…")
         self._table.border_title = self._table.border_subtitle = None
-        self.remove_class("-standings", "-curve", "-small-curve")
+        self.remove_class("-answer", "-standings", "-curve", "-small-curve")
         self.write("#note-text", line(""))
         self._table.focus()
 
     def _read(self) -> None:
         if self._findings:
-            self.ask(partial(self._findings.read, table=self._tables.chosen, dataset=self._dataset))
+            self.ask(partial(self._findings.read, table=self._opened, dataset=self._dataset))
 
     def show_answer(self, answer: Shown) -> None:
         if self.shown and (answer.table, id(answer.report)) == (
@@ -165,12 +173,23 @@ not fit in it, and says how to read it.
         self._table.border_subtitle = dotted(sheet.legend, count)
         several = self._dataset is None and len(shown.overview.datasets) > 1
         ranking, curve = section.key == "ranking", shown.curve(section.grouping)
-        self.set_class(ranking and several and bool(section.rows), "-standings")
+        of_sets = section.key in ("verdicts", "ranking")
+        self.set_class(of_sets and several and bool(section.rows), "-standings")
         self.set_class(section is curve, "-curve")
         self.set_class(ranking and curve is not None, "-small-curve")
         if ranking and curve:
             self._small_curve.draw(curve, None)
+        self._draw_answer(shown, section.grouping)
         self._describe()
+
+    def _draw_answer(self, shown: Shown, grouping: str | None) -> None:
+        """Above the first table."""
+        answers = [each for each in shown.report.answers if each.grouping in (grouping, None)]
+        self.set_class(bool(answers) and shown.table == shown.overview.tables[0], "-answer")
+        self.set_class(shown.table == "verdicts", "-verdicts")
+        by = f"by {grouping_title(grouping)}" if grouping else None
+        self.query_one("#answer").border_title = dotted("Answer", by)
+        self.write("#answer-text", panes.answer(answers), layout=True)
 
     def _choose_section(self, shown: Shown) -> Section:
         """That of the chosen grouping, where the table has one for each."""
@@ -205,7 +224,7 @@ not fit in it, and says how to read it.
         subject, section = self._subject, self._section
         # The room that a short ranking leaves goes to its curve.
         left = self.size.height - max(len(self._sheet.rows), LEAST_ROWS) - LINES_AROUND_ROWS
-        shares = self.has_class("-small-curve", "-wide", "-tall")
+        shares = self.has_class("-small-curve", "-wide", "-tall") and not self.has_class("-answer")
         self.query_one("#lower").styles.min_height = max(left, 0) if shares else None
         if self.has_class("-standings"):
             name = subject["feature_set"] if subject else ""
@@ -241,6 +260,7 @@ not fit in it, and says how to read it.
         self._open_table(message.key)
 
     def _open_table(self, key: str) -> None:
+        self._opened = key
         self._tables.show(self._tables.titles, key)
         self._filter.value, self._filter.display = "", False
         self._table.focus()

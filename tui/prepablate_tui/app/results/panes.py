@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 
 from textual.content import Content
 
+from prepablate_engine.analysis.answer import Answer
+from prepablate_engine.wording import QUOTED
 from prepablate_store.reads.live import SetStanding
 from prepablate_tui.app import text
 from prepablate_tui.app.text import MUTED, dotted, line, prose
@@ -63,6 +65,16 @@ class CurvePane(Plot):
         label = (lambda power: f"{2**power:,}") if halving else str
         self.border_title = line(f"{scores[0].title} by {size.title.lower()}")
         self.show(Chart(math.ceil(max(ends)), math.floor(min(ends)), series, None, point, label))
+
+
+def answer(answers: Sequence[Answer]) -> Content:
+    """Names stand out by their colour, and so need no quotation marks."""
+
+    def paragraph(sentences: str) -> Content:
+        pieces = enumerate(QUOTED.split(sentences))
+        return Content("").join(line(piece, "bold $primary" * (at % 2)) for at, piece in pieces)
+
+    return Content("\n").join(paragraph(each) for one in answers for each in one.paragraphs)
 
 
 def heading(subject: Row | None) -> Content:

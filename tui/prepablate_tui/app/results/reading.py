@@ -9,7 +9,7 @@ from prepablate_tui.reports.build import build_report, table_names
 from prepablate_tui.reports.model import Report, Section
 
 HEAT_MAP = "heat map"
-"""No table of a report, but a second way to show the ranking by `combo`."""
+"""In place of the report's grid, since it is shaded and can show other measures."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,11 @@ class Overview:
     @classmethod
     def read(cls, reader: Reader, study: str) -> "Overview":
         scope = Scope.of(reader, study, (), None)
-        tables = table_names(scope)
+        tables = [HEAT_MAP if key == "grid" else key for key in table_names(scope)]
         standings: dict[tuple[str | None, str], list[SetStanding]] = {}
         if "ranking" in tables:
             for each in set_standings(reader, study):
                 standings.setdefault((each.grouping, each.feature_set), []).append(each)
-            if "combo" in scope.groupings:
-                tables.insert(1, HEAT_MAP)
         datasets = list(dict.fromkeys(run.dataset for run in scope.runs))
         return cls(tables, scope.groupings, datasets, standings)
 

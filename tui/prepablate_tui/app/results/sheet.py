@@ -13,11 +13,11 @@ from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.reports import model
 from prepablate_tui.reports.model import Row, Section
 
-SIGNIFICANT = 0.05
+VERDICT_STYLES = {"needed": "bold $success", "no evidence": MUTED}
 SPAN_WIDTH = 16
 STAND_IN_LEGEND = line("* ", "$warning") + "has a stand-in"
 # The details of a ranking that a narrow screen keeps longest, the dearest first.
-KEPT_LONGEST = ("description", "p_holm", "oo", "oo_score", "span", "rank", "stand_ins", "repeat")
+KEPT_LONGEST = ("description", "verdict", "oo", "oo_score", "span", "rank", "stand_ins", "repeat")
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,15 @@ class Sheet:
 
 
 def plain_sheet(section: Section) -> Sheet:
+    # Beside verdicts, a mark from the ranking's own test could seem to contradict them.
+    marked = section.key == "ranking" and any(c.key == "stand_ins" for c in section.columns)
     texts = [column for column in section.columns if not column.kind.numeric]
     return Sheet(
         section.title,
-        _ranking_columns(section) if section.key == "ranking" else _columns(section),
+        _ranking_columns(section, marked=marked) if section.key == "ranking" else _columns(section),
         section.rows,
         words=lambda row: " ".join(column.text(row) for column in texts),
-        legend=STAND_IN_LEGEND if any(row.get("stand_ins") for row in section.rows) else BLANK,
+        legend=STAND_IN_LEGEND if marked else BLANK,
     )
 
 
@@ -55,7 +57,7 @@ def _columns(section: Section) -> list[PaneColumn[Row]]:
     return [_column(each, each.detail) for each in columns]
 
 
-def _ranking_columns(section: Section) -> list[PaneColumn[Row]]:
+def _ranking_columns(section: Section, *, marked: bool) -> list[PaneColumn[Row]]:
     """The plain name stands beside its code, and the spread of each rank is drawn."""
 
     def spare(key: str, detail: int) -> int:
@@ -65,21 +67,21 @@ def _ranking_columns(section: Section) -> list[PaneColumn[Row]]:
 
     columns: list[PaneColumn[Row]] = []
     for each in sorted(section.columns, key=lambda c: c.key not in ("feature_set", "description")):
-        columns.append(_column(each, spare(each.key, each.detail)))
+        columns.append(_column(each, spare(each.key, each.detail), marked=marked))
         if each.key == "rank":
             last = max((row["rank"][1] for row in section.rows if row["rank"]), default=1)
             columns.append(_span_column(last, spare("span", 1)))
     return columns
 
 
-def _column(column: model.ReportColumn, spare: int) -> PaneColumn[Row]:
+def _column(column: model.ReportColumn, spare: int, *, marked: bool = False) -> PaneColumn[Row]:
     def cell(row: Row) -> Content:
         if (value := row.get(column.key)) is None:
             return BLANK
         if column.kind is model.CHANGE and not column.interval:
             return text.change(value)
         content = line(column.text(row), _style(column, value))
-        if column.key == "feature_set" and row.get("stand_ins"):
+        if marked and column.key == "feature_set" and row.get("stand_ins"):
             return content + line(" *", "$warning")
         return content
 
@@ -91,8 +93,8 @@ def _column(column: model.ReportColumn, spare: int) -> PaneColumn[Row]:
 
 
 def _style(column: model.ReportColumn, value: Any) -> str:
-    if column.kind is model.P_VALUE:
-        return "bold $accent" if value < SIGNIFICANT else MUTED
+    if column.key == "verdict":
+        return VERDICT_STYLES.get(value, "")
     if column.key.startswith("holdout_") and column.kind is model.SCORE:
         return "$secondary"
     if column.interval or column.key == "description":
