@@ -24,6 +24,8 @@ COMMANDS = (
     "explain",
     "train",
     "predict",
+    "score",
+    "compare",
     "rfe",
     "sql",
     "snapshot",

@@ -28,6 +28,8 @@ class Value:
     """Training instances of the label that have the value."""
     label_instances: int
     elsewhere: int
+    also_found_by: list[str]
+    """The other word finders under which the same value points to the label."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,10 @@ def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, T
         names = encoded.names or data.dataset.columns.to_list()
         present, numeric = _presence(encoded, columns)
         own_weights = None if weights is None else weights[:, columns]
-        values = _top(problem, [names[c] for c in columns], present, numeric, own_weights, top)
+        own_names = [names[column] for column in columns]
+        # A feature of a sentence is named finder:extractor:value.
+        parts = [n.split(":", 1) if data.dataset.kind == "features" else ["", n] for n in own_names]
+        values = _top(problem, parts, present, numeric, own_weights, top)
         found[plan.grouping_name] = TellingValues(
             list(values), weights is not None, bool(numeric.any()), converged
         )
@@ -77,12 +82,17 @@ def _presence(encoded: Encoded, columns: Indices) -> tuple[sparse.csc_array, NDA
 
 def _top(
     problem: Problem,
-    names: list[str],
+    names: list[list[str]],
     present: sparse.csc_array,
     numeric: NDArray[np.bool_],
     weights: Floats | None,
     top: int,
 ) -> Iterator[Value]:
+    """`names` has each feature's finder, if any, and its value. A value is given once."""
+    features_of: dict[str, list[int]] = {}
+    for feature, (_, value) in enumerate(names):
+        features_of.setdefault(value, []).append(feature)
+    value_codes = np.array([features_of[value][0] for _, value in names])
     instances, having = len(problem.y), present.sum(axis=0)
     for code, label in enumerate(problem.labels):
         size = int((problem.y == code).sum())
@@ -93,14 +103,18 @@ def _top(
         lean = np.sign(excess) * chi_square if weights is None else weights[code]
         # A low number can point to a label as well as a high one.
         merit = np.where(numeric, np.abs(lean), lean).round(WEIGHT_DECIMALS)
-        order = np.lexsort([-chi_square, -merit])[:top]
+        order = np.lexsort([-chi_square, -merit])
+        order = order[np.sort(np.unique(value_codes[order], return_index=True)[1])[:top]]
         for best in order if len(names) <= top else order[merit[order] > 0]:
+            finder, value = names[best]
+            others = [names[each][0] for each in features_of[value] if merit[each] > 0]
             yield Value(
                 label,
-                names[best],
+                f"{finder}:{value}" if finder else value,
                 None if weights is None else float(weights[code, best]),
                 float(chi_square[best]),
                 int(both[best]),
                 size,
                 int(having[best] - both[best]),
+                [other for other in others if other != finder],
             )

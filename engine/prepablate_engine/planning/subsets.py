@@ -55,7 +55,7 @@ def plan_subsets(
                 runs = replan(study, [member for member in members if member.request == saved])
             plans.append(_listing(Request.from_json(saved), runs, subsets))
     own = store.read(lambda reader: _name_for(reader, f"{study}-subsets", plans))
-    return [replace(plan, request=replace(plan.request, name=own)) for plan in plans]
+    return [replace(plan, request=replace(plan.request, name=own, part=study)) for plan in plans]
 
 
 def resolve_subsets(

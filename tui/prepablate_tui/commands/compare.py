@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from prepablate_tui.commands.options import store_option
-from prepablate_tui.commands.output_options import chosen_format, output_options
+from prepablate_tui.commands.output_options import Output, output_options
 
 
 @click.command(short_help="Show how two studies differ in settings, score and ranks.")
@@ -22,8 +22,7 @@ def compare(
     first: str,
     second: str,
     table: str | None,
-    format_name: str | None,
-    out: Path | None,
+    output: Output,
     store: Path,
 ) -> None:
     """Show the settings in which two studies differ, the paired difference in their scores on the
@@ -39,10 +38,9 @@ def compare(
     from prepablate_tui.reports.comparison import abridged, comparison_in
     from prepablate_tui.reports.output import deliver
 
-    chosen = chosen_format(format_name, out)
     report = comparison_in(Store(store), first, second)
     if table:
         report = replace(report, sections=report.tables(table))
-    elif chosen == "table" and not out:
+    elif output.is_for_screen:
         report = abridged(report)
-    deliver(report, chosen, out, Store(store))
+    deliver(report, output, Store(store))

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from prepablate_tui.commands.options import store_option
-from prepablate_tui.commands.output_options import chosen_format, output_options
+from prepablate_tui.commands.output_options import Output, output_options
 
 
 @click.command(short_help="Show which values of a set matter, and where.")
@@ -35,8 +35,7 @@ def explain(
     by: str | None,
     top: int,
     table: str | None,
-    format_name: str | None,
-    out: Path | None,
+    output: Output,
     store: Path,
 ) -> None:
     """Show the values of SET that tell most about each label of DATASET, and the instances that
@@ -54,11 +53,10 @@ def explain(
     from prepablate_tui.reports.output import deliver
     from prepablate_tui.terminal import waiting
 
-    chosen = chosen_format(format_name, out)
     with waiting("Reading the dataset, and fitting it once"):
         report = explanation.explain(Store(store), dataset, feature_set, study, by, top)
     if table:
         report = replace(report, sections=report.tables(table))
-    elif chosen == "table" and not out:
+    elif output.is_for_screen:
         report = explanation.abridged(report)
-    deliver(report, chosen, out, Store(store))
+    deliver(report, output, Store(store))

@@ -6,7 +6,7 @@ import click
 
 from prepablate_store.errors import SettingError, UserError
 from prepablate_tui.commands.options import split_names, store_option
-from prepablate_tui.commands.output_options import chosen_format, output_options
+from prepablate_tui.commands.output_options import Output, output_options
 
 
 @click.command(short_help="Show or export a study's tables and figures.")
@@ -19,7 +19,8 @@ from prepablate_tui.commands.output_options import chosen_format, output_options
     multiple=True,
     metavar="NAME",
     help="verdicts, ranking, grid, labels, confusion, redundancy, recommendation, curve, path, "
-    "ranks, costs, datasets, settings or all; for rfe also shares and survivors.  "
+    "ranks, costs, datasets, shapley, subsets, settings or all; for rfe also shares and "
+    "survivors.  "
     "[default: verdicts, or else the ranking; the ranking in csv; all in html]",
 )
 @output_options
@@ -41,8 +42,7 @@ def report(
     by: tuple[str, ...],
     dataset: str | None,
     tables: tuple[str, ...],
-    format_name: str | None,
-    out: Path | None,
+    output: Output,
     figures: Path | None,
     figure_format: str,
     store: Path,
@@ -55,6 +55,7 @@ def report(
       prepablate report --table ranking --by fer --dataset over
       prepablate report --format csv > ranking.csv
       prepablate report --out report.html
+      prepablate report --by fer --format fragment --columns set,verdict,alone --digits 3
       prepablate report --out tables.tex --figures figures --figure-format pdf
     """
     from prepablate_store.store import Store
@@ -71,7 +72,7 @@ def report(
                 lambda reader: build_report(reader, *where, wanted, for_csv=chosen == "csv")
             )
 
-    chosen = chosen_format(format_name, out)
+    chosen = output.format_name
     keys = _names(tables) or [ALL] * (chosen == "html")
     if chosen == "csv" and (len(keys) > 1 or ALL in keys):
         raise SettingError("table", "a CSV file holds one table, so name one")
@@ -81,11 +82,11 @@ def report(
                 "There is nothing to draw: figures need a finished ablation or rfe run."
             )
         say(f"Wrote {', '.join(names)} in {figures}")
-        if not (out or format_name or tables):
+        if not (output.is_asked_for or tables):
             return
     built = build(keys)
-    shown = abridged(built) if chosen == "table" and not (keys or out) else built
-    deliver(shown, chosen, out, Store(store))
+    shown = abridged(built) if output.is_for_screen and not keys else built
+    deliver(shown, output, Store(store))
 
 
 def _names(given: tuple[str, ...]) -> list[str]:

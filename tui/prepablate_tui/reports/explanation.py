@@ -38,6 +38,7 @@ VALUE_COLUMNS = [
     ReportColumn("in_label", "In label", COUNT),
     ReportColumn("label_instances", "Of", COUNT),
     ReportColumn("elsewhere", "Elsewhere", COUNT),
+    ReportColumn("also_found_by", "Also under", NAMES),
 ]
 INSTANCE_COLUMNS = [
     ReportColumn("identifier", "Instance", detail=1),
@@ -169,6 +170,7 @@ def _comparisons(
         yield "beside all other sets", FitPlace("reference"), FitPlace("round", 1, name)
     # Beside all others a set seldom matters, so there is also a comparison among fewer.
     steps = results.run_steps(reader, run.run_id)
+    # A floating search may move a set more than once, and its last move is the one that stood.
     for earlier, step in reversed(list(pairwise(steps))):
         if step["feature_set"] == name:
             before, after = (

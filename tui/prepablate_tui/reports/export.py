@@ -1,11 +1,13 @@
 """A report in any of its formats."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from prepablate_engine.files.saving import saving_into
 from prepablate_store.store import Store
 from prepablate_tui.reports.figures import charts, rendered
+from prepablate_tui.reports.fragment import as_fragment
 from prepablate_tui.reports.latex import as_latex
 from prepablate_tui.reports.model import Report
 from prepablate_tui.reports.page import as_html
@@ -13,12 +15,13 @@ from prepablate_tui.reports.plain import as_csv, as_markdown, as_table
 
 SUFFIXES = {"table": ".txt", "csv": ".csv", "markdown": ".md", "latex": ".tex", "html": ".html"}
 """The formats, each with its file's suffix."""
-WRITERS = {
+WRITERS: dict[str, Callable[[Report], str]] = {
     "table": as_table,
     "csv": as_csv,
     "markdown": as_markdown,
     "latex": as_latex,
     "html": as_html,
+    "fragment": as_fragment,
 }
 
 

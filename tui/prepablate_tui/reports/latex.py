@@ -37,22 +37,22 @@ ROWS_ON_A_PAGE = 35
 
 
 def as_latex(report: Report) -> str:
-    lines = [rf"\section*{{{_escaped(report.title)}}}"]
+    lines = [rf"\section*{{{escaped(report.title)}}}"]
     lines += _paragraphs([*as_lines(report.answers), *report.notes])
     for section in report.sections:
-        lines += ["", rf"\subsection*{{{_escaped(section.title)}}}"]
+        lines += ["", rf"\subsection*{{{escaped(section.title)}}}"]
         lines += [*_table(section), *_paragraphs(section.notes)]
     body = "\n".join(lines)
     parts = [PREAMBLE, *_fallbacks(body), r"\begin{document}", r"\footnotesize", body]
     return "\n".join([*parts, r"\end{document}", ""])
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return LIGATURE.sub(r"\1{}", cell_text(text).translate(str.maketrans(SPECIAL)))
 
 
 def _paragraphs(notes: Sequence[str]) -> list[str]:
-    return [QUOTED.sub(r"\\emph{\1}", _escaped(note)) + r"\par" for note in notes]
+    return [QUOTED.sub(r"\\emph{\1}", escaped(note)) + r"\par" for note in notes]
 
 
 def _table(section: Section) -> list[str]:
@@ -60,8 +60,8 @@ def _table(section: Section) -> list[str]:
         return []
     columns = section.columns
     layout = f"{{@{{}}{''.join(_alignments(section))}@{{}}}}"
-    head = [r"\toprule", _line([_escaped(column.title) for column in columns]), r"\midrule"]
-    body = [_line([_cell(column, row) for column in columns]) for row in section.rows]
+    head = [r"\toprule", table_row([escaped(column.title) for column in columns]), r"\midrule"]
+    body = [table_row([cell(column, row) for column in columns]) for row in section.rows]
     # A longtable needs two passes, and cannot stand in a float or a two-column paper.
     if len(body) <= ROWS_ON_A_PAGE and "p{" not in layout:
         return [rf"\begin{{tabular}}{layout}", *head, *body, r"\bottomrule", r"\end{tabular}", ""]
@@ -69,16 +69,16 @@ def _table(section: Section) -> list[str]:
     return [rf"\begin{{longtable}}{layout}", *repeated, *body, r"\end{longtable}"]
 
 
-def _line(cells: Sequence[str]) -> str:
+def table_row(cells: Sequence[str]) -> str:
     # The command before a row would take these for its arguments.
     guard = "{}" if cells[0].lstrip().startswith(("[", "*", "(")) else ""
     return guard + " & ".join(cells) + r" \\"
 
 
-def _cell(column: ReportColumn, row: Row) -> str:
+def cell(column: ReportColumn, row: Row) -> str:
     if column.kind.numeric:
-        return re.sub(r"(?<!\w)-(?=\d)", "$-$", _escaped(column.text(row)))
-    return _escaped(column.text(row))
+        return re.sub(r"(?<!\w)-(?=\d)", "$-$", escaped(column.text(row)))
+    return escaped(column.text(row))
 
 
 def _alignments(section: Section) -> Iterator[str]:

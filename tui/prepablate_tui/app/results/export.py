@@ -14,12 +14,13 @@ def export_dialog(name: Sequence[str | None], report: Callable[[Path], Report], 
         from prepablate_tui.reports.export import SUFFIXES, export
 
         [chosen] = [each for each, suffix in SUFFIXES.items() if suffix == path.suffix.lower()]
+        chosen = "fragment" if chosen == "latex" else chosen
         path.write_text(export(report(path), chosen), "utf-8", "backslashreplace")
 
     formats = [
         Format(".csv", "CSV", "this table, with every column"),
         Format(".md", "Markdown", "this table, with its notes"),
-        Format(".tex", "LaTeX", "this table, for booktabs"),
+        Format(".tex", "LaTeX", "this table, to fit a paper's page"),
         Format(".html", "HTML", page),
     ]
     return Save(name, formats, write)
