@@ -1,5 +1,6 @@
 """Timing the `prepablate` command from outside, as its users meet it."""
 
+import os
 import subprocess
 import sys
 import time
@@ -20,6 +21,11 @@ class Measurement:
     seconds: float
     peak_mib: float
     """The resident memory of the command and its workers together."""
+
+
+def cpu_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    return sum(os.times()[:4])
 
 
 def measure(*arguments: object) -> Measurement:

@@ -1,17 +1,19 @@
-"""Backward selection down to one set, beside mlxtend's and scikit-learn's own selectors.
+"""Tables: backward selection down to one set, beside mlxtend's `SequentialFeatureSelector`.
 
-    python benchmarks/peers.py [CASE...]
+    python benchmarks/peers.py --telco telco.csv
+    python benchmarks/peers.py --table wine --learner svm --runs 1
 
-All three get data in memory, the same five folds, accuracy, a linear SVM with C = 1, and one core.
-The peers use LinearSVC at its default tolerance. Our time includes starting a worker, storing
-every fit, the only fits and the statistics.
+Both sides have the same five folds, the same metric and kind of estimator, and one core. Mlxtend
+gets data that is already encoded, and the estimator at its default tolerance. Our time is the whole
+call of `ablate(quick=True, jobs=1)`, with the encoding, a new store and the statistics.
 """
 
-import argparse
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,117 +22,94 @@ from prepablate_engine.machine import THREAD_LIMITS
 # Before the libraries that read them are loaded.
 os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
 
+import click
 import numpy as np
-from mlxtend import feature_selection as mlxtend
-from scipy import sparse
-from sklearn import datasets, feature_selection
-from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+import polars as pl
+from mlxtend.feature_selection import SequentialFeatureSelector
+from sklearn import datasets
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
+from measuring import cpu_seconds
 from prepablate import ablate
+from prepablate_engine.data.encoding import encode_frame
 
-FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
-
-
-@dataclass(frozen=True)
-class Case:
-    X: Any
-    y: Any
-    sets: list[list[int]]
-
-    def model(self) -> Any:
-        svm = LinearSVC(random_state=0)
-        return svm if sparse.issparse(self.X) else make_pipeline(StandardScaler(), svm)
-
-
-def table(X: Any, y: Any) -> Case:
-    return Case(X, y, [[column] for column in range(X.shape[1])])
-
-
-def words(instances: int, sets: int, labels: int, width: int = 1000, draws: int = 6) -> Case:
-    """Sets of Zipf-distributed indicators, of which the earlier say more about the label."""
-    random = np.random.default_rng(0)
-    y = random.integers(labels, size=instances)
-    shape = instances, sets, draws
-    telling = random.random(shape) < 0.3 / np.arange(1, sets + 1)[:, None]
-    word = (random.zipf(1.3, shape) + telling * 37 * (y[:, None, None] + 1)) % width
-    columns = (word + width * np.arange(sets)[:, None]).ravel().astype(np.int32)
-    rows = np.repeat(np.arange(instances, dtype=np.int32), sets * draws)
-    X = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (instances, sets * width)).sign()
-    return Case(X, y, np.arange(sets * width).reshape(sets, width).tolist())
-
-
-CASES: dict[str, Callable[[], Case]] = {
-    "table-small": lambda: table(*datasets.load_wine(return_X_y=True)),
-    "table-medium": lambda: table(
-        *datasets.make_classification(10_000, 22, n_informative=10, n_redundant=0, random_state=0)
-    ),
-    "sparse-small": lambda: words(500, sets=10, labels=4),
-    "sparse-medium": lambda: words(2000, sets=16, labels=4),
+CLASSIFIERS = {
+    "svm": LinearSVC(random_state=0),
+    "logistic": LogisticRegression(),
+    "ridge": RidgeClassifier(),
+    "tree": DecisionTreeClassifier(random_state=0),
+}
+TABLES: dict[str, Callable[[], Any]] = {
+    "wine": partial(datasets.load_wine, return_X_y=True),
+    "breast-cancer": partial(datasets.load_breast_cancer, return_X_y=True),
+    "3000-by-26": partial(datasets.make_classification, 3000, 26, n_informative=10, random_state=0),
+    "regression": partial(datasets.make_regression, 10_000, 40, noise=50, random_state=0),
 }
 
 
-def with_prepablate(case: Case) -> int:
-    """Like the other two, it returns the set that is left last."""
-    sets = {str(number): columns for number, columns in enumerate(case.sets)}
+def read_telco(path: Path) -> tuple[pl.DataFrame, Any]:
+    table = pl.read_csv(path, null_values=" ", infer_schema_length=None)
+    return table.drop("customerID", "Churn"), table["Churn"].to_numpy()
+
+
+def with_prepablate(X: pl.DataFrame, y: Any, learner: str, metric: str) -> None:
     with TemporaryDirectory() as folder:
-        options = {"store": f"{folder}/store.duckdb", "jobs": 1, "verbose": False}
-        study = ablate(case.X, case.y, sets=sets, metric="accuracy", **options)
-        return int(study.ranking["feature_set"][0])
+        store = f"{folder}/store.duckdb"
+        ablate(X, y, learner, metric=metric, quick=True, jobs=1, store=store, verbose=False)
 
 
-def with_mlxtend(case: Case) -> int:
-    selector = mlxtend.SequentialFeatureSelector(
-        case.model(), forward=False, cv=FOLDS, feature_groups=case.sets
+def compare(
+    X: pl.DataFrame, y: Any, learner: str, runs: int, clock: Callable[[], float]
+) -> list[float]:
+    """The median seconds of each side. They take turns, so that a drift in speed hits both."""
+    is_numeric = y.dtype.kind == "f"
+    metric, splitter = ("r2", KFold) if is_numeric else ("accuracy", StratifiedKFold)
+    encoded = encode_frame(X, np.arange(len(y)), np.arange(1))
+    selector = SequentialFeatureSelector(
+        Ridge() if is_numeric else CLASSIFIERS[learner],
+        forward=False,
+        scoring=metric,
+        cv=splitter(5, shuffle=True, random_state=0),
+        feature_groups=[np.flatnonzero(encoded.source == at).tolist() for at in range(X.width)],
     )
-    return case.sets.index(sorted(selector.fit(case.X, case.y).k_feature_idx_))
-
-
-def with_scikit_learn(case: Case) -> int:
-    X, model, count = case.X, case.model(), len(case.sets)
-    if count < X.shape[1]:
-        # It knows no groups. So it selects among stand-ins, each of which names a row and a set.
-        def look_up(cells: Any) -> Any:
-            columns = np.concatenate([case.sets[number] for number in cells[0] % count])
-            return case.X[cells[:, 0] // count][:, columns]
-
-        X = np.arange(len(case.y) * count).reshape(-1, count)
-        model = make_pipeline(FunctionTransformer(look_up), model)
-    selector = feature_selection.SequentialFeatureSelector(
-        model, n_features_to_select=1, direction="backward", cv=FOLDS
+    codes = y if is_numeric else np.unique(y, return_inverse=True)[1]
+    sides = (
+        partial(with_prepablate, X, y, learner, metric),
+        partial(selector.fit, encoded.train, codes),
     )
-    return int(selector.fit(X, case.y).support_.argmax())
+    seconds: list[list[float]] = [[], []]
+    for _ in range(runs):
+        for side, own in zip(sides, seconds, strict=True):
+            start = clock()
+            side()
+            own.append(clock() - start)
+    return list(map(median, seconds))
 
 
-def timed(select: Callable[[Case], int], case: Case) -> tuple[float, int]:
-    start = time.perf_counter()
-    last = select(case)
-    return time.perf_counter() - start, last
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    names = parser.parse_args().cases or CASES
-    # The solver is compiled once for an installation, which is no part of a run.
-    for warm_up in CASES["table-small"](), words(100, sets=3, labels=3):
-        with_prepablate(warm_up)
-    print("| Case | Rows | Columns | Sets | prepablate | mlxtend | scikit-learn | Same last set |")
-    print("|---" * 8 + "|")
-    for name in names:
-        case = CASES[name]()
-        ours, last = timed(with_prepablate, case)
-        peers = [timed(select, case) for select in (with_mlxtend, with_scikit_learn)]
-        cells = [
-            name,
-            *(f"{size:,}" for size in (*case.X.shape, len(case.sets))),
-            f"{ours:.1f} s",
-            *(f"{seconds:.1f} s ({seconds / ours:.1f} times)" for seconds, _ in peers),
-            "yes" if all(theirs == last for _, theirs in peers) else "no",
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+@click.command(help=__doc__)
+@click.option("--table", "tables", multiple=True, type=click.Choice([*TABLES, "telco"]))
+@click.option("--learner", "learners", multiple=True, type=click.Choice(list(CLASSIFIERS)))
+@click.option("--telco", type=Path, help="IBM's Telco customer churn table, as CSV.")
+@click.option("--runs", default=3, help="Each time is the median of this many.")
+@click.option("--cpu", is_flag=True, help="Count CPU seconds, for a machine that is not quiet.")
+def main(
+    tables: tuple[str, ...], learners: tuple[str, ...], telco: Path | None, runs: int, cpu: bool
+) -> None:
+    if "telco" in tables and not telco:
+        raise click.UsageError("Give the table's file with --telco.")
+    loaders = TABLES | ({"telco": partial(read_telco, telco)} if telco else {})
+    print("| Table | Rows | Columns | Learner | prepablate | mlxtend | Ratio |")
+    print("|---|--:|--:|---|--:|--:|--:|")
+    for name in tables or loaders:
+        X, y = loaders[name]()
+        for learner in ["ridge"] if name == "regression" else learners or CLASSIFIERS:
+            clock = cpu_seconds if cpu else time.perf_counter
+            ours, theirs = compare(pl.DataFrame(X), y, learner, runs, clock)
+            times = f"{ours:.2f} s | {theirs:.1f} s | {theirs / ours:.1f}"
+            print(f"| {name} | {len(y):,} | {X.shape[1]} | {learner} | {times} |", flush=True)
 
 
 if __name__ == "__main__":

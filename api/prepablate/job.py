@@ -132,8 +132,9 @@ def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> 
     with _own(store, tell) as ownership, ExitStack() as reporting:
         stored = reporting.enter_context(announced("Storing the study", tell))
         Engine(store, ownership, executor).run(planned, started)
-    runs = store.read(lambda reader: list_runs(reader, studies[0]))
-    for run in (*runs, *store.read(lambda reader: list_checks(reader, studies[0]))):
+        with ownership.writer.reading() as reader:
+            runs, checks = list_runs(reader, studies[0]), list_checks(reader, studies[0])
+    for run in (*runs, *checks):
         if run.status not in ("finished", "skipped"):
             problem = f"failed: {run.reason}" if run.status == "failed" else "was stopped."
             raise UserError(

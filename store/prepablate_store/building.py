@@ -58,7 +58,7 @@ def building(path: Path, allowed: int = 0o666) -> Iterator[DuckDBPyConnection]:
                 f"ATTACH {literal(draft)} AS {CATALOG} "
                 f"(STORAGE_VERSION {literal(STORAGE_VERSION)}); USE {CATALOG}"
             )
-            create_schema(connection)
+            create_schema(connection, is_empty=True)
             yield connection
             connection.execute("CHECKPOINT")
         draft.chmod(draft.stat().st_mode & allowed)
