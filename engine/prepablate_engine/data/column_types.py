@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from prepablate_engine.data.vectors import as_column, holds_vectors, read_vectors, usual_length
+from prepablate_engine.data.words import TEXT, is_free_text
 from prepablate_engine.files.spellings import MISSING, respellings, tidied, usual_spellings
 from prepablate_store.errors import UserError, mention
 
@@ -45,7 +46,7 @@ class ColumnType:
     """All that turns a column's cells into values. `asdict` gives JSON that rebuilds it."""
 
     name: str
-    kind: Literal["numbers", "dates", "categories", "vectors"]
+    kind: Literal["numbers", "dates", "categories", "vectors", "text"]
     formats: Sequence[str] = ()
     """The decimal marks, or the ways of writing a day, that agree with every training cell."""
     unit: str = ""
@@ -58,7 +59,7 @@ class ColumnType:
     """Of each vector."""
 
     def read(self, cells: pl.Series, fault: Fault) -> pl.Series:
-        """Floats, arrays of them, or for categories text. Null where missing."""
+        """Floats, arrays of them, strings for categories, or `TEXT`. Null where missing."""
         cells = cells.alias(self.name)
         if self.kind == "vectors":
             if cells.count() and not holds_vectors(cells):
@@ -66,6 +67,8 @@ class ColumnType:
                 raise fault(cells.is_not_null().arg_true()[0], cause)
             return as_column(self.name, read_vectors(cells, self.length, fault))
         refuse_nested(cells, fault)
+        if self.kind == "text":
+            return as_text(cells).cast(TEXT)
         if self.numbered:
             text = tidied(as_text(cells)).str.replace(r"\.0+$", "")
             return text.set(text.str.contains(MISSING).fill_null(False), None)
@@ -134,6 +137,8 @@ def learn_type(cells: pl.Series, *, typed: bool) -> tuple[ColumnType, list[str]]
         return numbers, []
     if measured := _measured_type(cells, numbers, dates):
         return measured, []
+    if is_free_text(cells):
+        return ColumnType(cells.name, "text"), []
     spellings, notes = usual_spellings(cells, repr(cells.name))
     return ColumnType(cells.name, "categories", spellings=spellings), notes
 

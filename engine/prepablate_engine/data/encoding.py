@@ -3,21 +3,22 @@
 The result is that of scikit-learn's `SimpleImputer(strategy="median", add_indicator=True)` and
 `StandardScaler` on numbers, and of `OneHotEncoder(handle_unknown="ignore")` on the rest. Columns
 keep the table's order, and the indicator of a column's gaps comes straight after its numbers.
-A vector becomes as many numbers as it has dimensions.
+A vector becomes as many numbers as it has dimensions, and free text a number for each word.
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.vectors import MISSING, VectorRule
+from prepablate_engine.data.words import TEXT, WordRule
 
 # A table that its indicators widen by more than this factor is encoded sparsely.
 DENSE_WIDENING = 8
@@ -91,7 +92,9 @@ class CategoryRule:
         return codes
 
 
-Rule = NumberRule | CategoryRule | VectorRule
+Rule = NumberRule | CategoryRule | VectorRule | WordRule
+# In JSON, each kind of rule but that for numbers is known by a field that only it has.
+_RULE_WITH = {"values": CategoryRule, "means": VectorRule, "words": WordRule}
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,8 @@ class Encoding:
             if each.dtype == pl.Array
         }
         cells = frame.width + sum(len(rule.names) - 1 for rule in rule_at.values())
+        texts = [place for place, dtype in enumerate(frame.dtypes) if dtype == TEXT]
+        rule_at |= {place: WordRule.fit(frame.to_series(place).gather(rows)) for place in texts}
         for block in _blocks(len(numeric), frame.height):
             fitted = _number_rules(frame[:, numeric[block]], rows, standardise, keep_gaps)
             rule_at.update(zip(numeric[block], fitted, strict=True))
@@ -138,9 +143,7 @@ class Encoding:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         rules = [
-            (CategoryRule if "values" in rule else VectorRule if "means" in rule else NumberRule)(
-                **rule
-            )
+            next((kind for key, kind in _RULE_WITH.items() if key in rule), NumberRule)(**rule)
             for rule in saved["rules"]
         ]
         return cls(**{**saved, "rules": rules})
@@ -156,6 +159,18 @@ class Encoding:
 
     def apply(self, frame: pl.DataFrame, rows: Indices) -> csr_array | Floats:
         """`frame` has the columns of `rules`, in their order."""
+        texts = {at: r for at, r in enumerate(self.rules) if isinstance(r, WordRule)}
+        if not texts:
+            return self._without_text(frame, rows)
+        blocks = [rule.apply(frame.to_series(at).gather(rows)) for at, rule in texts.items()]
+        if others := [at for at in range(len(self.rules)) if at not in texts]:
+            rest = replace(self, rules=[self.rules[at] for at in others])
+            blocks.append(csr_array(rest.apply(frame[:, others], rows)))
+        places = np.argsort(np.isin(self.source, others), kind="stable")
+        matrix = hstack(blocks, format="csr")[:, places.argsort()].sorted_indices()
+        return matrix if self.sparse else matrix.toarray()
+
+    def _without_text(self, frame: pl.DataFrame, rows: Indices) -> csr_array | Floats:
         first = np.searchsorted(self.source, np.arange(len(self.rules)))
         categories = {at: r for at, r in enumerate(self.rules) if isinstance(r, CategoryRule)}
         numbers = {at: r for at, r in enumerate(self.rules) if isinstance(r, NumberRule)}

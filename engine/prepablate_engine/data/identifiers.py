@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from prepablate_engine.data.column_types import is_whole
+from prepablate_engine.files.names import words_of
 
 # Fewer rows than this may all differ by chance.
 MIN_ROWS = 10
@@ -19,13 +20,13 @@ _ROW_NAMES = r"index|idx|level 0|row ?(n|no|num|number|names?)?|no|nr|key"
 
 
 def is_named_like_one(name: str) -> bool:
-    words = _words(name)
+    words = words_of(name)
     return bool(words) and not _ID_WORDS.isdisjoint({words[0], words[-1]})
 
 
 def is_identifier(values: pl.Series) -> bool:
     """`values` are a column's training numbers or categories."""
-    numeric, words = values.dtype.is_numeric(), _words(values.name)
+    numeric, words = values.dtype.is_numeric(), words_of(values.name)
     values = values.drop_nulls()
     if (rows := len(values)) < MIN_ROWS or (numeric and not is_whole(values)):
         return False
@@ -45,7 +46,3 @@ def is_identifier(values: pl.Series) -> bool:
     if distinct < rows or not consecutive or {w.removesuffix("s") for w in words} & _MEASURE_WORDS:
         return False
     return lowest in (0, 1) or rows >= MIN_SERIAL_ROWS or not _NUMBERED_WORDS.isdisjoint(words)
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -19,6 +19,11 @@ def folded(name: str) -> str:
     return " ".join(normalize("NFKC", name).casefold().split())
 
 
+def words_of(name: str) -> list[str]:
+    """In lower case, whether they are joined as in `patient_id` or as in `patientId`."""
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def literal(name: str) -> str:
     """Polars takes a name such as `^un.*$` for a pattern. With a space after it, it is a name."""
     return f"{name} " if name.startswith("^") and name.endswith("$") else name

@@ -19,6 +19,7 @@ TREATMENT = {
     "dates": "dates and times, as standardised numbers of days",
     "categories": "categories, an indicator for each value",
     "vectors": "vectors, each dimension standardised",
+    "text": "free text, each column one set of its words, weighted by TF-IDF",
 }
 
 
@@ -147,8 +148,6 @@ def _label_twins(frame: pl.DataFrame, labelled: LabelledRows) -> list[str]:
 
 def _identifier_note(values: pl.Series, rules: ColumnRules) -> str:
     name = some([values.name])
-    if 2 * (values.str.count_matches(" ", literal=True) > 2).sum() > values.count():
-        return f"left out as free text, whose words are not read as features: {name}"
     could_group = is_named_like_one(values.name) and not rules.inputs.fold_column
     if could_group and values.n_unique() < values.count():
         name += f"; it repeats, and {mention('fold_column')} would keep its rows in one fold"

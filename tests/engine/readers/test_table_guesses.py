@@ -151,9 +151,8 @@ def test_libsvm_files_need_no_suffix(tmp_path):
         ("t.arff", "@relation r\n", {"label": "class"}, "expected lines of @attribute"),
         ("t.parquet", pl.DataFrame({"x": [1], "label": [["a"]]}), {}, "'label' holds List"),
         ("t.csv", "x,g,label\n1,a,y\n2,,n\n", {"fold_column": "g"}, "line 3: .* has no group"),
-        ("t.csv", "label,text\n" + "".join(f"a,I am no {n}\n" for n in range(30)), {}, "free text"),
     ],
-    ids=["cost", "value", "header", "arff", "list", "group", "text"],
+    ids=["cost", "value", "header", "arff", "list", "group"],
 )
 def test_what_is_not_read_gets_its_true_cause(tmp_path, name, content, settings, message):
     with pytest.raises(UserError, match=message):
