@@ -16,6 +16,7 @@ from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.encoding import Encoded, Encoding
 from prepablate_engine.files.limits import MAX_DENSE_BYTES
 from prepablate_engine.files.names import suggestion
+from prepablate_engine.learners import boosters
 from prepablate_engine.learners.base import Donors, Problem
 from prepablate_engine.learners.column_settings import ColumnSettings
 from prepablate_engine.learners.feeds import EncodedFeed, GivenFeed, with_short_indices
@@ -118,6 +119,7 @@ class EncodedColumns:
     def cut(self, classifier: Any, used: Masks) -> TrainAndTest | None:
         """`used` marks columns of the dataset. `None` if they leave nothing to learn from."""
         train, test = self._encoded.train, self._encoded.test
+        boosters.set_up(classifier, train)
         kept = _are_used(self._encoded.source, used)
         if not self._in_place:
             train, test = train[:, np.flatnonzero(kept)], test[:, np.flatnonzero(kept)]
@@ -203,10 +205,14 @@ class GivenColumns:
         train, test, is_kept = self._train, self._test, _are_used(self._feeding.layout, used)
         kept, gone = np.flatnonzero(is_kept).tolist(), np.flatnonzero(~is_kept).tolist()
         if self._feeding.in_place:
-            return containers.blanked(train, gone, train), containers.blanked(test, gone, train)
-        Narrowing(train, kept).apply(classifier)
-        train, test = containers.take_columns(train, kept), containers.take_columns(test, kept)
-        return (train, test) if reads_any(classifier, train) else None
+            train, test = (containers.blanked(part, gone, self._train) for part in (train, test))
+        else:
+            Narrowing(train, kept).apply(classifier)
+            train, test = (containers.take_columns(part, kept) for part in (train, test))
+            if not reads_any(classifier, train):
+                return None
+        boosters.set_up(classifier, train)
+        return None if boosters.would_refuse(classifier, train) else (train, test)
 
     def feed(self, used: Masks) -> GivenFeed:
         is_kept = _are_used(self._feeding.layout, used)

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from prepablate_engine.arrays import Indices
 from prepablate_engine.data.containers import kind_of, take_columns, take_rows
 from prepablate_engine.data.encoding import Encoding
+from prepablate_engine.data.vectors import MISSING
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def _placed(data: Any, places: Sequence[int], sample: Any) -> Any:
         # Some libraries go by a category's number, which must be the one that it had in training.
         if (dtype := sample.dtypes.iloc[place]) == "category":
             cells = cells.astype("category").cat.set_categories(dtype.categories, dtype.ordered)
+            cells = cells.fillna(MISSING) if MISSING in dtype.categories else cells
         whole.isetitem(place, cells.array)
     return whole
 

@@ -9,6 +9,8 @@ from sklearn.pipeline import Pipeline
 
 from prepablate_engine.data.column_types import is_whole
 from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.words import TEXT
+from prepablate_engine.learners import boosters
 from prepablate_engine.learners.column_settings import ColumnSettings, Part, holds, parts
 from prepablate_engine.learners.feeding import accepts
 from prepablate_engine.learners.weighting import final_step
@@ -27,14 +29,16 @@ def frame_for(dataset: Dataset, classifier: Any, settings: ColumnSettings) -> An
             )
         return None
     is_pipeline = holds(classifier, Pipeline)
-    if not settings.certain and not (is_pipeline and _can_prepare(classifier, table)):
+    can_prepare = _can_prepare if is_pipeline else boosters.takes_unencoded
+    if not settings.certain and not can_prepare(classifier, table):
         return None
     names = dataset.given_columns
     _refuse_guesses(dataset, settings)
     # A column that no fit uses still holds a place.
     filler = pl.zeros(table.height, eager=True)
     columns = [_as_read(table[name]) if name in table else filler.alias(name) for name in names]
-    return _script_frame(columns, categories=not is_pipeline)
+    frame = _script_frame(columns, categories=not is_pipeline)
+    return boosters.as_expected(classifier, frame, rename=not settings.certain)
 
 
 def _refuse_guesses(dataset: Dataset, settings: ColumnSettings) -> None:
@@ -55,7 +59,7 @@ def _refuse_guesses(dataset: Dataset, settings: ColumnSettings) -> None:
 
 def _can_prepare(pipeline: Any, table: pl.DataFrame) -> bool:
     """Whether it has a step for the table's text, if there is any, and one for its gaps."""
-    if pl.Array in table.dtypes:
+    if pl.Array in table.dtypes or TEXT in table.dtypes:
         return False
     steps = [part.estimator for part in parts(Part(pipeline))]
     takes_text = any(accepts(step, "categorical") or accepts(step, "string") for step in steps)
@@ -68,6 +72,9 @@ def _can_prepare(pipeline: Any, table: pl.DataFrame) -> bool:
 
 
 def _as_read(column: pl.Series) -> pl.Series:
+    if column.dtype == TEXT:
+        # scikit-learn's vectorizers take no gaps.
+        return column.cast(pl.String).fill_null("")
     whole = column.dtype.is_float() and not column.has_nulls() and is_whole(column)
     return column.cast(pl.Int64) if whole and abs(column.to_numpy()).max() < 2**53 else column
 
