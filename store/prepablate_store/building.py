@@ -25,6 +25,7 @@ from prepablate_store.schema import (
     identifier,
     literal,
     new_connection,
+    schema_digest,
     stored_tables,
 )
 from prepablate_store.scratch import scratch_folder
@@ -52,13 +53,42 @@ OBJECTS = """
 @contextmanager
 def building(path: Path, allowed: int = 0o666) -> Iterator[DuckDBPyConnection]:
     """Yield a new store to fill. The file has no permission that is not `allowed`."""
+    with _new_database(path, allowed) as connection:
+        try:
+            _copy_template(connection)
+        except (StoreError, OSError, RuntimeError):
+            # There may be no home folder, or no room in it.
+            create_schema(connection)
+        yield connection
+
+
+def _copy_template(connection: DuckDBPyConnection) -> None:
+    """Binding the views takes most of a small study's time, so an empty store is kept for that."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "prepablate")
+    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if cache.stat().st_uid != os.getuid():
+        raise PermissionError(cache)
+    if not (template := cache / f"empty-{schema_digest()}.duckdb").exists():
+        with _new_database(template, 0o600) as empty:
+            create_schema(empty)
+    try:
+        attach(connection, template, "template", "READ_ONLY")
+        connection.execute(f"COPY FROM DATABASE template TO {CATALOG}")
+    except (StoreError, duckdb.Error) as error:
+        template.unlink()
+        raise StoreError(f"{template} is damaged") from error
+    finally:
+        connection.execute("DETACH DATABASE IF EXISTS template")
+
+
+@contextmanager
+def _new_database(path: Path, allowed: int) -> Iterator[DuckDBPyConnection]:
     with _draft_of(path) as draft:
         with new_connection() as connection:
             connection.execute(
                 f"ATTACH {literal(draft)} AS {CATALOG} "
                 f"(STORAGE_VERSION {literal(STORAGE_VERSION)}); USE {CATALOG}"
             )
-            create_schema(connection, is_empty=True)
             yield connection
             connection.execute("CHECKPOINT")
         draft.chmod(draft.stat().st_mode & allowed)

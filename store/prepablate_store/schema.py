@@ -1,5 +1,6 @@
 """Today's tables and views, as the files in sql/ define them."""
 
+import hashlib
 import os
 import re
 import resource
@@ -49,6 +50,12 @@ def definitions() -> list[Definition]:
     return parse_definitions("\n".join(_sources(".sql")))
 
 
+def schema_digest() -> str:
+    """Of all that decides what an empty store holds."""
+    parts = [duckdb.__version__, str(FORMAT_VERSION), *_sources(".sql"), *_sources(".toml")]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
+
+
 def _sources(suffix: str) -> Iterator[str]:
     for source in sorted(SQL_FOLDER.iterdir(), key=lambda file: file.name):
         if source.name.endswith(suffix):
@@ -95,18 +102,16 @@ def _threads_allowed() -> int | None:
     return int(cores) if cores.isdecimal() else None
 
 
-def create_schema(connection: DuckDBPyConnection, *, is_empty: bool = False) -> None:
+def create_schema(connection: DuckDBPyConnection) -> None:
     """Create the tables, and the views with their comments, in the current database."""
     connection.begin()
     connection.execute(";".join(definition.sql for definition in definitions()))
     connection.execute(f"INSERT INTO stored_format VALUES ({FORMAT_VERSION})")
-    comment_on_views(connection, _all_columns(connection) if is_empty else None)
+    comment_on_views(connection)
     connection.commit()
 
 
-def comment_on_views(
-    connection: DuckDBPyConnection, known: dict[str, Columns] | None = None
-) -> None:
+def comment_on_views(connection: DuckDBPyConnection) -> None:
     comments: dict[str, dict[str, str]] = {}
     for text in _sources(".toml"):
         for section, entries in tomllib.loads(text).items():
@@ -117,22 +122,14 @@ def comment_on_views(
         meanings = comments["columns"] | comments.get(view, {})
         statements += [
             f"COMMENT ON COLUMN {view}.{identifier(column)} IS {literal(meanings[column])}"
-            for column in (known[view] if known else _columns_of(connection, view))
+            for column in _columns_of(connection, view)
         ]
     connection.execute(";".join(statements))
 
 
 def _columns_of(connection: DuckDBPyConnection, name: str) -> Columns:
+    # duckdb_columns() would also bind the views that others have put in the file.
     return dict(connection.execute(f"SELECT name, type FROM pragma_table_info({name})").fetchall())
-
-
-def _all_columns(connection: DuckDBPyConnection) -> dict[str, Columns]:
-    """Much faster than one by one, but it would bind any views that others have put in a file."""
-    found: dict[str, Columns] = {}
-    query = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal"
-    for table, column, kind in connection.execute(f"{query} ORDER BY column_index").fetchall():
-        found.setdefault(table, {})[column] = kind
-    return found
 
 
 @cache
@@ -140,5 +137,4 @@ def stored_tables() -> dict[str, Columns]:
     tables = [definition for definition in definitions() if definition.kind == "TABLE"]
     with new_connection() as connection:
         connection.execute(";".join(table.sql for table in tables))
-        columns = _all_columns(connection)
-    return {table.name: columns[table.name] for table in tables}
+        return {table.name: _columns_of(connection, table.name) for table in tables}
