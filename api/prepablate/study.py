@@ -1,16 +1,23 @@
 """A study's results as polars frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from prepablate.errors import python_errors
+from prepablate_engine.wording import listed
 from prepablate_store import DEFAULT_PATH
+from prepablate_store.errors import SettingError
 from prepablate_store.reads.studies import find_study
 from prepablate_store.store import Store
 from prepablate_store.user_sql import check_query, interruptibly, query_errors, user_connection
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+    from prepablate_engine.planning.study import StudyPlan
 
 RUN = "dataset, grouping, repeat"
 
@@ -20,6 +27,10 @@ class Study:
 
     Each frame is read from the store when it is asked for, from the SQL view of the same name.
     """
+
+    # A store keeps no data, so `ablate` leaves here what `model` needs of the data in memory.
+    _plan: "StudyPlan | None" = None
+    _label_values: Mapping[str, Any] | None = None
 
     def __init__(self, name: str | None = None, store: str | Path = DEFAULT_PATH) -> None:
         self._store = Store(store)
@@ -64,6 +75,34 @@ class Study:
     @property
     def runs(self) -> pl.DataFrame:
         return self._view("runs", "grouping, status, fits_done, fits_total", RUN)
+
+    def model(
+        self,
+        subset: str | Sequence[str] = (),
+        *,
+        all_sets: bool = False,
+        by: str | None = None,
+        dataset: str | None = None,
+        allow_code: bool = False,
+    ) -> "Pipeline":
+        """The study's learner, fitted on all its training instances, for new frames or arrays.
+
+        Args:
+            subset: The sets to use. By default the recommended subset, or all if there is none.
+            all_sets: Whether to use every set.
+            by: The grouping that names the sets, where the study has several.
+            dataset: The dataset to fit, where the study has several.
+            allow_code: Whether to run the rule files and learner that another's store names.
+        """
+        from prepablate.model import as_pipeline
+        from prepablate_engine.models.training import Wanted, train_study
+
+        with python_errors():
+            if dataset is None and len(datasets := self.runs["dataset"].unique().sort()) > 1:
+                raise SettingError("dataset", f"choose one of {listed(datasets.to_list())}")
+            wanted = Wanted(subset, all_sets, by, dataset)
+            trained = train_study(self._store, self.name, wanted, self._plan, allow_code=allow_code)
+        return as_pipeline(trained, self._label_values)
 
     def sql(self, query: str, parameters: Sequence[Any] = ()) -> pl.DataFrame:
         """Run one query that reads. It sees the whole store, and so other studies too."""

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from prepablate_engine.arrays import Indices, Masks
+from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
 from prepablate_engine.data.containers import take_columns, take_rows
-from prepablate_engine.data.encoding import Encoding
+from prepablate_engine.data.encoding import Encoded, Encoding
 from prepablate_engine.data.folds import Fold
-from prepablate_engine.learners.base import Problem
+from prepablate_engine.learners.base import Problem, Subsets
 from prepablate_engine.learners.catalogue import SHORT_NAMES
 from prepablate_engine.learners.estimator import Estimator, EstimatorSession
 from prepablate_engine.learners.feeds import EncodedFeed
 from prepablate_engine.learners.linear.objective import value_scale
+from prepablate_engine.learners.linear_classifiers import LinearClassifier, TallSession
 from prepablate_engine.learners.scoring import LABEL_TIE
 from prepablate_engine.models.calibration import Calibration
 from prepablate_engine.models.model import Classifier
@@ -89,7 +91,10 @@ class Fitting:
             return majority, fold.labels
         if not isinstance(learner, Estimator):
             return self._on_own_solver(learner, problem), fold.labels
-        if not (fit := EstimatorSession(learner, problem).fitted(self._used)):
+        session = learner.open(problem, np.arange(len(fold.labels)))
+        if not isinstance(session, EstimatorSession):
+            return self._on_own_solver(learner, problem), fold.labels
+        if not (fit := session.fitted(self._used)):
             return majority, fold.labels
         estimator, feed, answers = fit
         self.converged &= bool(answers.converged.all())
@@ -102,15 +107,34 @@ class Fitting:
         if isinstance(train, pl.DataFrame):
             encoding = Encoding.fit(train, np.arange(len(train)))
             train = encoding.apply(train, np.arange(len(train)))
-        weights, converged = learner.weights(problem, train)
+        is_probed = isinstance(learner, LinearClassifier)
+        weights, converged = (
+            _probed(learner, problem, train) if is_probed else learner.weights(problem, train)
+        )
         self.converged &= converged
-        intercepts = weights[:, -1] if learner.intercept else np.zeros(len(weights))
+        intercepts = weights[:, -1] if weights.shape[1] > train.shape[1] else np.zeros(len(weights))
         weights = np.ascontiguousarray(weights[:, : train.shape[1]].T)
         if self._setup.paper_ties:
             # These models have millions of weights, whose rounding stays far below a tie.
             return Linear(weights.astype(np.float32), intercepts, tie=LABEL_TIE)
         tie = LABEL_TIE * float(value_scale((train @ weights).T[None])[0])
-        return Linear(weights, intercepts, encoding, tie)
+        normalised = is_probed and learner.is_logistic and len(intercepts) > 2
+        return Linear(weights, intercepts, encoding, tie, normalised)
+
+
+def _probed(learner: LinearClassifier, problem: Problem, train: Matrix) -> tuple[Floats, bool]:
+    """The weights of a solver that gives only values: those of unit rows, and then of zeros."""
+    width = train.shape[1]
+    probes: Matrix = np.eye(width + 1, width)
+    probes = csr_array(probes) if isinstance(train, csr_array) else probes
+    whole = replace(problem, set_of_column=np.zeros(1, np.int32), set_count=1)
+    encoded = Encoded(train, probes, np.zeros(width, np.intp))
+    session = TallSession(replace(learner, metric=None), whole, encoded)
+    answers = session.fit(Subsets(np.ones((1, 1), bool)))
+    assert answers.values is not None
+    weights = answers.values[0]
+    weights[:, :-1] -= weights[:, -1:]
+    return weights, bool(answers.converged[0])
 
 
 def _as_weights(pickled: Pickled) -> tuple[Linear, Indices] | None:

@@ -61,6 +61,8 @@ class SentenceReader:
             ) from error
 
     def batches(self, path: Path) -> Iterator[Batch]:
+        # Missing rules or lexicons are reported before spaCy takes seconds to load.
+        self._featurizer.notes()
         waiting: dict[str, list[tuple[int, Instance]]] = defaultdict(list)
         for order, instance in enumerate(self._instances(path)):
             name = TOGETHER if self._together else dataset_name(instance.preposition)

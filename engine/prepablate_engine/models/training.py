@@ -10,13 +10,15 @@ import polars as pl
 from prepablate_engine.consent import settings_from_store
 from prepablate_engine.features.corpus_datasets import PREPOSITION, prepositions_of
 from prepablate_engine.features.registry import Registry
-from prepablate_engine.files.names import some, suggestion
+from prepablate_engine.files.names import some
 from prepablate_engine.models.fitting import Fitting
 from prepablate_engine.models.model import Classifier, Model
 from prepablate_engine.models.model_file import ARCHIVE, save_model
 from prepablate_engine.planning.reading import input_kind
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
+from prepablate_engine.planning.study import StudyPlan
+from prepablate_engine.planning.subsets import resolve_subsets
 from prepablate_engine.settings import Extraction, Inputs, Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError, mention
@@ -30,7 +32,8 @@ from prepablate_store.store import Store
 class Wanted:
     """Which sets a model is to have. By default, the recommended subset."""
 
-    subset: Sequence[str] = ()
+    subset: str | Sequence[str] = ()
+    """Names or patterns, in a list or with commas between them."""
     all_sets: bool = False
     by: str | None = None
     dataset: str | None = None
@@ -43,6 +46,8 @@ class Trained:
     notes: list[str]
     """What was chosen and fitted, for the user."""
     converged: bool
+    given_columns: dict[str, Sequence[str]]
+    """By dataset, all the columns of its table in their order, for arrays of new rows."""
 
 
 def train_to_file(
@@ -59,19 +64,20 @@ def train_study(
     store: Store,
     name: str | None,
     wanted: Wanted,
-    runs: Sequence[RunPlan] | None = None,
+    in_memory: StudyPlan | None = None,
     *,
     allow_code: bool = False,
 ) -> Trained:
-    """Read the study's files again, unless its `runs` are at hand with their data."""
+    """Read the study's files again, unless its plan is still `in_memory` with its data."""
     if wanted.subset and wanted.all_sets:
         raise SettingError("subset", f"give it or {mention('all_sets')}, not both")
     study = store.read(lambda reader: find_study(reader, name))
     inputs = Request.from_json(study.settings).inputs
     if inputs.choice:
         raise UserError("This is a study of preposition choice. Use `prepablate choice train`.")
-    if runs is None:
-        runs = _replanned(store, study.study, wanted.dataset, allow_code)
+    runs = (
+        in_memory.runs if in_memory else _replanned(store, study.study, wanted.dataset, allow_code)
+    )
     runs = [run for run in runs if run.repeat == 1 and len(run.data.train)]
     recommended = store.read(lambda reader: recommended_subsets(reader, study.study))
     grouping, sets, reason = _choose(runs, recommended, wanted)
@@ -94,7 +100,8 @@ def train_study(
         f"{counted(instances, 'training instance')} of the study {study.study!r}.",
     ]
     model = Model(study.study, grouping, sets, metric, kind, reading, prepositions, classifiers)
-    return Trained(model, notes, converged)
+    given = {run.data.dataset.name: run.data.dataset.given_columns for run in runs}
+    return Trained(model, notes, converged, given)
 
 
 def _replanned(store: Store, study: str, dataset: str | None, allow_code: bool) -> list[RunPlan]:
@@ -125,7 +132,10 @@ def _choose(
         known = {by: known[by]}
     grouping = next((by for by in recommended if by in known and recommended[by]), None)
     if wanted.subset:
-        grouping, sets, reason = _grouping_with(wanted.subset, known), wanted.subset, "Your subset"
+        grouping, subsets = resolve_subsets(
+            [wanted.subset], {by: sorted(known[by]) for by in known}, None
+        )
+        [sets], reason = subsets.values(), "Your subset"
     elif grouping and not wanted.all_sets:
         sets, reason = recommended[grouping], "The recommended subset"
     else:
@@ -134,19 +144,6 @@ def _choose(
         sets = sorted(known[grouping])
     pinned = known[grouping].intersection(runs[0].setup.method.keep)
     return grouping, list(dict.fromkeys([*sets, *sorted(pinned)])), reason
-
-
-def _grouping_with(subset: Sequence[str], known: dict[str, set[str]]) -> str:
-    having = [by for by, sets in known.items() if sets.issuperset(subset)]
-    if len(having) == 1:
-        return having[0]
-    if having:
-        cause = f"{' and '.join(having)} each have these sets. Choose one with {mention('by')}"
-        raise SettingError("subset", cause)
-    nearest = max(known.values(), key=lambda sets: len(sets.intersection(subset)))
-    name = next(name for name in subset if name not in nearest)
-    hint = suggestion(name, nearest) or f" There are: {some(sorted(nearest), 20)}."
-    raise SettingError("subset", f"there is no set named {name!r}.{hint}")
 
 
 def _narrowed(inputs: Inputs, classifiers: Sequence[Classifier]) -> Extraction:

@@ -56,7 +56,7 @@ def train(
     from prepablate_tui.terminal import say, waiting
 
     with waiting("Reading the study's data, and fitting"):
-        wanted = Wanted(subset, all_sets, by)
+        wanted = Wanted(",".join(subset), all_sets, by)
         notes = train_to_file(Store(store), study, wanted, model, allow_code=allow_code)
     for note in notes:
         say(note)
