@@ -36,7 +36,7 @@ GROUP BY ALL;
 
 CREATE VIEW label_scores AS
 WITH cells AS (
-    UNPIVOT confusion ON with_recommended AS recommended, with_all AS 'all'
+    UNPIVOT confusion ON 'with_recommended' AS recommended, 'with_all' AS 'all'
     INTO NAME subset VALUE instances
 ),
 counts AS (
