@@ -39,7 +39,10 @@ def ablate(
     encode: bool | None = None,
     strategy: str = Method.strategy,
     stop_at: int | None = None,
-    metric: str | None = None,
+    task: str | None = None,
+    metric: Any = None,
+    positive: Any = None,
+    sample_weight: Any = None,
     C: float | None = None,
     class_weight: str | None = None,
     cv: int | None = None,
@@ -55,15 +58,18 @@ def ablate(
     scheduler: str | None = None,
     verbose: bool = True,
 ) -> Study:
-    """Rank sets of columns by how much a classifier needs them.
+    """Rank sets of columns by how much a classifier or a regressor needs them.
 
     Every fit is stored as it ends. After any interruption, the same call resumes.
 
     Args:
         X: A pandas or polars frame, an array or a sparse matrix.
-        y: The labels, or the name of their column in `X`.
-        estimator: A scikit-learn classifier or pipeline, or a learner's short name. By default,
-            the fast linear SVM.
+        y: The labels or numbers to predict, or the name of their column in `X`.
+        estimator: A scikit-learn estimator or pipeline, or a learner's short name. By default,
+            the fast linear SVM or, for a regression, ridge.
+        metric: The name of one of scikit-learn's scorers; or a scorer, from `make_scorer` or as a
+            function of `(estimator, X, y)`. By default `balanced_accuracy`, or `r2`.
+        sample_weight: How much each row counts, in fits and scores. It may name a column of `X`.
         sets: Each set's columns, by name, pattern or position, in a dictionary or a list; or
             the path of a sets file.
         keep: Sets that are in every fit and have no rank. A number stands for that column's set.
@@ -74,7 +80,7 @@ def ablate(
             unless `estimator` holds a `Pipeline` or was set up for particular columns.
         groups: Rows with the same value here stay in one fold. It may name a column of `X`.
         evaluation: `(X, y)` that decides the removals, in place of cross-validation. If `y` names
-            a column, a frame will do.
+            a column, a frame will do. Weights may follow, as in `(X, y, sample_weight)`.
         holdout: Likewise, data that is scored and decides nothing; or a share of `X`, such as 0.2.
         store: The results database.
         verbose: Whether to say on standard error how the data was read, and how far the study is.
@@ -93,21 +99,31 @@ def ablate(
         scored: dict[Role, Any] = {"evaluation": evaluation, "holdout": holdout}
         if isinstance(holdout, Real):
             arguments["holdout_fraction"] = float(scored.pop("holdout"))
-        parts: dict[Role, Part] = {"train": Part.of(X, y, groups)}
-        parts |= {role: _part(each, y, role) for role, each in scored.items() if each is not None}
+        parts: dict[Role, Part] = {"train": Part.of(X, y, groups, sample_weight)}
+        parts |= {
+            role: _part(each, y, sample_weight, role)
+            for role, each in scored.items()
+            if each is not None
+        }
         # Workers load their libraries while the study is planned.
         with closing(open_executor(workers, learner_name(estimator), tell)) as executor:
             with announced("Reading and checking the data", tell):
-                plan, _ = plan_call(parts, arguments, may_guess=True)
-            return Study(carry_out(plan, Store(store), executor, tell), store)
+                plan, data = plan_call(parts, arguments, may_guess=True)
+            study = Study(carry_out(plan, Store(store), executor, tell), store)
+    study._plan, study._label_values = plan, data.label_values
+    return study
 
 
-def _part(given: Any, y: Any, role: Role) -> Part:
-    if isinstance(given, tuple | list) and len(given) == 2:
-        return Part.of(*given)
-    if not isinstance(y, str):
-        raise SettingError(role, "give a pair, (X, y)")
-    return Part.of(given, y)
+def _part(given: Any, y: Any, weights: Any, role: Role) -> Part:
+    if not (isinstance(given, tuple | list) and len(given) in (2, 3)):
+        if not isinstance(y, str):
+            raise SettingError(role, "give a pair, (X, y)")
+        given = given, y
+    features, labels, *own_weights = given
+    if own_weights and weights is None:
+        raise SettingError(role, "it has weights, so give the training rows theirs as well")
+    named = weights if isinstance(weights, str) else None
+    return Part.of(features, labels, weights=own_weights[0] if own_weights else named)
 
 
 def _with_declared_settings(docstring: str) -> str:

@@ -1,7 +1,7 @@
 """From data in memory to a dataset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from numbers import Integral
 from typing import Any, Self
@@ -31,14 +31,15 @@ class Part:
     features: Any
     labels: Any
     groups: Any = None
+    weights: Any = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any = None) -> Self:
-        """`y` and `groups` may each be the name of a column of `X`."""
+    def of(cls, X: Any, y: Any, groups: Any = None, weights: Any = None) -> Self:
+        """`y`, `groups` and `weights` may each be the name of a column of `X`."""
         features = as_matrix(X)
         if y is None:
             raise UserError("Ablation requires y to be passed, but the target y is None.")
-        given = {"label": y, "fold_column": groups}
+        given = {"label": y, "fold_column": groups, "weight_column": weights}
         for option, name in given.items():
             if isinstance(name, str):
                 columns = Names(list(map(str, containers.column_labels(features) or ())))
@@ -47,14 +48,18 @@ class Part:
                 given[option] = containers.take_columns(features, place)
                 others = [other for other in range(features.shape[1]) if other != place]
                 features = containers.take_columns(features, others)
-        _require_one_order({"X": features, "y": given["label"], "groups": given["fold_column"]})
+        arguments = dict(zip(["y", "groups", "sample_weight"], given.values(), strict=True))
+        _require_one_order({"X": features, **arguments})
         return cls(features, *given.values())
 
     def rows(self, role: Role) -> pl.DataFrame:
         count = self.features.shape[0]
         rows = pl.select(line=pl.int_range(count), file=None, role=pl.lit(role))
         groups = [None] * count if self.groups is None else self.groups
-        for column, name, values in ("label", "y", self.labels), ("group", "groups", groups):
+        given = [("label", "y", self.labels), ("group", "groups", groups)]
+        if self.weights is not None:
+            given.append(("weight", "sample_weight", self.weights))
+        for column, name, values in given:
             if len(series := as_series(name, values)) != count:
                 raise UserError(f"X has {count:,} rows, but {name} has {len(series):,}.")
             rows = rows.with_columns(as_text(series).alias(column))
@@ -78,10 +83,21 @@ def _require_one_order(arguments: dict[str, Any]) -> None:
 class Data:
     """All of a study's instances, both as they were given and as the engine takes them."""
 
-    def __init__(self, parts: Mapping[Role, Part], feature_names: Sequence[str] | None) -> None:
+    def __init__(
+        self,
+        parts: Mapping[Role, Part],
+        feature_names: Sequence[str] | None,
+        task: str | None = None,
+    ) -> None:
         first = parts["train"].features
+        if not (task or as_series("y", parts["train"].labels).dtype.is_numeric()):
+            # Digits that could have been given as numbers, and were not, name classes.
+            task = "classification"
         self._labelled = LabelledRows(
-            pl.concat(parts[role].rows(role) for role in parts), (), typed=False
+            pl.concat([parts[role].rows(role) for role in parts], how="diagonal"),
+            (),
+            typed=False,
+            task=task,
         )
         self.features = containers.stack([_like(first, parts[r].features, r) for r in parts])
         """In the user's own container, with the rows that have no label still in it."""
@@ -91,7 +107,9 @@ class Data:
         labels = np.concatenate(
             [np.asarray(part.labels, object).ravel() for part in parts.values()]
         )
-        self.label_values = dict(zip(self._labelled.rows["label"], labels[self.rows], strict=True))
+        self.is_regression = self._labelled.is_regression
+        named = zip(self._labelled.rows["label"], labels[self.rows], strict=True)
+        self.label_values = None if self.is_regression else dict(named)
 
     def by_name(self, members: Any) -> list[str]:
         """A whole number is a column's position, unless the columns are labelled by numbers."""
@@ -145,6 +163,8 @@ class Data:
             frame = pl.DataFrame([self._column(place) for place in used])[self.rows]
             whole, identifiers = self._unencoded(frame, used, rules), None
         rules.require_matches()
+        told = [self._labelled.summary("y")] * self.is_regression
+        whole = replace(whole, notes=[*told, *whole.notes], label_values=self.label_values)
         [dataset] = self._labelled.datasets(whole, identifiers, None)
         return dataset
 

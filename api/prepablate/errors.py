@@ -6,7 +6,12 @@ from contextlib import contextmanager
 from prepablate_store.errors import UserError, spelled
 
 # Settings whose arguments have other names.
-ARGUMENTS = {"label": "y", "learner": "estimator", "fold_column": "groups"}
+ARGUMENTS = {
+    "label": "y",
+    "learner": "estimator",
+    "fold_column": "groups",
+    "weight_column": "sample_weight",
+}
 
 
 class AblationError(ValueError):

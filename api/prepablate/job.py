@@ -12,24 +12,36 @@ from typing import Any
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
+from prepablate.conversion import as_series
 from prepablate.data import Data, Part
+from prepablate.scorers import own_scorer
+from prepablate_engine.data.column_types import as_text
 from prepablate_engine.data.containers import take_rows
 from prepablate_engine.data.dataset import Role
 from prepablate_engine.declaration import built
-from prepablate_engine.learners.catalogue import build_classifier, check_classifier, standard_name
+from prepablate_engine.learners.catalogue import (
+    build_classifier,
+    check_classifier,
+    standard_name,
+    task_of,
+    task_of_learner,
+)
 from prepablate_engine.learners.column_settings import ColumnSettings, holds
 from prepablate_engine.learners.estimator import estimator_learner
 from prepablate_engine.learners.feeding import Feeding
 from prepablate_engine.learners.linear_classifiers import on_shared_solver
+from prepablate_engine.metrics import metric_named
+from prepablate_engine.metrics.base import Metric
 from prepablate_engine.planning.method import check_method, with_defaults
 from prepablate_engine.planning.study import StudyPlan, check_plan, plan_datasets
+from prepablate_engine.planning.task import task_asked_for
 from prepablate_engine.runner.engine import Engine
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.following import Follower
 from prepablate_engine.runner.preparation import PlannedOrder
 from prepablate_engine.runner.waiting import announced
 from prepablate_engine.search import RANKING_STRATEGIES
-from prepablate_engine.settings import Request
+from prepablate_engine.settings import Inputs, Method, Request
 from prepablate_store.errors import SettingError, UserError
 from prepablate_store.lock import recorded_owner
 from prepablate_store.ownership import Ownership
@@ -55,11 +67,21 @@ def plan_call(
     parts: Mapping[Role, Part], arguments: Mapping[str, Any], *, may_guess: bool
 ) -> tuple[StudyPlan, Data]:
     """`arguments` are named as those of `ablate`. Most of them are declared settings."""
-    data = Data(parts, arguments.get("feature_names"))
-    sets, estimator = arguments["sets"], arguments["estimator"]
+    sets, estimator, metric = arguments["sets"], arguments["estimator"], arguments["metric"]
+    scorer = None
+    if callable(metric):
+        metric, scorer = own_scorer(metric, weighted=parts["train"].weights is not None)
+    positive = arguments["positive"]
+    settings = {
+        **arguments,
+        "learner": learner_name(estimator),
+        "metric": metric,
+        "positive": None if positive is None else as_text(as_series("positive", [positive]))[0],
+    }
+    settings["task"] = _task(settings, scorer)
+    data = Data(parts, arguments.get("feature_names"), settings["task"])
     sets_file = Path(sets).absolute() if isinstance(sets, str | Path) else None
     in_engines_terms = {
-        "learner": learner_name(estimator),
         "sets": sets_file,
         "by": arguments["by"] or (),
         "ignore": data.by_name(arguments.get("ignore", ())),
@@ -67,13 +89,13 @@ def plan_call(
         # Those are in `parts`, and `keep` needs the dataset's sets.
         **dict.fromkeys(["evaluation", "holdout", "keep"], ()),
     }
-    request = built(Request, {**arguments, **in_engines_terms})
+    request = built(Request, settings | in_engines_terms)
     method, evaluation = request.method, "evaluation" in parts
     check_method(method, evaluation=evaluation, holdout="holdout" in parts)
     if method.strategy not in RANKING_STRATEGIES:
         raise SettingError("strategy", f"choose from {', '.join(RANKING_STRATEGIES)}")
 
-    classifier = _classifier(estimator, method.learner)
+    classifier = _classifier(estimator, method.learner, regression=data.is_regression)
     columns = ColumnSettings.of(classifier, data.columns.names)
     encode = _is_to_be_encoded(arguments["encode"], classifier, columns)
     dataset = data.dataset(
@@ -84,23 +106,35 @@ def plan_call(
     if classifier is not None:
         given = None if encode else take_rows(data.features, data.rows)
         feeding = Feeding.of(dataset, columns, given)
-        filled = with_defaults(method, dataset.kind, evaluation=evaluation)
+        filled = with_defaults(method, dataset, evaluation=evaluation)
         learner = estimator_learner(classifier, filled, feeding, data.label_values)
-        learner = on_shared_solver(learner, method, dataset.values)
+        if not (scorer and scorer.wants_estimator):
+            learner = on_shared_solver(learner, method, dataset.values)
     request = replace(request, method=method)
-    plan = plan_datasets(request, [dataset], evaluation=evaluation, learner=learner)
+    plan = plan_datasets(request, [dataset], evaluation=evaluation, learner=learner, scorer=scorer)
     check_plan(plan)
     if all(run.skip_reason for run in plan.runs):
         raise UserError(f"There is nothing to study: {plan.runs[0].skip_reason}.")
     return plan, data
 
 
-def _classifier(estimator: Any, name: str) -> Any:
-    """`None` stands for the engine's own SVM."""
+def _task(settings: Mapping[str, Any], scorer: Metric | None) -> str | None:
+    """What the arguments say, if anything, before `y` is looked at."""
+    method = built(Method, {**settings, "keep": (), "cv": None})
+    estimator, task = settings["estimator"], built(Inputs, {"task": settings["task"]}).task
+    of_learner = (
+        task_of_learner(estimator, {}) if isinstance(estimator, str) else task_of(estimator)
+    )
+    metric = scorer or (metric_named(method.metric) if method.metric else None)
+    return task_asked_for(task, method, metric, of_learner)
+
+
+def _classifier(estimator: Any, name: str, *, regression: bool) -> Any:
+    """`None` stands for the engine's own SVM, or its ridge."""
     if name == "svm":
         return None
     if isinstance(estimator, str):
-        return build_classifier(standard_name(name), {})
+        return build_classifier(standard_name(name), {}, regression=regression)
     check_classifier(estimator, name)
     return estimator
 

@@ -66,7 +66,9 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         categorical: Any = (),
         encode: bool | None = None,
         strategy: str = Method.strategy,
-        metric: str | None = None,
+        task: str | None = None,
+        metric: Any = None,
+        positive: Any = None,
         C: float | None = None,
         class_weight: str | None = None,
         cv: int | None = None,
@@ -83,7 +85,9 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.categorical = categorical
         self.encode = encode
         self.strategy = strategy
+        self.task = task
         self.metric = metric
+        self.positive = positive
         self.C = C
         self.class_weight = class_weight
         self.cv = cv
@@ -91,11 +95,13 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.store = store
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         with python_errors(), scratch_folder() as scratch:
-            if isinstance(y, str) or isinstance(groups, str):
-                raise SettingError("label", "give the values of y and groups, and not a name")
-            part = Part.of(X, y, groups)
+            if any(isinstance(each, str) for each in (y, groups, sample_weight)):
+                raise SettingError(
+                    "label", "give the values of y, groups and weights, and not a name"
+                )
+            part = Part.of(X, y, groups, sample_weight)
             validate_data(self, part.features, skip_check_array=True)
             if not isinstance(self.by, str | None):
                 raise SettingError("by", "a selector takes one grouping")
@@ -154,7 +160,8 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             return self.n_sets
         if self.n_sets == "recommended" and (size := study.recommendations["sets_used"].item()):
             return size
-        best = self.path_.filter(pl.col("score") >= pl.col("score").max() - SCORE_TIE)
+        score = pl.col("score")
+        best = self.path_.filter(score >= score.max() - SCORE_TIE * score.abs().max())
         return min(best["sets_used"])
 
     def _get_support_mask(self) -> NDArray[np.bool_]:

@@ -95,6 +95,15 @@ class Inputs:
         "The column that holds what is to be predicted. For a treebank, a column or MISC key.",
         metavar="COLUMN",
     )
+    task: str | None = setting(
+        None, Group.INPUT, "Task", "Whether the label holds classes or a measurement.",
+        choices=("classification", "regression"), unset="to suit the label, metric and learner",
+    )
+    weight_column: str | None = setting(
+        None, Group.ROWS_AND_COLUMNS, "Weigh rows by",
+        "The column that says how much each row counts, in fits and in scores.",
+        metavar="COLUMN",
+    )
     sets: str | None = setting(
         None, Group.SETS, "File of sets", "A TOML file that maps set names to columns or patterns.",
         path="input", metavar="FILE",
@@ -146,8 +155,8 @@ class Method:
     )
     learner: str = setting(
         "svm", Group.LEARNER, "Learner",
-        "A short name, or the import path of a scikit-learn classifier.",
-        metavar="NAME",
+        "A short name, or the import path of a scikit-learn classifier or regressor.",
+        metavar="NAME", unset="svm; for a regression ridge",
     )
     params: dict[str, Any] = setting(  # noqa: RUF009
         {}, Group.LEARNER, "Parameters", "A parameter of the learner.",
@@ -163,9 +172,13 @@ class Method:
         choices=("balanced", "none"), unset="to suit the metric",
     )
     metric: str | None = setting(
-        None, Group.SCORING, "Metric", "How a fit is scored.",
-        metavar="NAME", choices="prepablate_engine.metrics:METRICS",
-        unset="accuracy; for tables balanced_accuracy",
+        None, Group.SCORING, "Metric", "How a fit is scored: any scorer's name in scikit-learn.",
+        metavar="NAME", choices="prepablate_engine.metrics:METRICS", unlisted="any",
+        unset="accuracy; for tables balanced_accuracy or r2",
+    )
+    positive: str | None = setting(
+        None, Group.SCORING, "Positive label", "The label that f1, precision and the like are of.",
+        metavar="LABEL", unset="1, true or yes; else the rarer",
     )
     cv: int | None = setting(
         None, Group.SCORING, "Folds", "Folds of cross-validation, if there is no evaluation data.",

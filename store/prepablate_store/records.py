@@ -107,9 +107,11 @@ class RunRecord(Record):
     fold_of_instance: list[int] | None
     fits_total: int
     instances: int
-    majority_correct: int
+    majority_correct: int | None
     majority_score: float | None
     work: float
+    task: str = "classification"
+    positive: str | None = None
 
 
 @dataclass(frozen=True)
@@ -130,8 +132,11 @@ class FitRecord(Record):
     fit_id: int
     split: str
     subset: str | None
-    correct: int
-    incorrect: int
+    scored: int
+    """How many instances."""
+    correct: int | None
+    """A regression has neither this nor the next."""
+    incorrect: int | None
     score: float | None
     """`None` where the metric is undefined, as `roc_auc` is on a holdout with one label."""
     mean_score: float | None
@@ -150,8 +155,9 @@ class FoldRecord(Record):
     setup_id: str
     fit_id: int
     fold: int
-    correct: int
-    incorrect: int
+    correct: int | None
+    incorrect: int | None
+    score: float | None
     mean_score: float | None
     loss: float | None
     """The fold's share of the fit's."""
@@ -169,10 +175,12 @@ class PredictionRecord(Record):
     fit_id: int
     predicted: Any
     """An array, which becomes a list only as it is written."""
+    numbers: Any = None
+    """Likewise, in the place of `predicted` in a regression."""
 
     @property
     def bulk(self) -> int:
-        return 1 + len(self.predicted) // 20
+        return 1 + len(self.numbers if self.predicted is None else self.predicted) // 20
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ class RecommendationRecord(SummaryRecord):
     reference_holdout_score: float | None
     best_score: float
     standard_error: float
-    majority_score: float
+    majority_score: float | None
     reason: str | None = None
     sets_used: int | None = None
     feature_sets: list[str] | None = None

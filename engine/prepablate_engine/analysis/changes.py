@@ -16,13 +16,14 @@ from prepablate_engine.analysis.significance import (
     with_more_variance,
 )
 from prepablate_engine.analysis.together import RankedTogether
-from prepablate_engine.metrics.base import LabelCodes
+from prepablate_engine.metrics.predictions import Outcomes
 from prepablate_store.summary_records import LooTestRecord
 
 # Under cross-validation, each of two instances in different folds trains the model that scores
 # the other. That counts their chance likeness twice, and so can double the variance.
 CROSS_VALIDATION_VARIANCE = 2.0
 ROUNDING = 1e-14
+TINY = np.finfo(float).tiny
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,17 @@ class Changes:
     sample: Sample
     sets: list[str]
     gains: sparse.csr_array
-    """(sets, instances): 1 where the fit without the set is right and the reference is wrong,
-    and -1 the other way round."""
+    """(sets, instances): the merit without the set, less that of the reference. For classes it is
+    1 where only the fit without the set is right, and -1 the other way round."""
 
     @classmethod
-    def of(cls, sample: Sample, reference: LabelCodes, without: dict[str, LabelCodes]) -> Self:
-        right = sample.hits(reference).view(np.int8)
-        gains = np.zeros((len(without), len(sample)), dtype=np.int8)
+    def of(cls, sample: Sample, reference: Outcomes, without: dict[str, Outcomes]) -> Self:
+        merits = sample.tested.merits(reference)
+        gains = np.zeros((len(without), len(sample)), float if sample.is_regression else np.int8)
         for row, predicted in zip(gains, without.values(), strict=True):
-            row[:] = sample.hits(predicted) - right
+            row[:] = sample.tested.merits(predicted) - merits
+        # Beside its exact copy a column changes the predictions only by rounding.
+        gains[abs(gains) < ROUNDING * abs(merits).mean()] = 0
         return cls(sample, list(without), sparse.csr_array(gains))
 
 
@@ -60,12 +63,12 @@ def loo_tests(table: RankedTogether, runs: Sequence[Changes]) -> list[LooTestRec
         return []
     to_units = sparse.csr_array((weights, (np.arange(scored), unit)))
     differences = sparse.hstack([_rows_for(sets, run) for run in runs], format="csr") @ to_units
-    differences.data[np.abs(differences.data) < ROUNDING] = 0
+    differences.data[np.abs(differences.data) < ROUNDING * samples[0].least_change] = 0
     differences.eliminate_zeros()
 
     changes = differences.sum(axis=1)
     repeats = len({run.repeat for run in table.runs})
-    one_instance = repeats * (weights @ weights)
+    one_instance = repeats * (weights @ weights) * samples[0].least_change
     # The sum over units of (difference - weight * change)², as if one more instance had gone
     # each way: a few equal differences, or none, are no proof of a narrow interval.
     variances = (
@@ -79,15 +82,17 @@ def loo_tests(table: RankedTogether, runs: Sequence[Changes]) -> list[LooTestRec
     if approximate := table.runs[0].folds is not None:
         variances *= CROSS_VALIDATION_VARIANCE
         p_values = with_more_variance(p_values, CROSS_VALIDATION_VARIANCE)
-    margins = t_quantile(units) * np.sqrt(variances)
+    margins = t_quantile(units) * np.sqrt(variances.clip(0))
     # The test and the interval are computed apart. Where they disagree, the more cautious wins.
     covers_zero = margins >= abs(changes)
-    interval_p = 2 * special.stdtr(units - 1, -abs(changes) / np.sqrt(variances))
+    interval_p = 2 * special.stdtr(units - 1, -abs(changes) / np.sqrt(variances.clip(TINY)))
     p_values = np.where(covers_zero & (p_values < LEVEL), interval_p, p_values)
     margins = np.where(p_values >= LEVEL, np.maximum(margins, abs(changes)), margins)
     figures = np.column_stack(
         [changes, changes - margins, changes + margins, p_values, holm(p_values)]
-    ).clip(-1, 1)
+    )
+    if not samples[0].is_regression:
+        figures = figures.clip(-1, 1)
     by_group = any(len(np.unique(sample.units)) < len(sample) for sample in samples)
     return [
         LooTestRecord(

@@ -93,7 +93,9 @@ class Checks:
     ) -> Iterator[VerdictRecord]:
         nothing = float(selection.score[2])
         # A set that changes no prediction could still be worth the one instance that was not seen.
-        least_bound = 1 / sum(setup.effective_size(SELECTION) for setup in self.setups)
+        instances = sum(setup.effective_size(SELECTION) for setup in self.setups)
+        least_bound = min(setup.score_scale for setup in self.setups) / instances
+        leak = LEAK_SHARE * (self.setups[0].metric.best - nothing)
         for at, (name, verdict) in enumerate(verdict_of.items()):
             p_needed, p_alone = evidence.p_values[:, at].tolist()
             gain_alone = float(evidence.score_alone.real[at])
@@ -106,7 +108,7 @@ class Checks:
                 score_change=-float(evidence.score_beside.real[at]),
                 only_score=nothing + gain_alone,
                 worth_at_most=max(float(evidence.worth_at_most[at]), least_bound),
-                likely_leak=p_alone <= verdicts.LEVEL and gain_alone >= LEAK_SHARE * (1 - nothing),
+                likely_leak=p_alone <= verdicts.LEVEL and gain_alone >= leak,
                 kept_share=(
                     sum(name in each for each in choices) / len(choices) if choices[1:] else None
                 ),
@@ -125,12 +127,12 @@ class Checks:
         chosen = self.run_id, kept, selection_score, reference_score, instances
         if found is None:
             return KeptSubsetRecord(*chosen)
-        difference = found.score - found.score_of_all
+        difference, metric = found.score - found.score_of_all, self.setups[0].metric
         return KeptSubsetRecord(
             *chosen,
             expected_score=found.score,
-            expected_low=max(found.score - found.margin, 0),
-            expected_high=min(found.score + found.margin, 1),
+            expected_low=max(found.score - found.margin, metric.worst),
+            expected_high=min(found.score + found.margin, metric.best),
             expected_reference_score=found.score_of_all,
             expected_majority_score=found.score_of_majority,
             difference=difference,

@@ -8,8 +8,9 @@ import numpy as np
 from prepablate_engine.analysis.instances import Sample
 from prepablate_engine.analysis.pooling import Pool, Sets, bits
 from prepablate_engine.analysis.significance import t_quantile
-from prepablate_engine.arrays import Indices
-from prepablate_engine.metrics.base import LabelCodes, Predictions
+from prepablate_engine.arrays import Floats, Indices
+from prepablate_engine.data.folds import Fold
+from prepablate_engine.metrics.predictions import Outcomes, Predictions
 from prepablate_engine.planning.setup import Setup
 from prepablate_engine.search.trials import Steps, Trial, Trials
 
@@ -34,30 +35,43 @@ class Tested:
 
     setup: Setup
     rows: list[Indices] = field(default_factory=list)
-    predicted: list[LabelCodes] = field(default_factory=list)
+    predicted: list[Outcomes] = field(default_factory=list)
+    folds: list[Fold] = field(default_factory=list)
     scores: list[list[float | None]] = field(default_factory=list)
+    block_influences: list[Floats] = field(default_factory=list)
+    """Only for a metric that needs more than the predictions."""
 
     def expectation(self) -> Expectation | None:
         """Its margins are standard errors. `None` if the metric is undefined here."""
         data, metric = self.setup.data, self.setup.metric
         rows, predicted = np.concatenate(self.rows), np.hstack(self.predicted)
-        gold, labels = data.labels.gold[rows], len(data.labels.names)
-        if metric.needs_values:
-            # Each part's model has a scale of its own, so their scores are averaged.
-            parts = np.array(self.scores, dtype=float)
-            if not (defined := np.isfinite(parts).all(axis=1)).any():
-                return None
-            scores = [*parts[defined].mean(axis=0), self.setup.majority_baseline()[1] or 0]
+        gold, weights, name = data.gold[rows], data.weights(rows), str(self.setup.method.metric)
+        sample = Sample(gold, data.units[rows], name, weights, metric.target.positive)
+        if metric.has_influence:
+            both = Predictions(predicted, gold, len(data.labels.names), given_weights=weights)
+            scores = metric.score(metric.tally(both))
+            errors = (
+                sample.standard_error(predicted[0], scores[0]),
+                sample.difference_error(*predicted),
+            )
         else:
-            majority = np.full_like(predicted[:1], data.whole.labels[0])
-            together = Predictions(np.vstack([predicted, majority]), gold, labels)
-            scores = metric.score(metric.tally(together)).tolist()
-        sample = Sample(gold, data.units[rows], str(self.setup.method.metric))
+            scores, errors = self._averaged()
+        if not np.isfinite(scores).all():
+            return None
         # As if one more instance had gone each way, since a few equal results prove little.
-        one_more = 2 / sample.effective_size**2
-        error = np.sqrt(sample.standard_error(predicted[0], scores[0]) ** 2 + one_more)
-        difference_error = np.sqrt(sample.difference_error(*predicted) ** 2 + one_more)
-        return Expectation(scores[0], error, scores[1], difference_error, scores[2], len(rows))
+        one_more = sample.least_change * self.setup.score_scale * 2**0.5 / sample.effective_size
+        error, difference_error = np.hypot(errors, one_more).tolist()
+        baseline = np.nan_to_num(self.setup.baseline_score(self.folds))
+        return Expectation(scores[0], error, scores[1], difference_error, baseline, len(rows))
+
+    def _averaged(self) -> tuple[Floats, tuple[float, float]]:
+        """Each part's model may have a scale of its own, so their scores are not pooled."""
+        parts = np.array(self.scores, dtype=float)
+        if not len(defined := np.flatnonzero(np.isfinite(parts).all(axis=1))):
+            return parts[0], (0, 0)
+        subset, everything = np.hstack([self.block_influences[at] for at in defined]) / len(defined)
+        errors = float(np.linalg.norm(subset)), float(np.linalg.norm(subset - everything))
+        return parts[defined].mean(axis=0), errors
 
 
 def expect(pool: Pool, subset_of_split: Mapping[str, Sets]) -> Steps[Expectation | None]:
@@ -65,17 +79,23 @@ def expect(pool: Pool, subset_of_split: Mapping[str, Sets]) -> Steps[Expectation
     tested = {setup: Tested(setup) for setup in pool.setups}
     for split, sets in subset_of_split.items():
         having = pool.having(split)
-        predicted: list[list[LabelCodes]] = [[] for _ in having]
-        fits = yield [
-            Trials(
-                space, [Trial(bits(space, s), "check") for s in (sets, pool.sets)], split, hand=own
-            )
-            for (_, space), own in zip(having, predicted, strict=True)
-        ]
-        for (setup, _), own, its_fits in zip(having, predicted, fits, strict=True):
-            tested[setup].rows.append(setup.split(split).scored)
-            tested[setup].predicted.append(np.array(own))
-            tested[setup].scores.append([fit.score for fit in its_fits])
+        predicted: list[list[Outcomes]] = [[] for _ in having]
+        influences: list[list[Floats]] = [[] for _ in having]
+        wanted = []
+        for (setup, space), own, errors in zip(having, predicted, influences, strict=True):
+            pair = [Trial(bits(space, each), "check") for each in (sets, pool.sets)]
+            if setup.metric.has_influence:
+                wanted.append(Trials(space, pair, split, hand=own))
+            else:
+                in_blocks = setup.in_blocks(split)
+                wanted.append(Trials(space, pair, in_blocks, hand=own, hand_errors=errors))
+        for at, fits in enumerate((yield wanted)):
+            one = tested[setup := having[at][0]]
+            one.rows.append(setup.split(split).scored)
+            one.folds += setup.split(split).folds
+            one.predicted.append(np.array(predicted[at]))
+            one.block_influences.append(np.array(influences[at]))
+            one.scores.append([fit.score for fit in fits])
     each = [found for one in tested.values() if one.rows and (found := one.expectation())]
     if not each:
         return None

@@ -29,7 +29,9 @@ def choose_subset(pool: Pool, evidence: Evidence, split: str) -> Steps[list[str]
     """
     by_chance = dict(zip(pool.sets, evidence.beside.beyond_chance(LEAST_DEVIATIONS), strict=True))
     full = yield from pool.fit([pool.sets], split)
-    score_error = 0.5 / np.sqrt(sum(setup.effective_size(split) for setup, _ in pool.having(split)))
+    scale = float(full.shares @ [setup.score_scale for setup, _ in pool.having(split)])
+    instances = sum(setup.effective_size(split) for setup, _ in pool.having(split))
+    score_error = 0.5 * scale / np.sqrt(instances)
 
     def earn_a_place(names: Sequence[str], gains: Floats, loss: float) -> np.ndarray:
         return gains > np.maximum([by_chance[name] for name in names], LEAST_SHARE_OF_LOSS * loss)
@@ -37,7 +39,7 @@ def choose_subset(pool: Pool, evidence: Evidence, split: str) -> Steps[list[str]
     def is_enough(loss: float, score: float) -> bool:
         """The score is the noisier, so it may fall further short where the loss does not."""
         has_their_loss = loss <= full.loss[0] * (1 + LEAST_SHARE_OF_LOSS)
-        margin = max(score_error if has_their_loss else 0, SCORE_TOLERANCE)
+        margin = max(score_error if has_their_loss else 0, SCORE_TOLERANCE * scale)
         return bool(score >= full.score[0] - margin)
 
     costs = (yield from pool.fit_changes(pool.sets, pool.sets, split)).loss - full.loss[0]

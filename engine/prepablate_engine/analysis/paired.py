@@ -44,7 +44,7 @@ def intervals(
         [run.sample.weights * share for run, share in zip(runs, shares(runs), strict=True)]
     )
     _, unit = np.unique(np.concatenate([run.sample.units for run in runs]), return_inverse=True)
-    if (units := int(unit.max()) + 1) < 2:
+    if (units := int(unit.max()) + 1) < 2 or not runs[0].sample.has_intervals:
         return [(None, None)] * len(centres)
     centred = np.hstack(
         [run.of_instances - (run.of_instances @ run.sample.weights)[:, None] for run in runs]
@@ -52,6 +52,7 @@ def intervals(
     influence = centred @ sparse.csr_array((weights, (np.arange(len(unit)), unit)))
     variances = np.square(influence).sum(axis=1) * units / (units - 1)
     variances *= CROSS_VALIDATION_VARIANCE if cross_validated else 1
-    variances += 2 * (weights @ weights) ** 2 if more_variance is None else more_variance
+    one_more = 2 * (runs[0].sample.least_change * weights @ weights) ** 2
+    variances += one_more if more_variance is None else more_variance
     margins = t_quantile(units) * np.sqrt(variances)
     return list(zip((centres - margins).tolist(), (centres + margins).tolist(), strict=True))

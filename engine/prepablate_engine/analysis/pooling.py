@@ -26,7 +26,7 @@ class Results:
 
     @classmethod
     def of(cls, fits: Sequence[Sequence[FitRecord]]) -> Self:
-        instances = np.array([own[0].correct + own[0].incorrect for own in fits])
+        instances = np.array([own[0].scored for own in fits])
         return cls(
             np.array([[fit.loss for fit in own] for own in fits], dtype=float),
             np.array([[fit.score for fit in own] for own in fits], dtype=float),

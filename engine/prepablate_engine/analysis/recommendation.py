@@ -9,8 +9,12 @@ from prepablate_store.summary_records import RecommendationRecord
 
 
 def smallest_within(path: Sequence[PathFit], margin: float) -> PathFit:
-    enough = max(step.score for step in path) - margin - SCORE_TIE
+    enough = max(step.score for step in path) - margin - _tie(path)
     return min((step for step in path if step.score >= enough), key=lambda step: step.sets_used)
+
+
+def _tie(path: Sequence[PathFit]) -> float:
+    return SCORE_TIE * max(abs(step.score) for step in path)
 
 
 def recommend(
@@ -29,8 +33,9 @@ def recommend(
         standard_error=standard_error,
         majority_score=run.majority_score,
     )
-    if reference.score <= run.majority_score + SCORE_TIE:
-        return replace(record, reason="all sets together do not beat the most frequent label")
+    if run.majority_score is not None and reference.score <= run.majority_score + _tie(path):
+        baseline = "the mean" if reference.accuracy is None else "the most frequent label"
+        return replace(record, reason=f"all sets together do not beat {baseline}")
     step = smallest_within(path, standard_error)
     return replace(
         record,

@@ -14,7 +14,8 @@ from scipy import special
 
 from prepablate_engine.analysis.significance import LEVEL
 from prepablate_engine.analysis.together import RankedTogether
-from prepablate_engine.metrics.base import LabelCodes
+from prepablate_engine.arrays import Floats
+from prepablate_engine.metrics.predictions import Outcomes
 from prepablate_store.reads.evidence import CostJump, RankedRun
 from prepablate_store.summary_records import RedundancyRecord
 
@@ -37,22 +38,40 @@ class Likeness:
     and how far the weaker of the two is above the most frequent label."""
 
     @classmethod
-    def of(cls, run: RankedRun, alone: Mapping[str, LabelCodes], pinned: LabelCodes | None) -> Self:
-        """`pinned` is what the pinned sets predict by themselves, if there are any.
-
-        They are in every fit and make all predict alike, so chance is reckoned among the instances
-        for which they predict one label.
-        """
+    def of(cls, run: RankedRun, alone: Mapping[str, Outcomes], pinned: Outcomes | None) -> Self:
+        """`pinned` is what the pinned sets predict by themselves, if there are any."""
         predicted = np.array([alone[name] for name in run.sets])
-        instances, labels = predicted.shape[1], predicted.max() + 1
-        strata = np.zeros(instances, dtype=np.int16) if pinned is None else pinned
-        observed = [np.count_nonzero(predicted != row, axis=1) for row in predicted]
-        by_chance = np.zeros((len(predicted), len(predicted)))
-        for part in (predicted[:, strata == label] for label in np.unique(strata)):
-            counts = np.array([np.bincount(row, minlength=labels) for row in part], dtype=float)
-            by_chance += part.shape[1] - counts @ counts.T / part.shape[1]
-        gains = (np.array(run.only_scores) - run.score_of_no_set) * instances
-        return cls(run.sets, np.array([observed, by_chance, np.minimum.outer(gains, gains)]))
+        compare = _differences if predicted.dtype.kind == "f" else _disagreements
+        gains = (np.array(run.only_scores) - (run.score_of_no_set or 0)) * predicted.shape[1]
+        return cls(
+            run.sets, np.array([*compare(predicted, pinned), np.minimum.outer(gains, gains)])
+        )
+
+
+def _disagreements(predicted: Outcomes, pinned: Outcomes | None) -> tuple[Floats, Floats]:
+    """Between each two fits, and as expected by chance.
+
+    Pinned sets are in every fit and make all predict alike, so chance is reckoned among the
+    instances for which they predict one label.
+    """
+    instances, labels = predicted.shape[1], predicted.max() + 1
+    strata = np.zeros(instances, dtype=np.int16) if pinned is None else pinned
+    observed = [np.count_nonzero(predicted != row, axis=1) for row in predicted]
+    by_chance = np.zeros((len(predicted), len(predicted)))
+    for part in (predicted[:, strata == label] for label in np.unique(strata)):
+        counts = np.array([np.bincount(row, minlength=labels) for row in part], dtype=float)
+        by_chance += part.shape[1] - counts @ counts.T / part.shape[1]
+    return np.array(observed, dtype=float), by_chance
+
+
+def _differences(predicted: Floats, pinned: Floats | None) -> tuple[Floats, Floats]:
+    """The same for numbers, as squared differences, which makes kappa Lin's concordance."""
+    added = predicted if pinned is None else predicted - pinned
+    added = added - added.mean(axis=1, keepdims=True)
+    added /= added.std(axis=1).max() or 1
+    products = added @ added.T
+    by_chance = np.add.outer(products.diagonal(), products.diagonal())
+    return by_chance - 2 * products, by_chance
 
 
 def redundant_pairs(

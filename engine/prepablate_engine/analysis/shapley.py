@@ -56,7 +56,7 @@ def _run_values(reader: Reader, run: RankedRun, sample: Sample, sets: list[str])
     gains = np.zeros((len(sets), len(sample)))
     if 0 not in by_size:
         # With no pinned set there is no fit to start from, but the most frequent label.
-        values[rows] = -run.majority_score / count
+        values[rows] = -(run.majority_score or 0) / count
         gains[rows] = -sample.merits_of_no_set() / count
     for size, fits in sorted(by_size.items()):
         members, scores = (np.array([fit[key] for fit in fits]) for key in ("members", "score"))

@@ -17,7 +17,8 @@ from prepablate_engine.analysis.redundancy import (
 from prepablate_engine.analysis.shapley import shapley_records
 from prepablate_engine.analysis.subset_scores import subset_records
 from prepablate_engine.analysis.together import tables
-from prepablate_engine.metrics.base import LabelCodes
+from prepablate_engine.metrics import metric_named
+from prepablate_engine.metrics.predictions import Outcomes
 from prepablate_engine.search import strategy_named
 from prepablate_store.reader import Reader
 from prepablate_store.reads import evidence
@@ -45,8 +46,10 @@ def summarise(reader: Reader, study: str) -> list[Record]:
     ranks = evidence.run_ranks(reader, study)
     jumps = defaultdict(list)
     sizes = {data_id: sample.effective_size for data_id, sample in samples.items()}
-    for jump in evidence.cost_jumps(reader, study, sizes, SMALLEST_JUMP):
-        jumps[study, jump.dataset, jump.grouping].append(jump)
+    # Jumps are measured in the binomial error of a share.
+    if metric_named(runs[0].metric).is_share:
+        for jump in evidence.cost_jumps(reader, study, sizes, SMALLEST_JUMP):
+            jumps[study, jump.dataset, jump.grouping].append(jump)
     digests = {r.run_id: _digest(reader, r, samples[r.data_id], paths[r.run_id]) for r in runs}
 
     records: list[Record] = [
@@ -67,12 +70,13 @@ def summarise(reader: Reader, study: str) -> list[Record]:
 def _digest(reader: Reader, run: RankedRun, sample: Sample, path: list[PathFit]) -> Digest:
     best = smallest_within(path, 0)
     stride = math.ceil(len(sample) / MOST_INSTANCES_COMPARED)
-    fits: dict[tuple[str, int | None], dict[str, LabelCodes]] = defaultdict(dict)
+    fits: dict[tuple[str, int | None], dict[str, Outcomes]] = defaultdict(dict)
     for fit in evidence.predictions(reader, run, best.round, stride):
         fits[fit["phase"], fit["round"]][fit["feature_set"] or ""] = read_predictions(fit)
     without = fits["round", 1] if strategy_named(run.strategy).action == "drop" else {}
+    error = sample.standard_error(fits[best.phase, best.round][best.feature_set or ""], best.score)
     return Digest(
         Changes.of(sample, fits["reference", None][""], without),
         Likeness.of(run, fits["only", None], fits["pinned", None].get("")),
-        sample.standard_error(fits[best.phase, best.round][best.feature_set or ""], best.score),
+        evidence.error_between_folds(reader, run.run_id, best) if math.isnan(error) else error,
     )

@@ -1,8 +1,8 @@
-"""One classification problem, as every reader supplies it."""
+"""One problem of classification or regression, as every reader supplies it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -48,7 +48,8 @@ class Dataset:
     kind: Literal["features", "table", "sparse"]
     """Chooses the defaults: the paper's for `features`, the tables' for the others."""
     instances: pl.DataFrame
-    """`INSTANCE_SCHEMA`, one row for each row of `values`."""
+    """`INSTANCE_SCHEMA`, one row for each row of `values`. A regression also has a `target`, whose
+    text is the label; and rows that the user weighted have a `weight`, which is above 0."""
     values: Values
     """A matrix is used as it is. A frame, and vectors, are encoded anew in each fold."""
     columns: pl.Series
@@ -68,6 +69,12 @@ class Dataset:
     """A table's columns in their order, used or not, but for its labels, groups and datasets."""
     ignored_columns: Collection[str] = ()
     """Those of them that the user left out."""
+    label_values: Mapping[str, Any] | None = None
+    """The labels as the user had them, if that was in Python."""
+
+    @property
+    def is_regression(self) -> bool:
+        return "target" in self.instances
 
     def rows(self, role: Role) -> NDArray[np.intp]:
         return np.flatnonzero((self.instances["role"] == role).to_numpy())

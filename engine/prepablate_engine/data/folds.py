@@ -22,7 +22,10 @@ _DISTINCT_REPEATS = 10
 
 @dataclass(frozen=True)
 class Labels:
-    """A dataset's labels as numbers: those in training by falling frequency, then the rest."""
+    """A dataset's labels as numbers: those in training by falling frequency, then the rest.
+
+    In a regression all instances have one label, with no name, so nothing is divided by label.
+    """
 
     names: list[str]
     gold: NDArray[np.int16]
@@ -31,6 +34,8 @@ class Labels:
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         labels = dataset.instances["labels"]
+        if dataset.is_regression:
+            return cls([""], np.zeros((len(labels), 1), dtype=np.int16))
         trained = labels.gather(dataset.rows("train")).list.first().value_counts()
         names = [name for name, _ in sorted(trained.iter_rows(), key=lambda row: (-row[1], row[0]))]
         listed = labels.explode().drop_nulls()
@@ -76,7 +81,7 @@ def assign_folds(instances: pl.DataFrame, count: int, seed: int) -> Indices:
 
     There are fewer than `count` folds if there are too few instances or groups to fill them.
     Without groups, they are those of `StratifiedKFold(count, shuffle=True, random_state=seed)`,
-    or of `KFold` where that refuses because every label has fewer than `count` instances.
+    or of `KFold` in a regression, and where every label has fewer than `count` instances.
     """
     labels, units = _labels_and_units(instances)
     if (count := min(count, units.max(initial=0) + 1)) < 2:
@@ -84,7 +89,7 @@ def assign_folds(instances: pl.DataFrame, count: int, seed: int) -> Indices:
     if units.max() + 1 < len(units):
         return divide_groups(labels, units, np.full(count, 1 / count), seed, _DISTINCT_REPEATS)
     in_turn = np.arange(len(labels)) % count
-    if np.bincount(labels).max() < count:
+    if "target" in instances or np.bincount(labels).max() < count:
         return np.sort(in_turn)[np.random.RandomState(seed).permutation(len(labels)).argsort()]
     return _deal_by_label(labels, in_turn, seed)
 
@@ -113,7 +118,7 @@ def _labels_and_units(instances: pl.DataFrame) -> tuple[Indices, Indices]:
     labels, units = (
         np.unique(independent_units(frame), return_inverse=True)[1] for frame in (label, instances)
     )
-    return labels, units
+    return np.zeros_like(labels) if "target" in instances else labels, units
 
 
 def _deal_by_label(labels: Indices, pattern: Indices, seed: int) -> Indices:

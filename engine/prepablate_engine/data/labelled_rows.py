@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from prepablate_engine.data.column_types import Fault
+from prepablate_engine.data.column_types import ColumnType, Fault
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, ROLES, Dataset
 from prepablate_engine.data.labels import (
     are_strays,
@@ -15,8 +16,9 @@ from prepablate_engine.data.labels import (
     rare_labels_note,
     refuse_continuous,
 )
+from prepablate_engine.data.targets import measurement_type, read_targets, read_weights
 from prepablate_engine.data.values import Values, comparable
-from prepablate_engine.files.names import folded
+from prepablate_engine.files.names import folded, some
 from prepablate_store.errors import InputError, UserError
 
 # Where this share of the training rows differ from each other, two equal rows are no accident.
@@ -24,14 +26,21 @@ DISTINCTIVE = 0.95
 
 
 class LabelledRows:
-    """`rows` has `file`, `line`, `role` and `label`, and may have `group` and `dataset`.
+    """`rows` has `file`, `line`, `role` and `label`, and may have `group`, `dataset`, `weight`.
 
     Training rows come first. Rows from memory have no file, and their line is their position. If
-    they were `typed` by a person, a label may have stray spellings. `exact` labels are all kept.
+    they were `typed` by a person, a label may have stray spellings. `exact` labels are all kept,
+    as classes. Without a `task`, the labels decide it.
     """
 
     def __init__(
-        self, rows: pl.DataFrame, drop_labels: Collection[str], *, typed: bool, exact: bool = False
+        self,
+        rows: pl.DataFrame,
+        drop_labels: Collection[str],
+        *,
+        typed: bool,
+        exact: bool = False,
+        task: str | None = None,
     ) -> None:
         absent = {"group": None, "dataset": ""}
         rows = rows.with_columns(
@@ -39,20 +48,25 @@ class LabelledRows:
             for name, value in absent.items()
             if name not in rows.columns
         ).with_row_index("source")
-        labels, self._notes = rows["label"], list[str]()
-        if not exact:
-            labels, self._notes = as_in_training(labels, _training_rows(rows), typed=typed)
+        labels, training_rows = rows["label"], _training_rows(rows)
+        wanted = labels.head(training_rows)
+        wanted = wanted.filter(~wanted.is_in(_labels_named(drop_labels, labels)))
+        numbers, self._notes = measurement_type(
+            wanted, task or ("classification" if exact else None)
+        )
+        if not (exact or numbers):
+            labels, respelt = as_in_training(labels, training_rows, typed=typed)
+            self._notes += respelt
         label, unwanted = pl.col("label"), _labels_named(drop_labels, labels)
         unlabelled = pl.when(label.is_null()).then(pl.lit("no label"))
         reason = unlabelled.when(label.is_in(unwanted)).then("the label " + label)
         rows = rows.with_columns(label=labels).with_columns(reason=reason)
-        usable = _usable(rows.select("source", "dataset", "role", "label", "reason"))
-        for _, part in _by_dataset(usable):
-            if len(training := part["label"].head(_training_rows(part))):
-                refuse_continuous(training)
-            if not exact and len(strays := part.filter(are_strays(part))):
-                why = "the label " + strays["label"] + ", too rare to learn or score"
-                rows = rows.with_columns(rows["reason"].scatter(strays["source"], why))
+        if numbers:
+            rows = _with_targets(rows, numbers)
+        if "weight" in rows:
+            rows = _with_weights(rows)
+        if not numbers:
+            rows = _without_strays(rows, exact=exact)
         self._dropped = rows.drop_nulls("reason").group_by("dataset", "reason").len()
         self.rows = _usable(rows)
         self.used = self.rows["source"].to_numpy()
@@ -71,10 +85,18 @@ class LabelledRows:
 
     def fault(self, row: int, cause: str) -> UserError:
         """An error about one of `self.rows`."""
-        file, line, role = self.rows.select("file", "line", "role").row(row)
-        if file is None:
-            return UserError(f"Row {line} of the {role} data, counting from 0: {cause}")
-        return InputError(file, cause, line)
+        return _fault(self.rows, row, cause)
+
+    @property
+    def is_regression(self) -> bool:
+        return "target" in self.rows
+
+    def summary(self, source: str) -> str:
+        """What is to be predicted from the column `source`, as a note."""
+        if not self.is_regression:
+            return f"labels, from {source}: {some(self.rows['label'].unique().sort().to_list())}"
+        targets = self.rows["target"].to_numpy()
+        return f"a regression of {source}, which runs from {targets.min():g} to {targets.max():g}"
 
     def fault_from(self, first_row: int) -> Fault:
         """Makes the errors of a part of `self.rows`, whose own rows count from 0."""
@@ -98,11 +120,13 @@ class LabelledRows:
             )
             dropped = self._dropped.filter(pl.col("dataset").fill_null(suffix) == suffix)
             dropped = dropped.group_by("reason").agg(pl.sum("len")).sort("reason")
-            rare = rare_labels_note(part["label"].head(_training_rows(part)))
+            training = part["label"].head(_training_rows(part))
+            rare = [] if self.is_regression else rare_labels_note(training)
+            instances = part.select(INSTANCE_SCHEMA.names()).cast(INSTANCE_SCHEMA)
             yield replace(
                 whole,
                 name=whole.name + suffix,
-                instances=part.select(INSTANCE_SCHEMA.names()).cast(INSTANCE_SCHEMA),
+                instances=instances.hstack(part.select("^(target|weight)$").get_columns()),
                 values=values,
                 dropped=dict(dropped.iter_rows()),
                 notes=[*whole.notes, *self._notes, *rare, *self._overlaps(part, values)],
@@ -133,6 +157,41 @@ class LabelledRows:
         return notes
 
 
+def _fault(rows: pl.DataFrame, row: int, cause: str) -> UserError:
+    file, line, role = rows.select("file", "line", "role").row(row)
+    if file is None:
+        return UserError(f"Row {line} of the {role} data, counting from 0: {cause}")
+    return InputError(file, cause, line)
+
+
+def _with_targets(rows: pl.DataFrame, numbers: ColumnType) -> pl.DataFrame:
+    wanted = rows.select(pl.when(pl.col("reason").is_null()).then("label")).to_series()
+    targets = read_targets(wanted, numbers, partial(_fault, rows))
+    gap = pl.when(targets.is_null()).then(pl.lit("no label"))
+    return rows.with_columns(target=targets, reason=pl.coalesce("reason", gap))
+
+
+def _with_weights(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row that is left out anyway needs no weight."""
+    used = _usable(rows)
+    read = read_weights(used["weight"], _training_rows(used), partial(_fault, used))
+    weights = pl.Series(np.ones(len(rows))).scatter(used["source"], read)
+    weightless = pl.when(weights == 0).then(pl.lit("a weight of 0"))
+    return rows.with_columns(weight=weights, reason=pl.coalesce("reason", weightless))
+
+
+def _without_strays(rows: pl.DataFrame, *, exact: bool) -> pl.DataFrame:
+    """Mark the rows of stray labels as left out, and refuse labels that are no classes."""
+    usable = _usable(rows.select("source", "dataset", "role", "label", "reason"))
+    for _, part in _by_dataset(usable):
+        if len(training := part["label"].head(_training_rows(part))):
+            refuse_continuous(training)
+        if not exact and len(strays := part.filter(are_strays(part))):
+            why = "the label " + strays["label"] + ", too rare to learn or score"
+            rows = rows.with_columns(rows["reason"].scatter(strays["source"], why))
+    return rows
+
+
 def _row_hashes(values: csr_array | pl.DataFrame) -> pl.Series:
     if isinstance(values, pl.DataFrame):
         return values.hash_rows()
@@ -157,6 +216,6 @@ def _usable(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _labels_named(names: Collection[str], labels: pl.Series) -> list[str]:
-    known = labels.drop_nulls().unique().to_list()
+    known = labels.drop_nulls().unique().to_list() if names else []
     loose = {folded(name) for name in names if name not in known}
     return [label for label in known if label in names or folded(label) in loose]

@@ -1,8 +1,12 @@
 """Labels as files spell them, and labels with which no score would mean anything."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from prepablate_engine.data.dataset import ROLES, Dataset
 from prepablate_engine.files.names import some
@@ -56,6 +60,15 @@ def as_in_training(
     return labels.replace(slips) if slips else labels, notes
 
 
+def as_in_a_script(names: Sequence[str], given: Mapping[str, Any] | None) -> NDArray[Any]:
+    """Labels as the user `given` them in Python or, from a file, as pandas would have read them."""
+    if given:
+        return np.array([given[name] for name in names])
+    if all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in names):
+        return np.array(list(map(int, names)))
+    return np.array(names)
+
+
 def stray_labels(counts: dict[str, int]) -> list[str]:
     """Of labels with these numbers of rows, the rare ones, if they stand out from all the rest.
 
@@ -105,7 +118,7 @@ def refuse_unknown_labels(datasets: Iterable[Dataset]) -> None:
     cause = ""
     for dataset in datasets:
         labels, trained = dataset.instances["labels"], dataset.instances["role"] == "train"
-        if trained.all() or not trained.any():
+        if trained.all() or not trained.any() or dataset.is_regression:
             continue
         known, scored = labels.filter(trained).list.first().unique(), labels.filter(~trained)
         unknown = scored.filter(~scored.list.eval(pl.element().is_in(known.implode())).list.any())
@@ -131,7 +144,10 @@ def refuse_continuous(labels: pl.Series) -> None:
     if numeric and (
         (many or rows_a_label < 2) if (numbers % 1 != 0).any() else (many and rows_a_label < 5)
     ):
-        cause = f"the label is continuous ({found}). Classifiers need classes: cut it into bands"
-        raise SettingError("label", cause)
+        raise SettingError(
+            "label",
+            f"the label is continuous ({found}), and the settings ask for classes. Cut it into "
+            f"bands, or leave out the classifier's settings for a regression",
+        )
     if many and rows_a_label < 1.1:
         raise SettingError("label", f"nearly every row has a label of its own ({found})")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from prepablate_engine.arrays import Floats, Indices, Masks
 from prepablate_engine.data.encoding import Encoded
 from prepablate_engine.data.values import Values, encode
+from prepablate_engine.metrics.predictions import Fitted, Outcomes
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,8 @@ class Problem:
     """Of the whole dataset, as it was read."""
     train: Indices
     test: Indices
-    y: Indices
-    """Each training instance's label, as an index into `labels`."""
+    y: Outcomes
+    """Each training instance's label, as an index into `labels`; or in a regression its number."""
     labels: list[str]
     """In the order that wins ties."""
     set_of_column: NDArray[np.int32]
@@ -29,6 +30,10 @@ class Problem:
     """Sorts the dataset's columns by name. Given only when single features are eliminated."""
     weights: Floats | None = None
     """What each training instance counts, if they differ. All are above zero."""
+
+    @property
+    def is_regression(self) -> bool:
+        return self.y.dtype.kind == "f"
 
     def encode(self) -> Encoded:
         return encode(self.values, self.train, self.test)
@@ -79,12 +84,14 @@ class Answers:
     converged: NDArray[np.bool_]
     values: NDArray[np.float64] | None = None
     """(fits, labels, test instances), if the learner has decision values."""
-    predicted: NDArray[np.int16] | None = None
-    """(fits, test instances), as indices into the problem's labels. By default the top value's."""
+    predicted: Outcomes | None = None
+    """(fits, test instances), in the form of `Problem.y`. By default the top value's label."""
     kept: list[Kept] | None = None
     """In recursive feature elimination, each fit's features."""
     probabilities: NDArray[np.float64] | None = None
     """Shaped like `values`, if the learner has them. The held-out loss prefers them."""
+    fitted: Fitted | None = None
+    """If they are of one fit, by a scikit-learn estimator."""
 
 
 class Session(Protocol):
@@ -118,6 +125,12 @@ class Learner(Protocol):
     @property
     def shares_work(self) -> bool:
         """Whether fits gain from staying in one session. If not, each is a task of its own."""
+
+    @property
+    def has_probabilities(self) -> bool: ...
+
+    @property
+    def takes_weights(self) -> bool: ...
 
     def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
         """Up to `parts` groups of labels, of like cost, that can be fitted apart."""

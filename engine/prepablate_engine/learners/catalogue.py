@@ -1,4 +1,4 @@
-"""From `--learner` and `--param` to an unfitted classifier."""
+"""From `--learner` and `--param` to an unfitted classifier or regressor."""
 
 import sys
 from importlib import import_module
@@ -29,10 +29,25 @@ SHORT_NAMES = {
     "voted-perceptron": "prepablate_engine.choice.perceptron.VotedPerceptron",
 }
 
+# What the short names mean for a numeric target.
+REGRESSORS = {
+    "ridge": "sklearn.linear_model.Ridge",
+    "sgd": "sklearn.linear_model.SGDRegressor",
+    **dict.fromkeys(["linear-svr", "linear-svc"], "sklearn.svm.LinearSVR"),
+    **dict.fromkeys(["svr", "svc"], "sklearn.svm.SVR"),
+    "knn": "sklearn.neighbors.KNeighborsRegressor",
+    "tree": "sklearn.tree.DecisionTreeRegressor",
+    "random-forest": "sklearn.ensemble.RandomForestRegressor",
+    "extra-trees": "sklearn.ensemble.ExtraTreesRegressor",
+    "gradient-boosting": "sklearn.ensemble.HistGradientBoostingRegressor",
+    "mlp": "sklearn.neural_network.MLPRegressor",
+}
+TASK_OF_TYPE = {"classifier": "classification", "regressor": "regression"}
+
 
 def is_short_named(learner: str) -> bool:
     """Whether `learner` is in the catalogue, as `knn` is. An import path never is."""
-    return _as_short_name(learner) in SHORT_NAMES
+    return _as_short_name(learner) in SHORT_NAMES | REGRESSORS
 
 
 def _as_short_name(learner: str) -> str:
@@ -42,14 +57,33 @@ def _as_short_name(learner: str) -> str:
 def standard_name(learner: str) -> str:
     """The short name if there is one, so that both spellings of a learner make the same run."""
     short, path = _as_short_name(learner), learner.strip().replace(":", ".")
-    return next((name for name, its in SHORT_NAMES.items() if short == name or path == its), path)
+    if is_short_named(learner):
+        return short
+    return next((name for name, its in SHORT_NAMES.items() if path == its), path)
 
 
-def build_classifier(name: str, params: dict[str, Any]) -> Any:
-    """`name` leads to a classifier's class, or to a ready-made one such as a pipeline."""
+def task_of_learner(learner: str, params: dict[str, Any]) -> str | None:
+    """`None` if it can classify and regress, or does not say which it does."""
+    if learner == "svm":
+        return None
+    if not is_short_named(learner):
+        return task_of(build_classifier(standard_name(learner), params))
+    if (name := standard_name(learner)) not in REGRESSORS:
+        return "classification"
+    return None if name in SHORT_NAMES else "regression"
+
+
+def task_of(estimator: Any) -> str | None:
+    if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+        return None
+    return TASK_OF_TYPE.get(estimator.__sklearn_tags__().estimator_type)
+
+
+def build_classifier(name: str, params: dict[str, Any], *, regression: bool = False) -> Any:
+    """`name` leads to an estimator's class, or to a ready-made one such as a pipeline."""
     from sklearn.base import clone
 
-    found = _find(name, params)
+    found = _find(REGRESSORS.get(name, name) if regression else name, params)
     check_classifier(found, name)
     if params:
         _check_names(params, found, name)
@@ -69,11 +103,13 @@ def build_classifier(name: str, params: dict[str, Any]) -> Any:
 
 def check_classifier(candidate: Any, name: str) -> None:
     if not (hasattr(candidate, "fit") and hasattr(candidate, "predict")):
-        raise SettingError("learner", f"{name} is no classifier: it needs `fit` and `predict`")
+        raise SettingError(
+            "learner", f"{name} is no classifier or regressor: it needs `fit` and `predict`"
+        )
     if isinstance(candidate, type) or not hasattr(candidate, "__sklearn_tags__"):
         return
-    if (kind := candidate.__sklearn_tags__().estimator_type) not in (None, "classifier"):
-        raise SettingError("learner", f"{name} is a {kind}, and not a classifier")
+    if (kind := candidate.__sklearn_tags__().estimator_type) not in (None, *TASK_OF_TYPE):
+        raise SettingError("learner", f"{name} is a {kind}, and not a classifier or regressor")
 
 
 def _find(name: str, params: dict[str, Any]) -> Any:

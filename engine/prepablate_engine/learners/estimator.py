@@ -1,11 +1,11 @@
-"""Any scikit-learn classifier as a learner: one plain fit for each subset and fold."""
+"""Any scikit-learn classifier or regressor as a learner: one plain fit for each subset and fold."""
 
 import random
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,9 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from prepablate_engine.arrays import Indices, Masks
+from prepablate_engine.data.containers import take_rows
 from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.labels import as_in_a_script
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.learners import weighting
 from prepablate_engine.learners.base import Answers, Problem, Shape, Subsets
@@ -31,6 +33,7 @@ from prepablate_engine.learners.feeds import Feed
 from prepablate_engine.learners.file_frames import frame_for
 from prepablate_engine.learners.fitted import FittedEstimator
 from prepablate_engine.learners.identity import Parcel, identity
+from prepablate_engine.metrics.predictions import Fitted
 from prepablate_engine.settings import Method
 from prepablate_store.errors import SettingError
 
@@ -42,6 +45,10 @@ DEFAULT_CONFIG = {
     "assume_finite": False,
     "sparse_interface": "spmatrix",
 }
+# These regressors' defaults suit only a target of mean 0 and variance 1.
+ON_STANDARD_TARGETS = frozenset({"sgd", "linear-svr", "linear-svc", "svr", "svc", "mlp"})
+# scikit-learn's trees take a target that varies much less than this for a constant.
+TINY_SPREAD = 1e-4
 
 
 @dataclass(frozen=True)
@@ -60,8 +67,17 @@ class Estimator:
     feeding: Feeding
     label_values: Mapping[str, Any] | None
     """The labels as the user had them, where that was not as text."""
+    is_short_named: bool
 
     shares_work = False
+
+    @property
+    def has_probabilities(self) -> bool:
+        return hasattr(self.classifier.open(), "predict_proba")
+
+    @property
+    def takes_weights(self) -> bool:
+        return weighting.takes_weights(self.classifier.open())
 
     def label_shares(self, label_counts: Indices, parts: int) -> list[Indices]:
         return [np.arange(len(label_counts))]
@@ -78,7 +94,8 @@ class Estimator:
 
 def named_learner(method: Method, dataset: Dataset) -> Estimator:
     """The learner that `method` names, for a dataset that was read from files."""
-    classifier = build_classifier(standard_name(method.learner), method.params)
+    name = standard_name(method.learner)
+    classifier = build_classifier(name, method.params, regression=dataset.is_regression)
     columns = ColumnSettings.of(classifier, dataset.given_columns)
     feeding = Feeding.of(dataset, columns, frame_for(dataset, classifier, columns))
     return estimator_learner(classifier, method, feeding)
@@ -116,6 +133,7 @@ def estimator_learner(
         vote_params=frozenset(vote_params),
         feeding=feeding,
         label_values=label_values,
+        is_short_named=is_short_named(method.learner),
     )
 
 
@@ -151,10 +169,13 @@ class EstimatorSession:
         self._problem = problem
         self._classifier = classifier = clone(learner.classifier.open(), safe=False)
         self._columns = learner.feeding.open(problem, classifier)
+        if problem.is_regression:
+            self._labels, self._y = np.empty(0), problem.y
+            return
         self._labels = _label_values(learner, problem.labels, classifier)
-        self._label_counts = np.bincount(problem.y)
+        self._y = self._labels[problem.y]
         if learner.vote_params and len(problem.labels) > 1:
-            weighting.widen_votes(classifier, learner.vote_params, self._label_counts)
+            weighting.widen_votes(classifier, learner.vote_params, np.bincount(problem.y))
         if isinstance(weights := getattr(classifier, "class_weight", None), dict):
             # From the command line its keys come as text.
             named = dict(zip(problem.labels, self._labels.tolist(), strict=True))
@@ -178,12 +199,12 @@ class EstimatorSession:
         self, columns: EncodedColumns | GivenColumns, used: Masks
     ) -> tuple[FittedEstimator, Answers] | None:
         """`None` if there is nothing to learn, or to learn from."""
-        learner, problem = self._learner, self._problem
+        learner = self._learner
         classifier = clone(self._classifier, safe=False)
         data = columns.cut(classifier, used) if used.any() else None
-        if data is None or len(problem.labels) == 1:
+        if data is None or len(self._labels) == 1:
             return None
-        (train, test), y = data, self._labels[problem.y]
+        (train, test), y = data, self._y
         with _seeded(learner.seed), config_context(**learner.config):
             try:
                 return self._fit_and_answer(classifier, train, y, test)
@@ -197,22 +218,39 @@ class EstimatorSession:
         self, classifier: Any, train: Any, y: NDArray[Any], test: Any
     ) -> tuple[FittedEstimator, Answers]:
         learner = self._learner
+        fit = weighting.fit_balanced if learner.balanced else weighting.fit_weighted
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
-            if learner.balanced:
-                classifier = weighting.fit_balanced(classifier, train, y)
-            else:
-                classifier.fit(train, y)
+            classifier = fit(self._on_its_scale(classifier), train, y, self._problem.weights)
             fitted = FittedEstimator(classifier, self._labels, learner.metric)
             answers = fitted.answers(test)
         others = [each for each in caught if not issubclass(each.category, ConvergenceWarning)]
         for warning in others:
             _warn_once(warning)
-        return fitted, replace(answers, converged=np.array([len(others) == len(caught)]))
+        shown = Fitted(classifier, partial(take_rows, test), np.arange(test.shape[0]))
+        converged = np.array([len(others) == len(caught)])
+        return fitted, replace(answers, converged=converged, fitted=shown)
+
+    def _on_its_scale(self, estimator: Any) -> Any:
+        """A regressor that we chose gets the target standardised if it needs that."""
+        learner, problem = self._learner, self._problem
+        if not (problem.is_regression and learner.is_short_named):
+            return estimator
+        if learner.name not in ON_STANDARD_TARGETS and problem.y.std() > TINY_SPREAD:
+            return estimator
+        from sklearn.compose import TransformedTargetRegressor
+        from sklearn.preprocessing import StandardScaler
+
+        scaler = StandardScaler().set_output(transform="default")
+        return TransformedTargetRegressor(estimator, transformer=scaler, check_inverse=False)
 
     def _without_features(self) -> Answers:
-        """All that there is to go by is how common each label is. The first is the commonest."""
-        counts, instances = self._label_counts, len(self._problem.test)
+        """All that there is to go by is the target's mean, or how common each label is."""
+        problem, instances = self._problem, len(self._problem.test)
+        if problem.is_regression:
+            mean = np.average(problem.y, weights=problem.weights)
+            return Answers(np.ones(1, bool), predicted=np.full((1, instances), mean))
+        counts = np.bincount(problem.y, problem.weights)
         weights = np.ones(len(counts)) if self._learner.balanced else counts
         shares = np.repeat((weights / weights.sum())[None, :, None], instances, axis=2)
         has_probabilities = hasattr(self._classifier, "predict_proba")
@@ -220,19 +258,14 @@ class EstimatorSession:
         return Answers(
             converged=np.ones(1, bool),
             values=np.zeros_like(shares) if has_values else None,
-            predicted=np.zeros((1, instances), np.int16),
+            predicted=np.full((1, instances), weights.argmax(), np.int16),
             probabilities=shares if has_probabilities else None,
         )
 
 
 def _label_values(learner: Estimator, names: list[str], classifier: Any) -> NDArray[Any]:
     """The labels as a script would have them, since their order can sway a classifier."""
-    if learner.label_values:
-        values = np.array([learner.label_values[name] for name in names])
-    elif all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in names):
-        values = np.array(list(map(int, names)))
-    else:
-        values = np.array(names)
+    values = as_in_a_script(names, learner.label_values)
     # XGBoost takes no labels but 0, 1, 2 and so on.
     if any("xgboost" in type(part.estimator).__module__ for part in parts(Part(classifier))):
         return values.argsort().argsort()

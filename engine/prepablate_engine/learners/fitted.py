@@ -1,4 +1,4 @@
-"""Asking a fitted scikit-learn classifier about instances, in the engine's order of labels."""
+"""Asking a fitted scikit-learn estimator about instances, in the engine's order of labels."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,10 +18,12 @@ MAX_LOG_ODDS = 800
 class FittedEstimator:
     classifier: Any
     labels: NDArray[Any]
-    """As the classifier was given them, in the order that wins ties."""
+    """As the classifier was given them, in the order that wins ties. A regressor has none."""
     metric: str | None
 
     def answers(self, test: Any) -> Answers:
+        if not len(self.labels):
+            return Answers(np.ones(1, bool), predicted=self._numbers(test)[None])
         predicted = self._places(self.classifier.predict(test))
         margins = self._by_label("decision_function", test)
         probabilities = self._by_label("predict_proba", test)
@@ -33,6 +35,12 @@ class FittedEstimator:
             predicted=predicted[None],
             probabilities=probabilities,
         )
+
+    def _numbers(self, test: Any) -> Floats:
+        numbers = np.ravel(self.classifier.predict(test)).astype(np.float64)
+        if len(numbers) != test.shape[0]:
+            raise UserError(f"a fit gave {len(numbers)} numbers for {test.shape[0]} instances")
+        return numbers
 
     def _places(self, labels: Any) -> NDArray[np.int16]:
         place_of = {label: place for place, label in enumerate(self.labels.tolist())}

@@ -1,4 +1,4 @@
-"""Logistic regression and the ridge classifier on our own solver, where it gives the same model."""
+"""Logistic and ridge regression on our own solver, where it gives the same model."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,31 +6,34 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
+from sklearn import linear_model
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.encoding import Encoded
-from prepablate_engine.learners.base import Answers, Problem, Shape, Subsets
+from prepablate_engine.learners.base import Answers, Learner, Problem, Shape, Subsets
 from prepablate_engine.learners.catalogue import is_short_named
 from prepablate_engine.learners.estimator import Estimator, EstimatorSession
 from prepablate_engine.learners.linear import costs
 from prepablate_engine.learners.linear.batched import BatchedNewton
 from prepablate_engine.learners.linear.least_squares import LeastSquares
 from prepablate_engine.learners.linear.losses import Logistic, Multinomial, softmax
+from prepablate_engine.learners.ridge import Ridge
 from prepablate_engine.learners.tall import Solver, TallFold, per_label, row_costs
 from prepablate_engine.settings import Method
 
 
 def on_shared_solver(
     learner: Estimator, method: Method, values: csr_array | pl.DataFrame
-) -> Estimator:
+) -> Learner:
     """`learner` itself, unless our solver can stand in for it.
 
     The user's own `LogisticRegression` is fitted as given, since it stops short of the optimum.
     """
     classifier = learner.classifier.open()
     is_logistic = type(classifier) is LogisticRegression and is_short_named(method.learner)
-    if not (is_logistic or type(classifier) is RidgeClassifier) or learner.feeding.identity:
+    is_ridge = type(classifier) in (RidgeClassifier, linear_model.Ridge)
+    if not (is_logistic or is_ridge) or learner.feeding.identity:
         return learner
     if isinstance(values, csr_array) and not costs.is_tall(*values.shape, values.nnz):
         return learner
@@ -40,10 +43,12 @@ def on_shared_solver(
         return learner
     penalty = 1 / classifier.C if is_logistic else classifier.alpha
     is_usual = (
-        np.ndim(penalty) == 0 and penalty > 0 and params["class_weight"] in (None, "balanced")
+        np.ndim(penalty) == 0 and penalty > 0 and params.get("class_weight") in (None, "balanced")
     )
     if not is_usual:
         return learner
+    if type(classifier) is linear_model.Ridge:
+        return Ridge(float(penalty))
     return LinearClassifier(
         **vars(replace(learner, settings=learner.settings | {"solver": "shared"})),
         is_logistic=is_logistic,

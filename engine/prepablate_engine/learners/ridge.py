@@ -21,7 +21,8 @@ class Ridge:
     alpha: float
 
     name = "ridge"
-    shares_work = True
+    shares_work = takes_weights = intercept = True
+    has_probabilities = False
 
     @property
     def settings(self) -> dict[str, Any]:

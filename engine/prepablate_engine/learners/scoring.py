@@ -1,6 +1,7 @@
-"""From a learner's answers to its predictions and its held-out loss."""
+"""From a learner's answers to its predictions, its held-out loss and the metric's tally."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from prepablate_engine.arrays import Floats, Masks
 from prepablate_engine.learners.base import Answers, Kept
 from prepablate_engine.learners.linear.objective import VALUE_ERROR, value_scale
+from prepablate_engine.metrics.base import Metric, Units, block_influence
+from prepablate_engine.metrics.predictions import LabelCodes, Outcomes, Predictions
 from prepablate_store.errors import UserError
 
 LABEL_TIE = 1e-6
@@ -23,32 +26,81 @@ BLOCK_CELLS = 1 << 22
 class Scored:
     """Some fits on one fold, cut down to what the engine needs."""
 
-    predicted: NDArray[np.int16]
-    """(fits, test instances), as indices into the fold's labels."""
+    predicted: Outcomes
+    """(fits, test instances): the dataset's codes of labels, or numbers."""
+    corrects: list[int] | None
+    """A regression has none."""
+    tallies: Floats
+    influence: Floats | None
+    """(fits, blocks), if the scoring has blocks."""
     mean_scores: Floats | None
     losses: Floats
     """The fold's share of each fit's loss, which is their sum over the folds."""
-    values: Floats | None
-    """Only if the metric needs them."""
     converged: Masks
     seconds: Floats
     kept: list[Kept] | None
 
 
 @dataclass(frozen=True)
+class Spread:
+    """Of a regression's training targets."""
+
+    least: float
+    most: float
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True)
 class Scoring:
     """How answers on one fold are judged."""
 
-    gold: NDArray[np.int16]
-    """Each test instance's labels as indices into the fold's, or -1."""
+    metric: Metric
+    baseline: Predictions
+    """What could be said of the test instances without features. Its truth is that of any fit."""
     weights: Floats
     """What each test instance counts in the loss."""
-    paper_ties: bool
-    keeps_values: bool
+    paper_ties: bool = False
+    spread: Spread | None = None
+    blocks: Units | None = None
+    """Independent parts of the instances, if the error of the score is to be measured by them."""
 
     def score(self, answers: Answers, seconds: Floats) -> Scored:
+        mean_scores = corrects = influence = None
+        if self.spread:
+            predictions, losses = self._of_numbers(answers, self.spread)
+        else:
+            predictions, losses, mean_scores = self._of_labels(answers)
+            corrects = predictions.hits.sum(axis=1).tolist()
+        if self.blocks is not None:
+            influence = block_influence(self.metric, predictions, self.blocks)
+        return Scored(
+            predictions.predicted,
+            corrects,
+            self.metric.tally(predictions),
+            influence,
+            mean_scores,
+            losses,
+            answers.converged,
+            seconds,
+            answers.kept,
+        )
+
+    def _of_numbers(self, answers: Answers, spread: Spread) -> tuple[Predictions, Floats]:
+        """The loss is the squared error as a share of the variance, so it has no units."""
+        predicted = answers.predicted
+        if predicted is None or not np.isfinite(predicted.sum()):
+            raise UserError("a fit predicted NaN or infinity")
+        # As with `WORST_SLACK`, one wild value in a scored row must not outweigh the other rows.
+        errors = predicted.clip(spread.least - spread.deviation, spread.most + spread.deviation)
+        errors = (errors - self.baseline.truth) / spread.deviation
+        predictions = replace(self.baseline, predicted=predicted, fitted=answers.fitted)
+        return predictions, errors**2 @ self.weights
+
+    def _of_labels(self, answers: Answers) -> tuple[Predictions, Floats, Floats | None]:
+        """The predictions, the losses and the mean top values."""
         values, predicted, mean_scores = answers.values, answers.predicted, None
-        if values is None and self.keeps_values:
+        if values is None and self.metric.needs_values:
             raise UserError(
                 "the metric needs decision values or probabilities; the learner has none"
             )
@@ -57,18 +109,31 @@ class Scoring:
             mean_scores = top.sum(axis=1) / max(top.shape[1], 1)
             if predicted is None or self.paper_ties:
                 predicted = top_labels(values, top, self._tolerance(values, LABEL_TIE), predicted)
-            if self.keeps_values and answers.predicted is None:
+            if self.metric.needs_ranks and answers.predicted is None:
                 values = snapped(values, self._tolerance(values, VALUE_TIE))
         assert predicted is not None
         step = max(1, BLOCK_CELLS // (1 if values is None else len(values) * values.shape[1]))
         losses = np.zeros(len(predicted))
-        for first in range(0, len(self.gold), step):
+        for first in range(0, len(self.weights), step):
             block = slice(first, first + step)
             losses += self._losses(answers, predicted, block) @ self.weights[block]
-        needed = values if self.keeps_values else None
-        return Scored(
-            predicted, mean_scores, losses, needed, answers.converged, seconds, answers.kept
+        predictions = replace(
+            self.baseline,
+            predicted=np.asarray(self.baseline.value_labels, np.int16)[predicted],
+            values=values,
+            probabilities=answers.probabilities,
+            fitted=answers.fitted,
         )
+        return predictions, losses, mean_scores
+
+    @cached_property
+    def _gold(self) -> LabelCodes:
+        """Each test instance's labels as indices into the fold's, or -1."""
+        labels = np.asarray(self.baseline.value_labels)
+        # The last place is for the padding, -1.
+        place_in_fold = np.full(self.baseline.label_count + 1, -1, dtype=np.int16)
+        place_in_fold[labels] = np.arange(len(labels))
+        return place_in_fold[self.baseline.gold]
 
     def _tolerance(self, values: Floats, at_unit_scale: float) -> Floats | float:
         """The difference between two of a fit's values that may be the solver's error alone."""
@@ -79,7 +144,7 @@ class Scoring:
 
     def _losses(self, answers: Answers, predicted: NDArray[np.int16], block: slice) -> Floats:
         """(fits, test instances): Brier's, or else the squared hinge, or else a miss counts 1."""
-        gold = self.gold[block]
+        gold = self._gold[block]
         instances, columns = np.nonzero(gold >= 0)
         right = slice(None), gold[instances, columns], instances
         if answers.probabilities is not None:

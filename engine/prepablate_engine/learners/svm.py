@@ -33,7 +33,8 @@ class Svm:
     """Whether labels are weighted as by `LinearSVC(class_weight="balanced")`."""
 
     name = "svm"
-    shares_work = True
+    shares_work = takes_weights = True
+    has_probabilities = False
 
     @property
     def settings(self) -> dict[str, Any]:

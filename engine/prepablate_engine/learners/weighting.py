@@ -1,11 +1,13 @@
-"""Fitting any classifier so that a rare label counts as much as a common one."""
+"""Fitting any estimator with weights: the user's, and those that make a rare label count."""
 
 from dataclasses import dataclass
+from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from prepablate_engine.arrays import Floats
 from prepablate_engine.data.containers import take_rows
 
 # Whoever sets one of these has chosen the weights of the labels already.
@@ -26,21 +28,42 @@ def final_step(classifier: Any) -> tuple[str, Any]:
     return prefix, classifier
 
 
-def fit_balanced(classifier: Any, X: Any, y: NDArray[Any]) -> Any:
-    """Fit by the first means that `classifier` has, and return what then predicts."""
+def takes_weights(estimator: Any) -> bool:
+    """A wrapper, such as a grid search, passes them on among its `**params`."""
+    final = final_step(estimator)[1]
+    accepted = signature(final.fit).parameters
+    if "sample_weight" in accepted:
+        return True
+    inner = getattr(final, "estimator", None) or getattr(final, "regressor", None)
+    passes_on = any(each.kind is Parameter.VAR_KEYWORD for each in accepted.values())
+    return passes_on and inner is not None and takes_weights(inner)
+
+
+def fit_weighted(estimator: Any, X: Any, y: NDArray[Any], weights: Floats | None) -> Any:
     from sklearn import config_context
+
+    if weights is None:
+        estimator.fit(X, y)
+        return estimator
+    # With routing on, a pipeline refuses parameters that are addressed to one step.
+    with config_context(enable_metadata_routing=False):
+        estimator.fit(X, y, **{f"{final_step(estimator)[0]}sample_weight": weights})
+    return estimator
+
+
+def fit_balanced(classifier: Any, X: Any, y: NDArray[Any], weights: Floats | None = None) -> Any:
+    """Fit by the first means that `classifier` has, and return what then predicts."""
     from sklearn.utils.validation import has_fit_parameter
 
     _, label_of_row, counts = np.unique(y, return_inverse=True, return_counts=True)
-    prefix, final = final_step(classifier)
+    final = final_step(classifier)[1]
     if hasattr(final, "class_weight"):
         final.class_weight = "balanced"
-        classifier.fit(X, y)
-    elif has_fit_parameter(final, "sample_weight"):
-        weights = len(y) / (len(counts) * counts[label_of_row])
-        # With routing on, a pipeline refuses parameters that are addressed to one step.
-        with config_context(enable_metadata_routing=False):
-            classifier.fit(X, y, **{f"{prefix}sample_weight": weights})
+        fit_weighted(classifier, X, y, weights)
+    elif weights is not None or has_fit_parameter(final, "sample_weight"):
+        totals = np.bincount(label_of_row, weights)
+        factors = totals.sum() / (len(totals) * totals[label_of_row])
+        fit_weighted(classifier, X, y, factors if weights is None else factors * weights)
     elif hasattr(final, "priors"):
         final.priors = np.full(len(counts), 1 / len(counts))
         classifier.fit(X, y)

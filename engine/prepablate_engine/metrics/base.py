@@ -44,6 +44,8 @@ class Metric(ABC):
     weighs_labels_alike = True
     """Whether a rare label counts as much as a common one. Default learners then do the same."""
     needs_values = False
+    needs_ranks = False
+    """Whether it needs only the order of the values, so that near ties can be made exact."""
     needs_probabilities = False
     needs_positive = False
     has_influence = True
@@ -59,6 +61,10 @@ class Metric(ABC):
     @abstractmethod
     def score(self, tally: Floats) -> Floats:
         """NaN where the metric is undefined."""
+
+    def baseline_tally(self, baseline: Predictions) -> Floats:
+        """For predictions that no learner made."""
+        return self.tally(baseline)
 
     def influence(self, predictions: Predictions) -> Floats:
         """How far each instance moves one fit's score, to first order."""
@@ -89,12 +95,6 @@ class Metric(ABC):
     @property
     def is_share(self) -> bool:
         return (self.worst, self.best) == (0, 1)
-
-    def scale(self, score: float, baseline: float) -> float:
-        """What is to this metric as 1 is to accuracy, from a good score and that of no features."""
-        if math.isfinite(self.best) and self.best:
-            return self.best
-        return float(np.nanmax(np.abs([score, baseline, score - baseline])))
 
 
 class Ratio(Metric):

@@ -11,7 +11,7 @@ from prepablate_engine.metrics.base import Metric, Predictions, Units, ratio
 
 class RocAuc(Metric):
     title = "ROC AUC"
-    needs_values = True
+    needs_values = needs_ranks = True
     has_influence = False
 
     def tally(self, predictions: Predictions) -> Floats:

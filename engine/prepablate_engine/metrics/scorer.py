@@ -72,6 +72,15 @@ class Scorer(Metric):
         defined = np.isfinite(scores)
         return np.column_stack([np.where(defined, scores, 0), defined])
 
+    def baseline_tally(self, baseline: Predictions) -> Floats:
+        try:
+            return self.tally(baseline)
+        except UserError:
+            if not self.wants_estimator:
+                raise
+            # It may need a real estimator, which the fits will have.
+            return np.zeros((1, 2))
+
     def score(self, tally: Floats) -> Floats:
         return ratio(tally[:, 0], tally[:, 1])
 
@@ -100,6 +109,7 @@ class NamedScorer(Scorer):
         super().__init__(title, partial(get_scorer, name))
         self.needs_positive = bool(ABOUT_POSITIVES.fullmatch(name))
         self.weighs_labels_alike = bool(OF_EACH_LABEL_ALIKE.fullmatch(name))
+        self.needs_ranks = name == "average_precision"
         if name.startswith("neg_"):
             self.best = 0.0
         elif name not in ("positive_likelihood_ratio", "mutual_info_score"):

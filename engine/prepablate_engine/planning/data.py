@@ -10,13 +10,15 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from prepablate_engine.arrays import Indices
+from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, Dataset
 from prepablate_engine.data.folds import Fold, Labels, assign_folds, independent_units
 from prepablate_engine.data.values import encode
 from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.files.limits import MAX_LABELS
 from prepablate_engine.learners.base import Donors
+from prepablate_engine.learners.scoring import Spread
+from prepablate_engine.metrics.predictions import Outcomes
 from prepablate_store.errors import UserError
 
 
@@ -44,6 +46,8 @@ class Split:
     donors: Indices | None = None
     """If the split shuffles: for each of the dataset's rows, the row whose values it gets."""
     shuffle: int = 0
+    in_blocks: bool = False
+    """Whether its fits are also scored without each block of instances, to measure their error."""
 
     def donors_in(self, index: int) -> Donors:
         """The same, counted within one fold's training rows and within its test rows."""
@@ -59,9 +63,16 @@ class PlannedData:
         self.train = dataset.rows("train")
         self.evaluation = dataset.rows("evaluation")
         self.holdout = dataset.rows("holdout")
-        if (labels := dataset.instances["labels"].explode().n_unique()) > MAX_LABELS:
+        labels = 1 if dataset.is_regression else dataset.instances["labels"].explode().n_unique()
+        if labels > MAX_LABELS:
             raise UserError(f"{dataset.name} has {labels:,} labels; the limit is {MAX_LABELS:,}.")
         self.labels = Labels.of(dataset)
+        instances = dataset.instances
+        self.gold: Outcomes = self.labels.gold
+        """For each instance, a row of what is to be predicted: its labels' codes, or its number."""
+        if dataset.is_regression:
+            self.gold = instances["target"].to_numpy()[:, None]
+        self._weights = instances["weight"].to_numpy() if "weight" in instances else None
         self.whole = Fold.of(self.labels, self.train, self.holdout)
         """Trains on all the training instances, and tests on the holdout if there is one."""
         self.final = Split([self.whole], self.holdout)
@@ -85,7 +96,22 @@ class PlannedData:
         instances = dataset.instances.select(INSTANCE_SCHEMA.names()).to_dict(as_series=False)
         structure = [part.astype(np.int32, copy=False) for part in (values.indptr, values.indices)]
         details = [_bytes(dataset.instances["details"])] if "details" in dataset.instances else []
+        details += [each.to_numpy() for each in dataset.instances.select("^(target|weight)$")]
         return [dataset.kind, instances, names, *structure, values.data, *details, *vectors]
+
+    def weights(self, rows: Indices) -> Floats | None:
+        """The user's, if there are any."""
+        return None if self._weights is None else self._weights[rows]
+
+    @cached_property
+    def spread(self) -> Spread | None:
+        """Of a regression's training targets."""
+        if not (self.dataset.is_regression and len(self.train)):
+            return None
+        targets, weights = self.gold[self.train, 0], self.weights(self.train)
+        mean = np.average(targets, weights=weights)
+        variance = np.average((targets - mean) ** 2, weights=weights)
+        return Spread(targets.min(), targets.max(), float(mean), float(variance**0.5))
 
     @cached_property
     def occurrences(self) -> Indices:

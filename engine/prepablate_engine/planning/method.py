@@ -7,6 +7,7 @@ from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.declaration import built
 from prepablate_engine.learners.base import Learner
 from prepablate_engine.learners.catalogue import is_short_named
+from prepablate_engine.learners.ridge import Ridge
 from prepablate_engine.learners.svm import EliminatingSvm, Svm
 from prepablate_engine.metrics import metric_named
 from prepablate_engine.search import strategy_named
@@ -29,6 +30,7 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
     own_svm = method.learner == "svm"
     strategy = strategy_named(method.strategy)
     by_weights = strategy.on_single_features
+    has_positive = method.metric is not None and metric_named(method.metric).needs_positive
     mistakes = [
         (
             method.cv is not None and evaluation,
@@ -53,7 +55,16 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
             "C",
             f"it belongs to the learner svm; for another, use {mention('params')} C=VALUE",
         ),
-        (bool(method.params) and own_svm, "params", f"the learner svm takes only {mention('C')}"),
+        (
+            bool(method.params) and own_svm,
+            "params",
+            f"the learner svm takes only {mention('C')}; name another {mention('learner')}",
+        ),
+        (
+            method.positive is not None and not has_positive,
+            "positive",
+            f"it is for a {mention('metric')} that is about one label, such as f1 or recall",
+        ),
         (by_weights and not own_svm, "learner", f"{method.strategy} needs the learner svm"),
         (by_weights and bool(method.keep), "keep", f"{method.strategy} pins nothing"),
         (
@@ -67,9 +78,12 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
             raise SettingError(option, cause)
 
 
-def with_defaults(method: Method, kind: str, *, evaluation: bool) -> Method:
+def with_defaults(method: Method, dataset: Dataset, *, evaluation: bool) -> Method:
     """Feature files get the paper's settings; other inputs get those that suit tables."""
-    paper = kind == "features"
+    paper = dataset.kind == "features"
+    if dataset.is_regression:
+        learner = "ridge" if method.learner == "svm" else method.learner
+        method = replace(method, learner=learner, metric=method.metric or "r2", class_weight="none")
     metric = method.metric or ("accuracy" if paper else "balanced_accuracy")
     is_ours = method.learner == "svm" or is_short_named(method.learner)
     balanced = is_ours and metric_named(metric).weighs_labels_alike
@@ -91,6 +105,8 @@ def make_learner(method: Method, dataset: Dataset) -> Learner:
             intercept=dataset.kind != "features",
             balanced=method.class_weight == "balanced",
         )
+    if dataset.is_regression and method.learner == "ridge" and not method.params:
+        return Ridge(alpha=1.0)
     from prepablate_engine.learners.estimator import named_learner
     from prepablate_engine.learners.linear_classifiers import on_shared_solver
 

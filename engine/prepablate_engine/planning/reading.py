@@ -38,7 +38,7 @@ class InputKind:
 
 
 _RULES = ("finders", "extractors", "rules", "wordnet", "verbnet", "framenet", "cpa", "oxford")
-_COLUMNS = ("sets", "prefix_separator", "ignore", "dataset_column", "fold_column")
+_COLUMNS = ("sets", "prefix_separator", "ignore", "dataset_column", "fold_column", "weight_column")
 _NAMED_COLUMNS = ("label", "categorical", *_COLUMNS)
 _CORPORA = "features.corpus_datasets"
 

@@ -15,6 +15,7 @@ from prepablate_engine.planning.data import PlannedData
 from prepablate_engine.planning.method import METHOD_VERSION
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
+from prepablate_engine.planning.task import CLASSIFICATION, REGRESSION
 from prepablate_engine.settings import Method, Request
 from prepablate_store import records
 from prepablate_store.errors import SettingError
@@ -114,18 +115,21 @@ def _contents(plan: StudyPlan) -> Iterator[records.Record]:
 
 
 def _data_records(data: PlannedData) -> Iterator[records.Record]:
+    trained = 0 if data.dataset.is_regression else len(data.whole.labels)
     yield records.DataRecord(
         data.data_id,
         len(data.train),
         len(data.evaluation),
         len(data.holdout),
-        data.labels.names[: len(data.whole.labels)],
-        data.whole.label_counts.tolist(),
+        data.labels.names[:trained],
+        data.whole.label_counts[:trained].tolist(),
     )
     scored = data.evaluation if len(data.evaluation) else data.train
     instances = data.dataset.instances.rename({"group": "instance_group"})
-    if "details" not in instances:
-        instances = instances.with_columns(details=pl.lit(None, pl.String))
+    optional = {"details": pl.String, "target": pl.Float64, "weight": pl.Float64}
+    instances = instances.with_columns(
+        pl.lit(None, kind).alias(name) for name, kind in optional.items() if name not in instances
+    )
     parts = [
         instances[rows].with_row_index("position", 1).with_columns(holdout=holdout)
         for holdout, rows in ((False, scored), (True, data.holdout))
@@ -152,6 +156,8 @@ def _run_records(run: RunPlan) -> Iterator[records.Record]:
         len(selection.scored),
         *setup.majority_baseline(),
         run.work,
+        REGRESSION if run.data.dataset.is_regression else CLASSIFICATION,
+        setup.positive,
     )
     if run.skip_reason:
         yield records.OutcomeRecord(run.run_id, "skipped", run.skip_reason, datetime.now(UTC))

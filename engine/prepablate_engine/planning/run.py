@@ -51,7 +51,9 @@ class RunPlan:
     def _skip_reason(self) -> str | None:
         method, selection = self.setup.method, self.setup.selection
         instances, least = len(self.data.train), max(method.min_instances, 2)
-        if len(self.data.whole.labels) == 1:
+        if (spread := self.data.spread) and spread.least == spread.most:
+            return "the label is the same in all training rows"
+        if not spread and len(self.data.whole.labels) == 1:
             return "one training label"
         if instances < least:
             return f"{instances} training instances, under the minimum of {least}"
@@ -77,7 +79,7 @@ class RunPlan:
             PAPER_METHOD_VERSION if setup.paper_ties else METHOD_VERSION,
             self.data.data_id,
             [self.grouping_name, self.repeat, self.skip_reason],
-            [method.strategy, method.metric, method.subsets, *later_settings.items()],
+            [method.strategy, setup.metric_id, method.subsets, *later_settings.items()],
             [setup.learner.name, setup.learner.settings],
             pinned,
             setup.selection.fold_of_instance,

@@ -1,5 +1,7 @@
 """Everything that decides a fit but its subset: the data, the folds, the learner and the metric."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -7,19 +9,26 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from prepablate_engine.arrays import Indices, Masks
+from prepablate_engine.arrays import Floats, Indices, Masks
 from prepablate_engine.data.dataset import Grouping
 from prepablate_engine.data.encoding import DENSE_WIDENING
+from prepablate_engine.data.folds import Fold
+from prepablate_engine.data.labels import as_in_a_script
 from prepablate_engine.data.shuffles import draw_donors
 from prepablate_engine.data.values import dimensions
 from prepablate_engine.learners.base import Learner, Problem, Shape
 from prepablate_engine.learners.scoring import Scoring
 from prepablate_engine.metrics import metric_named
-from prepablate_engine.metrics.base import Metric, Predictions
+from prepablate_engine.metrics.base import Metric, Predictions, Target
 from prepablate_engine.planning.data import PlannedData, Split, fingerprint
 from prepablate_engine.planning.method import METHOD_VERSION
+from prepablate_engine.planning.task import no_positive_label, positive_label
+from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.search.trials import HOLDOUT, SELECTION, TRAINING, SearchSpace, Subset
 from prepablate_engine.settings import Method
+
+# The error of a score is measured by leaving out each of so many blocks of the instances.
+BLOCKS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +40,8 @@ class Setup:
     selection: Split
     method: Method
     learner: Learner
+    scorer: Metric | None = None
+    """The metric, if it came from Python and so cannot be found by its name."""
     splits: dict[str, Split] = field(default_factory=dict, init=False)
     """Further splits, for a study's checks. Each name must say all that decides its split."""
 
@@ -40,7 +51,30 @@ class Setup:
 
     @cached_property
     def metric(self) -> Metric:
-        return metric_named(str(self.method.metric))
+        data, names = self.data, self.data.labels.names
+        metric = self.scorer or metric_named(str(self.method.metric))
+        if data.spread:
+            return metric.about(Target(centre=data.spread.mean))
+        values = as_in_a_script(names, data.dataset.label_values).tolist() if self.scorer else ()
+        return metric.about(Target(values, names.index(self.positive) if self.positive else 0))
+
+    @cached_property
+    def positive(self) -> str | None:
+        """The label that the metric is about, if it is about one."""
+        if not metric_named(str(self.method.metric)).needs_positive:
+            return None
+        code = positive_label(self.data.labels, len(self.data.whole.labels), self.method.positive)
+        return None if code is None else self.data.labels.names[code]
+
+    @property
+    def metric_id(self) -> str | list[str | None] | None:
+        return [self.method.metric, self.positive] if self.positive else self.method.metric
+
+    def check_metric(self) -> None:
+        """Refuse a metric that cannot score this data. Trying it on the baseline shows that."""
+        if self.metric.needs_positive and self.positive is None:
+            raise no_positive_label(self.data.labels, self.data.dataset, self.method)
+        self.majority_baseline()
 
     @property
     def paper_ties(self) -> bool:
@@ -51,7 +85,7 @@ class Setup:
         return fingerprint(
             METHOD_VERSION,
             self.data.data_id,
-            [self.method.metric, self.learner.name, self.learner.settings],
+            [self.metric_id, self.learner.name, self.learner.settings],
             self.selection.fold_of_instance,
             *(fold.train for fold in self.selection.folds[:1]),
             self.grouping.sets,
@@ -75,9 +109,25 @@ class Setup:
         self.splits[name] = replace(self.selection, donors=donors, shuffle=number)
         return name
 
+    def in_blocks(self, split: str) -> str:
+        """Add a copy of a split whose fits have the errors of their scores. Return its name."""
+        self.splits[name := f"{split}, in blocks"] = replace(self.split(split), in_blocks=True)
+        return name
+
+    def instance_weights(self, rows: Indices) -> Floats:
+        """What each of `rows` counts among them. They sum to 1."""
+        return self.metric.weights(self.data.gold[rows, 0], self.data.weights(rows))
+
+    @cached_property
+    def score_scale(self) -> float:
+        """What is to these scores as 1 is to an accuracy. A mean squared error has any size."""
+        if math.isfinite(self.metric.best) and self.metric.best:
+            return self.metric.best
+        return abs(self.majority_baseline()[1] or 1)
+
     def effective_size(self, split: str) -> float:
         """As many instances of equal weight would say as much as those that `split` scores."""
-        weights = self.metric.weights(self.data.labels.gold[self.split(split).scored, 0])
+        weights = self.instance_weights(self.split(split).scored)
         return float(1 / (weights @ weights))
 
     @cached_property
@@ -116,6 +166,7 @@ class Setup:
             whole_split=HOLDOUT if has_holdout else without_holdout,
             listed=self.method.subsets,
             features=features,
+            score_tie=SCORE_TIE * self.score_scale,
             stop_at=self.method.stop_at,
             seed=self.method.seed,
         )
@@ -146,52 +197,69 @@ class Setup:
     def problem(self, split: Split, index: int, *, by_name: bool = False) -> Problem:
         """What a learner needs for one fold. `by_name` adds the order of the columns' names."""
         fold, labels, dataset = split.folds[index], self.data.labels, self.data.dataset
+        y = self.data.gold[fold.train, 0]
         return Problem(
             dataset.values,
             fold.train,
             fold.test,
-            fold.renumber(labels.gold[fold.train, 0]),
+            y if dataset.is_regression else fold.renumber(y),
             [labels.names[label] for label in fold.labels],
             self.grouping.set_of_column,
             len(self.grouping.sets),
             dataset.columns.arg_sort().to_numpy() if by_name else None,
+            weights=self.data.weights(fold.train),
         )
 
     def scoring(self, split: Split, index: int) -> Scoring:
-        fold, labels = split.folds[index], self.data.labels
-        # The last place is for the padding, -1.
-        place_in_fold = np.full(len(labels.names) + 1, -1, dtype=np.int16)
-        place_in_fold[fold.labels] = np.arange(len(fold.labels))
-        weights = self.metric.weights(labels.gold[split.scored, 0])
-        return Scoring(
-            place_in_fold[labels.gold[fold.test]],
-            weights[np.searchsorted(split.scored, fold.test)],
-            self.paper_ties,
-            self.metric.needs_values,
-        )
+        fold, blocks = split.folds[index], None
+        if split.in_blocks:
+            blocks = np.unique(self.data.units[fold.test], return_inverse=True)[1] % BLOCKS
+        weights = self.instance_weights(split.scored)[np.searchsorted(split.scored, fold.test)]
+        baseline = self.baseline(fold)
+        return Scoring(self.metric, baseline, weights, self.paper_ties, self.data.spread, blocks)
 
     def work(self, fits: int) -> float:
         return len(self.selection.folds) * self.learner.work(self.shape, fits)
 
-    def majority_baseline(self) -> tuple[int, float | None]:
-        """Correct instances and score for always predicting the most frequent training label.
+    def baseline(self, fold: Fold) -> Predictions:
+        """Always predicting the training targets' mean, or the most frequent training label.
 
         It is the same in all folds. A fold's own would be a label that its test part lacks.
         """
-        labels = self.data.labels
-        guesses = [
-            Predictions(
-                np.full((1, len(fold.test)), self.data.whole.labels[0], dtype=np.int16),
-                labels.gold[fold.test],
-                len(labels.names),
-                np.broadcast_to(0.0, (1, len(fold.labels), len(fold.test))),
-                fold.labels,
+        data, count = self.data, len(fold.test)
+        gold, weights = data.gold[fold.test], data.weights(fold.test)
+        if data.spread:
+            return Predictions(
+                np.full((1, count), data.spread.mean), gold, 0, given_weights=weights
             )
-            for fold in self.selection.folds
-            if len(fold.test) and len(self.data.train)
-        ]
-        if not guesses:
-            return 0, None
-        [score] = self.metric.score(np.sum([self.metric.tally(each) for each in guesses], axis=0))
-        correct = sum(int(each.hits.sum()) for each in guesses)
-        return correct, None if np.isnan(score) else float(score)
+        totals = self._label_totals
+        shares = totals[fold.labels, None] / totals[fold.labels].sum()
+        shape = 1, len(fold.labels), count
+        return Predictions(
+            np.full((1, count), totals.argmax(), dtype=np.int16),
+            gold,
+            len(data.labels.names),
+            np.zeros(shape) if self.metric.needs_values else None,
+            fold.labels,
+            np.broadcast_to(shares, shape) if self.metric.needs_probabilities else None,
+            weights,
+        )
+
+    @cached_property
+    def _label_totals(self) -> Floats:
+        train = self.data.train
+        return np.bincount(self.data.labels.gold[train, 0], self.data.weights(train)).astype(float)
+
+    def baseline_score(self, folds: Sequence[Fold]) -> float:
+        """NaN if the metric is undefined."""
+        tallies = [self.metric.baseline_tally(self.baseline(fold)) for fold in folds]
+        return float(self.metric.score(np.sum(tallies, axis=0))[0])
+
+    def majority_baseline(self) -> tuple[int | None, float | None]:
+        """The baseline's correct instances, of which a regression has none, and its score."""
+        folds = [fold for fold in self.selection.folds if len(fold.test) and len(self.data.train)]
+        score = self.baseline_score(folds) if folds else math.nan
+        correct = sum(int(self.baseline(fold).hits.sum()) for fold in folds)
+        return None if self.data.dataset.is_regression else correct, None if np.isnan(
+            score
+        ) else score

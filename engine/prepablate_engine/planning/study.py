@@ -9,8 +9,13 @@ from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.folds import hold_out
 from prepablate_engine.data.labels import refuse_unknown_labels
 from prepablate_engine.data.leaks import ready_to_split
+from prepablate_engine.files.names import some
 from prepablate_engine.learners.base import Learner
+from prepablate_engine.learners.catalogue import task_of_learner
 from prepablate_engine.machine import require_memory
+from prepablate_engine.metrics import metric_named
+from prepablate_engine.metrics.base import Metric
+from prepablate_engine.planning import task as tasks
 from prepablate_engine.planning.data import PlannedData, Split, fingerprint
 from prepablate_engine.planning.method import check_method, make_learner, with_defaults
 from prepablate_engine.planning.reading import read_datasets
@@ -19,7 +24,7 @@ from prepablate_engine.planning.setup import Setup
 from prepablate_engine.search import strategy_named
 from prepablate_engine.settings import Method, Request
 from prepablate_engine.wording import counted
-from prepablate_store.errors import SettingError, UserError
+from prepablate_store.errors import SettingError, UserError, mention
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,13 @@ class StudyPlan:
             repeats = max(run.repeat for run in self.runs if run.data is data)
             if repeats < self.request.method.repeats:
                 skips.append(f"only {counted(repeats, 'repeat')}: the others had the same folds")
-            for note in dict.fromkeys([*dataset.notes, *dropped, *skips]):
+            positives = [
+                f"the positive label is {some([label])}; {mention('positive')} names another"
+                for run in self.runs
+                if run.data is data and (label := run.setup.positive) is not None
+                if self.request.method.positive is None
+            ]
+            for note in dict.fromkeys([*dataset.notes, *positives, *dropped, *skips]):
                 notes.setdefault(note, []).append(dataset.name)
         lines = [
             note if len(names) == len(self.datasets) else f"{', '.join(names)}: {note}"
@@ -68,7 +79,12 @@ def plan_request(request: Request, wanted: Collection[str] | None = None) -> Stu
     inputs = request.inputs
     evaluation = bool(inputs.evaluation)
     check_method(request.method, evaluation=evaluation, holdout=bool(inputs.holdout))
+    method = request.method
+    metric = metric_named(method.metric) if method.metric else None
+    of_learner = task_of_learner(method.learner, method.params)
+    inputs = replace(inputs, task=tasks.task_asked_for(inputs.task, method, metric, of_learner))
     try:
+        request = replace(request, inputs=inputs)
         plan = plan_datasets(request, read_datasets(inputs, wanted), evaluation=evaluation)
     except MemoryError as error:
         raise UserError("The inputs do not fit in the memory that this process may use.") from error
@@ -83,13 +99,17 @@ def plan_datasets(
     *,
     evaluation: bool,
     learner: Learner | None = None,
+    scorer: Metric | None = None,
 ) -> StudyPlan:
-    """Without `evaluation` instances, cross-validate. A `learner` replaces the one named."""
+    """Without `evaluation` instances, cross-validate. A `learner` or `scorer` is used as given."""
     method = request.method
-    planned, runs = [], []
+    planned: list[PlannedData] = []
+    runs = []
     for dataset in datasets:
-        method = with_defaults(method, dataset.kind, evaluation=evaluation)
+        tasks.check_task(request.inputs.task, method, dataset, [d.dataset for d in planned[:1]])
+        method = with_defaults(method, dataset, evaluation=evaluation)
         its_learner = learner or make_learner(method, dataset)
+        tasks.check_learner(its_learner, scorer or metric_named(str(method.metric)), dataset)
         groupings = _chosen_groupings(dataset, request.inputs.by)
         dataset = replace(dataset, groupings={name: dataset.groupings[name] for name in groupings})
         if method.cv or method.holdout_fraction:
@@ -101,8 +121,11 @@ def plan_datasets(
             groupings = groupings[:1]
         for repeat, split in enumerate(_repeated_splits(data, method), 1):
             runs += [
-                RunPlan(Setup(data, by, split, method, its_learner), repeat) for by in groupings
+                RunPlan(Setup(data, by, split, method, its_learner, scorer), repeat)
+                for by in groupings
             ]
+    if planned and planned[0].dataset.is_regression:
+        request = replace(request, inputs=replace(request.inputs, task=tasks.REGRESSION))
     return StudyPlan(replace(request, method=method), planned, runs)
 
 
@@ -130,6 +153,7 @@ def check_plan(plan: StudyPlan) -> None:
             raise UserError(f"The name {name!r} is not UTF-8 text. Rename the file or the study.")
     for run in plan.runs:
         if not run.skip_reason:
+            run.setup.check_metric()
             require_memory(run.setup.session_bytes, f"A fit on {run.data.dataset.name}")
     known = {name for run in plan.runs for name in run.setup.grouping.sets}
     for name in plan.request.method.keep:

@@ -116,6 +116,7 @@ def _special_keys(
         "label": label,
         "group": inputs.fold_column,
         "dataset": inputs.dataset_column,
+        "weight": inputs.weight_column,
     }.items():
         if name is not None:
             if (place := keys.find(name)) is None:

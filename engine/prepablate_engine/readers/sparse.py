@@ -62,10 +62,15 @@ def sparse_datasets(
             entries.append(file.entries.with_columns(row=row))
             vectors.append(pl.DataFrame({"": file.rows["line"], **file.vectors}))
             count += len(file.rows)
-        labelled = LabelledRows(pl.concat(rows), inputs.drop_labels, typed=True)
+        joined = pl.concat(rows, how="diagonal")
+        if "weight" in joined:
+            # In a sparse file, a row states its weight only where that is not 1.
+            joined = joined.with_columns(pl.col("weight").fill_null("1"))
+        labelled = LabelledRows(joined, inputs.drop_labels, typed=True, task=inputs.task)
         lists = pl.concat(vectors, how="diagonal").drop("")
         whole = _whole(name, pl.concat(entries), count, rules, lists.columns)
-        whole = replace(whole, values=whole.values[labelled.used])
+        told = [labelled.summary("the label")] * labelled.is_regression
+        whole = replace(whole, values=whole.values[labelled.used], notes=[*told, *whole.notes])
         if names := [name for name in lists.columns if name in whole.columns]:
             whole = _with_vectors(whole, lists[labelled.used, names], labelled)
         yield from map(

@@ -1,4 +1,4 @@
-"""svmlight and LIBSVM files: `label qid:group index:value ... # comment`."""
+"""svmlight and LIBSVM files: `label qid:group cost:weight index:value ... # comment`."""
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -14,6 +14,7 @@ from prepablate_engine.settings import Inputs
 from prepablate_store.errors import InputError, SettingError, mention
 
 QUERY = "qid"
+WEIGHT = "cost"
 BLOCK_LINES = 5000
 
 
@@ -21,6 +22,8 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
     for option, name in ("fold", inputs.fold_column), ("dataset", inputs.dataset_column):
         if name not in (None, QUERY):
             raise SettingError(f"{option}_column", f"in svmlight files it can only be {QUERY}")
+    if inputs.weight_column not in (None, WEIGHT):
+        raise SettingError("weight_column", f"in svmlight files it can only be {WEIGHT}")
     return sparse_datasets(files, inputs, wanted, _read_file)
 
 
@@ -35,6 +38,10 @@ def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
     # Splitting and checking take several times the memory of what they leave.
     blocks = [_read_lines(path, block, rules) for block in lines.iter_slices(BLOCK_LINES)]
     rows = pl.concat(block.rows for block in blocks)
+    if rules.inputs.weight_column and not rows["weight"].count():
+        raise InputError(path, f"no line has a {WEIGHT}")
+    if not rows["weight"].count() or rules.matching(rules.inputs.ignore, Names([WEIGHT])):
+        rows = rows.drop("weight")
     if any(use in rows and not rows[use].count() for use in ("group", "dataset")):
         raise InputError(path, f"no line has a {QUERY}")
     return SparseFile(rows, pl.concat(block.entries for block in blocks))
@@ -66,19 +73,20 @@ def _read_lines(path: Path, lines: pl.DataFrame, rules: ColumnRules) -> SparseFi
         "{} is not index:value",
     )
     refuse(entries.filter(~pl.struct("line", "column").is_first_distinct()), "{} repeats an index")
-    # SVMlight and its relatives put a row's weight, or a number for its slack, among the features.
-    for name in "cost", "sid":
-        if not rules.matching(rules.inputs.ignore, Names([name])):
-            cause = f"{{}} is about the row, and no feature. Leave {name} out with "
-            refuse(entries.filter(column=name), cause + mention("ignore"))
+    # SVM-rank and its relatives put a number for a row's slack among the features.
+    if not rules.matching(rules.inputs.ignore, Names(["sid"])):
+        cause = "{} is about the row, and no feature. Leave sid out with "
+        refuse(entries.filter(column="sid"), cause + mention("ignore"))
 
     rows = labels.select("line", identifier=None, label=field.str.strip_prefix("+"))
+    weights = entries.filter(column=WEIGHT).select("line", weight="text")
+    rows = rows.join(weights, "line", "left", maintain_order="left")
     for use, asked in ("group", rules.inputs.fold_column), ("dataset", rules.inputs.dataset_column):
         if asked:
             rows = rows.join(queries.rename({"query": use}), "line", "left", maintain_order="left")
     return SparseFile(
         rows.cast({"identifier": pl.String}),
-        entries.filter(pl.col("column") != QUERY).select(
+        entries.filter(~pl.col("column").is_in([QUERY, WEIGHT])).select(
             "line", "column", "value", category=pl.lit(None, pl.String)
         ),
     )

@@ -133,15 +133,12 @@ def _datasets(
         rows = rows.with_columns(labels)
         keeping = f"name {source} with {mention('categorical')} to keep it as a label"
         notes = [f"in the labels, read {mark!r} as a gap; {keeping}" for mark in marks]
-    labelled = LabelledRows(rows, inputs.drop_labels, typed=typed, exact=exact)
+    labelled = LabelledRows(rows, inputs.drop_labels, typed=typed, exact=exact, task=inputs.task)
     features = {place: each for place, each in cells.items() if place not in special.values()}
     whole, identifiers = table_dataset(
         name, features, columns, labelled, rules, typed=typed, row_names=first.row_names
     )
-    found = some(labelled.rows["label"].unique().sort().to_list())
-    whole = replace(
-        whole, notes=[*first.notes, f"labels, from {source}: {found}", *whole.notes, *notes]
-    )
+    whole = replace(whole, notes=[*first.notes, labelled.summary(source), *whole.notes, *notes])
     return labelled.datasets(whole, identifiers, wanted)
 
 
@@ -168,6 +165,7 @@ def _special_columns(inputs: Inputs, columns: Names, rules: ColumnRules) -> dict
         ("label", "label", inputs.label),
         ("group", "fold_column", inputs.fold_column),
         ("dataset", "dataset_column", inputs.dataset_column),
+        ("weight", "weight_column", inputs.weight_column),
     ]
     special: dict[str, int] = {}
     for use, option, name in named:

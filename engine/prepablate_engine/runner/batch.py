@@ -9,7 +9,6 @@ import numpy as np
 
 from prepablate_engine.learners.base import Kept, Subsets
 from prepablate_engine.learners.scoring import Scored
-from prepablate_engine.metrics.base import Predictions
 from prepablate_engine.planning.setup import Setup
 from prepablate_engine.runner.ledger import Ledger
 from prepablate_engine.search.trials import SELECTION, Trials
@@ -29,6 +28,8 @@ class Batch:
         self._parts: list[dict[int, FoldRecord]] = [{} for _ in self._ids]
         self._kept: list[list[Kept]] = [[] for _ in self._ids]
         self._predicted: dict[int, np.ndarray] = {}
+        self._influence: dict[int, np.ndarray] = {}
+        self._partly_stored: set[int] = set()
         # A candidate of a round may become a step, whose predictions are then stored.
         self._tracks_predictions = (
             wanted.keeping == "predictions"
@@ -51,6 +52,8 @@ class Batch:
             if fit_id in ledger.fits:
                 return
             self._parts[fit] = dict(ledger.folds.get(fit_id, {}))
+            if self._parts[fit]:
+                self._partly_stored.add(fit)
         for fold, missing in enumerate(self.missing):
             if fold + 1 not in self._parts[fit]:
                 missing.append(fit)
@@ -83,17 +86,14 @@ class Batch:
         """One fit for each trial, once nothing is missing."""
         if self.wanted.hand is not None:
             self.wanted.hand.extend(self._ledger.latest_predictions[each] for each in self._ids)
+        if self.wanted.hand_errors is not None:
+            self.wanted.hand_errors.extend(self._influence[each] for each in self._ids)
         return [self._ledger.fits[fit_id] for fit_id in self._ids]
 
     def accept(self, fold_index: int, fits: Sequence[int], scored: Scored) -> None:
         """Take one fold's results for some fits, and commit the rows that they complete."""
-        ledger, fold, labels = self._ledger, self.split.folds[fold_index], self.setup.data.labels
-        predicted = fold.labels.astype(np.int16)[scored.predicted]
-        predictions = Predictions(
-            predicted, labels.gold[fold.test], len(labels.names), scored.values, fold.labels
-        )
-        corrects = predictions.hits.sum(axis=1).tolist()
-        tallies = self.setup.metric.tally(predictions).tolist()
+        ledger, fold, corrects = self._ledger, self.split.folds[fold_index], scored.corrects
+        tallies, scores = scored.tallies.tolist(), self.setup.metric.score(scored.tallies).tolist()
         places = np.searchsorted(self.split.scored, fold.test)
         stores_folds = self.wanted.split == SELECTION and len(self.missing) > 1
         now = datetime.now(UTC)
@@ -104,8 +104,9 @@ class Batch:
                 self.setup.setup_id,
                 fit_id,
                 fold=fold_index + 1,
-                correct=corrects[index],
-                incorrect=len(fold.test) - corrects[index],
+                correct=corrects[index] if corrects else None,
+                incorrect=len(fold.test) - corrects[index] if corrects else None,
+                score=None if math.isnan(scores[index]) else scores[index],
                 mean_score=None if scored.mean_scores is None else float(scored.mean_scores[index]),
                 loss=float(scored.losses[index]),
                 tally=tallies[index],
@@ -119,8 +120,10 @@ class Batch:
                 rows.append(part)
             if self._tracks_predictions:
                 if fit not in self._predicted:
-                    self._predicted[fit] = np.full(len(self.split.scored), -1, dtype=np.int16)
-                self._predicted[fit][places] = predicted[index]
+                    self._predicted[fit] = np.empty(len(self.split.scored), scored.predicted.dtype)
+                self._predicted[fit][places] = scored.predicted[index]
+            if scored.influence is not None:
+                self._influence[fit_id] = scored.influence[index]
             if scored.kept:
                 self._kept[fit].append(scored.kept[index])
         if whole := [fit for fit in fits if len(self._parts[fit]) == len(self.missing)]:
@@ -137,15 +140,17 @@ class Batch:
             fits, parts_of_fit, scores, self._sizes(fits), strict=True
         ):
             if (fit_id := self._ids[fit]) not in ledger.fits:
-                correct = sum(part.correct for part in parts)
+                counted, instances = parts[0].correct is not None, len(self.split.scored)
+                correct = sum(part.correct or 0 for part in parts)
                 losses = [part.loss for part in parts if part.loss is not None]
                 ledger.fits[fit_id] = FitRecord(
                     self.setup.setup_id,
                     fit_id,
                     self.wanted.split,
                     subset=f"{self.wanted.trials[fit].subset:0{width}b}"[::-1],
-                    correct=correct,
-                    incorrect=len(self.split.scored) - correct,
+                    scored=instances,
+                    correct=correct if counted else None,
+                    incorrect=instances - correct if counted else None,
                     score=None if math.isnan(score) else score,
                     mean_score=_mean_score(parts),
                     loss=sum(losses) if len(losses) == len(parts) else None,
@@ -158,7 +163,7 @@ class Batch:
                 yield ledger.fits[fit_id]
             # Some folds are unknown if they were made before an interruption.
             predicted = self._predicted.pop(fit, None)
-            if predicted is not None and predicted.min(initial=0) >= 0:
+            if predicted is not None and fit not in self._partly_stored:
                 ledger.latest_predictions[fit_id] = predicted
             if self._owes_predictions(fit_id):
                 yield self._prediction_record(fit_id)
@@ -169,6 +174,8 @@ class Batch:
     def _prediction_record(self, fit_id: int) -> PredictionRecord:
         self._ledger.predicted.add(fit_id)
         predicted = self._ledger.latest_predictions.pop(fit_id)
+        if self.setup.data.dataset.is_regression:
+            return PredictionRecord(self.setup.setup_id, fit_id, None, numbers=predicted)
         return PredictionRecord(self.setup.setup_id, fit_id, predicted)
 
     def _sizes(self, fits: list[int]) -> list[list[int]]:
@@ -197,7 +204,7 @@ class Batch:
 def _mean_score(parts: Sequence[FoldRecord]) -> float | None:
     total = instances = 0.0
     for part in parts:
-        if part.mean_score is None:
+        if part.mean_score is None or part.correct is None or part.incorrect is None:
             return None
         total += part.mean_score * (part.correct + part.incorrect)
         instances += part.correct + part.incorrect

@@ -1,12 +1,11 @@
 """Backward ablation that lets sets back in, after Pudil, Novovičová and Kittler (1994)."""
 
 from prepablate_engine.search.moves import Search
-from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.search.strategy import Strategy
 from prepablate_engine.search.trials import SearchSpace, Steps, Subset
 
 # At each size, the second pass looks around as many subsets as have this many neighbours in all.
-NEIGHBOURS = 48
+NEIGHBOURS = 300
 # A set is let back in only once this many are out, since fewer have all been tried already.
 FEWEST_OUT = 3
 
@@ -39,7 +38,7 @@ def _sizes(space: SearchSpace) -> range:
 
 
 def _width(space: SearchSpace) -> int:
-    return max(NEIGHBOURS // len(space.ranked), 1)
+    return max(min(NEIGHBOURS // len(space.ranked), 8), 1)
 
 
 def _float_down(search: Search, last_size: int) -> Steps[None]:
@@ -60,7 +59,7 @@ def _float_down(search: Search, last_size: int) -> Steps[None]:
             out = [s for s in space.ranked if not subset & space.bits[s] and s != dropped]
             this = yield from search.fit_round(number, subset, "add", out)
             best = this.candidates[search.choose(this).feature_set]
-            if best.score <= max(score, records[space.size(subset) + 1]) + SCORE_TIE:
+            if best.score <= max(score, records[space.size(subset) + 1]) + space.score_tie:
                 break
             subset = yield from search.take(this.trials[best.feature_set])
             records[space.size(subset)] = score = best.score

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from prepablate_engine.search.rules import SCORE_DECIMALS, Candidate, Decision, choose
+from prepablate_engine.search.rules import Candidate, Decision, choose
 from prepablate_engine.search.trials import (
     HOLDOUT,
     Action,
@@ -96,7 +96,12 @@ class Search:
 
     def choose(self, this: Round) -> Decision:
         candidates = list(this.candidates.values())
-        return choose(candidates, adding=this.action == "add", paper=self.space.paper_ties)
+        return choose(
+            candidates,
+            adding=this.action == "add",
+            paper=self.space.paper_ties,
+            score_tie=self.space.score_tie,
+        )
 
     def take(self, trial: Trial) -> Steps[Subset]:
         """Record `trial` as a step of the search, with its predictions, and return its subset."""
@@ -123,7 +128,7 @@ class Search:
         """Rank sets that no round decided on: by merit, then by their only fits, then by name."""
 
         def order(name: str) -> tuple[float, float, str]:
-            return -round(merits[name], SCORE_DECIMALS), -self._only_scores[name], name
+            return -round(merits[name] / self.space.score_tie), -self._only_scores[name], name
 
         for rank, name in enumerate(sorted(merits, key=order), first):
             self.rank(Decision(name, rule, []), rank)
@@ -153,5 +158,7 @@ class Search:
 
 def score_of(fit: FitRecord) -> float:
     if fit.score is None:
-        raise UserError("the metric is undefined: no fold is scored on two labels")
+        raise UserError(
+            "the metric is undefined: the scored instances are too alike in their labels"
+        )
     return fit.score

@@ -6,8 +6,7 @@ from typing import Self
 
 # Far below what one instance changes, so equal accuracies are exactly the equal counts;
 # and above the rounding by which two sums of the same fractions can differ.
-SCORE_DECIMALS = 12
-SCORE_TIE = 10.0**-SCORE_DECIMALS
+SCORE_TIE = 1e-12
 MEAN_SCORE_TIE = 1e-6
 # A few times what the solver's error can do to a loss, where decision values are near 1.
 LOSS_TIE = 1e-7
@@ -40,16 +39,20 @@ class Decision:
         return cls(feature_set, "last", [])
 
 
-def choose(candidates: Sequence[Candidate], *, adding: bool, paper: bool) -> Decision:
+def choose(
+    candidates: Sequence[Candidate], *, adding: bool, paper: bool, score_tie: float = SCORE_TIE
+) -> Decision:
     """The set to remove, or to add: by the first rule that leaves one."""
     mirror = 1 if adding else -1
-    by_score: Rule = ("accuracy", lambda c: c.score, SCORE_TIE)
-    by_only_score: Rule = ("only_accuracy", lambda c: mirror * c.only_score, SCORE_TIE)
+    by_score: Rule = ("accuracy", lambda c: c.score, score_tie)
+    by_only_score: Rule = ("only_accuracy", lambda c: mirror * c.only_score, score_tie)
     if paper:
         by_mean: Rule = ("mean_score", lambda c: mirror * (c.mean_score or 0.0), MEAN_SCORE_TIE)
         rules = [by_score, by_only_score, by_mean]
     else:
-        scale = min(1.0, max(abs(c.mean_score or 0.0) for c in candidates))
+        scale = min(
+            1.0, max(1.0 if c.mean_score is None else abs(c.mean_score) for c in candidates)
+        )
         by_loss: Rule = ("loss", lambda c: -(c.loss or 0.0), max(LOSS_TIE * scale, ROUNDING))
         rules = [by_score, by_loss, by_only_score]
     tied = sorted(candidates, key=lambda c: c.feature_set)

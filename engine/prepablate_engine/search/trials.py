@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_store.records import FitRecord, fit_id
 
 Subset = int
@@ -36,6 +37,8 @@ class SearchSpace:
     """Subsets that the user named."""
     features: int = 0
     """The number of single features, for a strategy that works on them."""
+    score_tie: float = SCORE_TIE
+    """Scores that differ by no more are equal but for rounding."""
     stop_at: int | None = None
     """The size at which a search along a path ends early."""
     seed: int = 0
@@ -97,6 +100,8 @@ class Trials:
     """A subset that all of them are one set away from, which the solver can start from."""
     hand: list[Any] | None = None
     """If given, the fits are made anew, and each one's predictions are appended to it."""
+    hand_errors: list[Any] | None = None
+    """Likewise for each block's influence on the score, with `hand`, on a split in blocks."""
 
 
 T = TypeVar("T")

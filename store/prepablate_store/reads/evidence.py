@@ -20,8 +20,8 @@ class RankedRun:
     metric: str
     folds: int | None
     instances: int
-    majority_score: float
-    score_of_no_set: float
+    majority_score: float | None
+    score_of_no_set: float | None
     """That of the pinned sets alone or, with none, of the most frequent label."""
     sets: list[str]
     """The non-empty ones, by rank."""
@@ -39,7 +39,7 @@ class PathFit:
     feature_set: str | None
     sets_used: int
     feature_sets: list[str]
-    accuracy: float
+    accuracy: float | None
     score: float
     holdout_accuracy: float | None
     holdout_score: float | None
@@ -88,19 +88,25 @@ def scored_instances(reader: Reader, study: str, holdout: bool) -> list[Row]:
 
     the instances' `positions`, how many labels each has (`counts`), those labels' `codes`, and the
     instances' `units`. A unit is the same for a group in every dataset, and -1 for no group.
+    A regression has `targets`, rows may have `weights`, and `positive` is that label's code.
     """
     return reader.rows(
         """
         WITH scored AS (
-            FROM stored_instances WHERE holdout = ?
-                AND data_id IN (SELECT data_id FROM stored_study_datasets WHERE study = ?)
+            FROM stored_instances WHERE holdout = $1
+                AND data_id IN (SELECT data_id FROM stored_study_datasets WHERE study = $2)
         ),
         names AS (
             SELECT data_id, d.labels || list_sort(i.labels) AS names
             FROM stored_data d JOIN (
                 SELECT data_id, list(DISTINCT label) AS labels
-                FROM (SELECT data_id, unnest(labels) AS label FROM scored) GROUP BY data_id
+                FROM (SELECT data_id, unnest(labels) AS label FROM scored WHERE target IS NULL)
+                GROUP BY data_id
             ) i USING (data_id)
+        ),
+        positives AS (
+            SELECT data_id, any_value(positive) AS positive
+            FROM stored_study_runs JOIN stored_runs USING (run_id) WHERE study = $2 GROUP BY data_id
         ),
         units AS (
             SELECT instance_group, row_number() OVER (ORDER BY instance_group) AS unit
@@ -113,8 +119,14 @@ def scored_instances(reader: Reader, study: str, holdout: bool) -> list[Row]:
             string_agg(trim(
                 list_transform(labels, lambda label: list_position(names, label) - 1)::VARCHAR, '[]'
             )) AS codes,
-            string_agg(coalesce(unit, -1)) AS units
-        FROM scored JOIN names USING (data_id) LEFT JOIN units USING (instance_group)
+            string_agg(coalesce(unit, -1)) AS units,
+            string_agg(target) AS targets,
+            string_agg(weight) AS weights,
+            any_value(list_position(names, positive) - 1) AS positive
+        FROM scored
+        LEFT JOIN names USING (data_id)
+        LEFT JOIN units USING (instance_group)
+        LEFT JOIN positives USING (data_id)
         GROUP BY data_id ORDER BY data_id
         """,
         [holdout, study],
@@ -161,12 +173,26 @@ def with_predictions(
     count = max(1, PREDICTIONS_AT_A_TIME * stride // instances)
     for portion in (fits[first : first + count] for first in range(0, len(fits), count)):
         rows = reader.rows(
-            "SELECT fit_id, trim(predicted[1:-1:$1]::VARCHAR, '[]') AS predicted "
+            "SELECT fit_id, trim(predicted[1:-1:$1]::VARCHAR, '[]') AS predicted, "
+            "trim(numbers[1:-1:$1]::VARCHAR, '[]') AS numbers "
             "FROM stored_predictions WHERE fit_id IN $2",
             [stride, [fit["fit_id"] for fit in portion]],
         )
         stored = {row["fit_id"]: row for row in rows}
         yield from (fit | stored[fit["fit_id"]] for fit in portion if fit["fit_id"] in stored)
+
+
+def error_between_folds(reader: Reader, run_id: str, step: PathFit) -> float:
+    """The standard error of the mean of a step's folds, or 0 if it has none."""
+    [row] = reader.rows(
+        """
+        SELECT coalesce(stddev_samp(score) / sqrt(count(score)), 0) AS error
+        FROM stored_steps JOIN stored_folds USING (fit_id)
+        WHERE run_id = ? AND phase = ? AND round IS NOT DISTINCT FROM ?
+        """,
+        [run_id, step.phase, step.round],
+    )
+    return float(row["error"])
 
 
 def tried_subsets(reader: Reader, run_id: str) -> list[Row]:

@@ -29,7 +29,7 @@ class Study:
     @property
     def only_scores(self) -> bool:
         """Whether it is the subsets of another study that `prepablate score` was given."""
-        return self.strategy == "subsets" and self.series is None
+        return self.part is not None and self.series is None
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,10 @@ class Run:
     sets: int
     folds: int | None
     instances: int
-    majority_correct: int
+    majority_correct: int | None
     majority_score: float | None
+    task: str
+    positive: str | None
     work: float
     seconds: float | None
     last_fit_at: datetime | None

@@ -58,7 +58,9 @@ CREATE TABLE stored_instances (
     labels VARCHAR[] NOT NULL,
     instance_group VARCHAR,
     sentence VARCHAR,
-    details VARCHAR
+    details VARCHAR,
+    target DOUBLE,
+    weight DOUBLE
 );
 
 -- A setup is the data, grouping, folds, learner and metric. Runs with the same one share fits.
@@ -75,9 +77,11 @@ CREATE TABLE stored_runs (
     fold_of_instance SMALLINT[],
     fits_total INTEGER NOT NULL,
     instances INTEGER NOT NULL,
-    majority_correct INTEGER NOT NULL,
+    majority_correct INTEGER,
     majority_score DOUBLE,
-    work DOUBLE NOT NULL
+    work DOUBLE NOT NULL,
+    task VARCHAR NOT NULL,
+    positive VARCHAR
 );
 
 CREATE TABLE stored_sets (
@@ -95,8 +99,9 @@ CREATE TABLE stored_fits (
     fit_id BIGINT NOT NULL,
     split VARCHAR NOT NULL,
     subset VARCHAR,
-    correct INTEGER NOT NULL,
-    incorrect INTEGER NOT NULL,
+    scored INTEGER NOT NULL,
+    correct INTEGER,
+    incorrect INTEGER,
     score DOUBLE,
     mean_score DOUBLE,
     loss DOUBLE,
@@ -112,8 +117,9 @@ CREATE TABLE stored_folds (
     setup_id VARCHAR NOT NULL,
     fit_id BIGINT NOT NULL,
     fold INTEGER NOT NULL,
-    correct INTEGER NOT NULL,
-    incorrect INTEGER NOT NULL,
+    correct INTEGER,
+    incorrect INTEGER,
+    score DOUBLE,
     mean_score DOUBLE,
     loss DOUBLE,
     tally DOUBLE[] NOT NULL,
@@ -123,10 +129,12 @@ CREATE TABLE stored_folds (
 );
 
 -- For each scored instance in order, the index from 0 of its predicted label in stored_data.
+-- A regression has its numbers instead.
 CREATE TABLE stored_predictions (
     setup_id VARCHAR NOT NULL,
     fit_id BIGINT NOT NULL,
-    predicted SMALLINT[] NOT NULL
+    predicted SMALLINT[],
+    numbers DOUBLE[]
 );
 
 -- Each place in a search at which it asked for a fit. The fit itself may be yet to come.

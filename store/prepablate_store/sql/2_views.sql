@@ -8,7 +8,7 @@ FROM stored_trials t JOIN stored_fits f USING (fit_id)
 WHERE t.split IN ('selection', 'holdout') AND t.phase NOT IN ('pinned', 'check');
 
 CREATE VIEW run_predictions AS
-SELECT run_id, split = 'holdout' AS holdout, phase, round, feature_set, p.predicted
+SELECT run_id, split = 'holdout' AS holdout, phase, round, feature_set, p.predicted, p.numbers
 FROM (
     SELECT run_id, split, phase, round, feature_set, fit_id FROM stored_trials WHERE predicted
     UNION SELECT run_id, 'selection', phase, round, feature_set, fit_id FROM stored_steps
@@ -41,7 +41,7 @@ SELECT
     coalesce(f.fits_not_converged, 0) AS fits_not_converged,
     coalesce(s.sets, 0) AS sets,
     r.folds, r.instances, r.majority_correct, r.majority_score, r.work,
-    f.seconds, f.last_fit_at, m.run_id
+    f.seconds, f.last_fit_at, m.run_id, r.task, r.positive
 FROM stored_study_runs m
 JOIN stored_runs r USING (run_id)
 LEFT JOIN stored_outcomes o USING (run_id)
@@ -150,7 +150,7 @@ CREATE VIEW folds AS
 SELECT
     m.study, m.dataset, m.grouping, t.phase, t.round, t.feature_set, f.fold,
     f.correct, f.incorrect, f.correct / (f.correct + f.incorrect) AS accuracy,
-    f.mean_score, f.converged, f.seconds, f.finished_at, m.repeat, m.run_id
+    f.mean_score, f.converged, f.seconds, f.finished_at, m.repeat, m.run_id, f.score
 FROM stored_study_runs m
 JOIN stored_trials t USING (run_id)
 JOIN stored_folds f USING (fit_id)
@@ -234,7 +234,7 @@ LEFT JOIN (FROM run_fits WHERE holdout) h
     AND h.feature_set IS NOT DISTINCT FROM s.feature_set
 QUALIFY row_number() OVER (
     PARTITION BY m.study, m.dataset, m.grouping, m.repeat, s.sets_used
-    ORDER BY round(f.score, 11) DESC, s.round DESC
+    ORDER BY format('{:.10e}', f.score)::DOUBLE DESC, s.round DESC
 ) = 1;
 
 CREATE VIEW set_results AS
@@ -299,13 +299,14 @@ SELECT
     m.study, m.dataset, m.grouping, p.phase, p.round, p.feature_set, p.holdout, p.position,
     i.identifier, i.labels AS gold, p.predicted,
     list_contains(i.labels, p.predicted) AS is_correct,
-    i.instance_group, i.sentence, m.repeat, m.run_id
+    i.instance_group, i.sentence, m.repeat, m.run_id, i.target, p.predicted_target, i.weight
 FROM stored_study_runs m
 JOIN (
     SELECT
         run_id, data_id, holdout, phase, round, feature_set,
-        generate_subscripts(predicted, 1)::INTEGER AS position,
-        unnest(list_transform(predicted, lambda label: labels[label + 1])) AS predicted
+        unnest(range(1, 1 + coalesce(len(predicted), len(numbers))))::INTEGER AS position,
+        unnest(list_transform(predicted, lambda label: labels[label + 1])) AS predicted,
+        unnest(numbers) AS predicted_target
     FROM run_predictions JOIN stored_runs USING (run_id) JOIN stored_data USING (data_id)
     WHERE phase <> 'pinned'
 ) p USING (run_id)
@@ -314,7 +315,7 @@ JOIN stored_instances i USING (data_id, holdout, position);
 CREATE VIEW instances AS
 SELECT
     m.study, m.dataset, m.repeat, i.holdout, i.position, i.identifier, i.labels AS gold,
-    f.fold, i.instance_group, i.sentence
+    f.fold, i.instance_group, i.sentence, i.target, i.weight
 FROM (
     SELECT study, dataset, repeat, any_value(run_id) AS run_id, any_value(data_id) AS data_id
     FROM stored_study_runs JOIN stored_runs USING (run_id) GROUP BY ALL

@@ -65,7 +65,7 @@ CREATE TABLE stored_recommendations (
     reference_holdout_score DOUBLE,
     best_score DOUBLE NOT NULL,
     standard_error DOUBLE NOT NULL,
-    majority_score DOUBLE NOT NULL,
+    majority_score DOUBLE,
     reason VARCHAR
 );
 
@@ -202,9 +202,9 @@ SELECT
     weighted_avg(f.score, r.instances) AS reference_score,
     sum(r.majority_correct) / sum(r.instances) AS majority_accuracy,
     weighted_avg(r.majority_score, r.instances) AS majority_score,
-    (sum(h.correct + h.incorrect) / count(DISTINCT m.repeat))::BIGINT AS holdout_instances,
+    (sum(h.scored) / count(DISTINCT m.repeat))::BIGINT AS holdout_instances,
     sum(h.correct) / sum(h.correct + h.incorrect) AS holdout_accuracy,
-    weighted_avg(h.score, h.correct + h.incorrect) AS holdout_score
+    weighted_avg(h.score, h.scored) AS holdout_score
 FROM stored_study_runs m
 JOIN stored_runs r USING (run_id)
 JOIN run_fits f ON f.run_id = m.run_id AND f.phase = 'reference' AND NOT f.holdout

@@ -5,10 +5,14 @@ import pytest
 
 from prepablate_engine.learners import scoring
 from prepablate_engine.learners.base import Answers
+from prepablate_engine.metrics import metric_named
+from prepablate_engine.metrics.base import Predictions
 
 
 def score(values, gold):
-    judge = scoring.Scoring(np.int16(gold)[:, None], np.ones(len(gold)), False, keeps_values=True)
+    gold, labels = np.int16(gold)[:, None], values.shape[1]
+    baseline = Predictions(gold.T, gold, labels, value_labels=np.arange(labels))
+    judge = scoring.Scoring(metric_named("roc_auc"), baseline, np.ones(len(gold)))
     return judge.score(Answers(np.ones(len(values), dtype=bool), values), np.zeros(len(values)))
 
 
@@ -24,9 +28,10 @@ def test_the_loss_is_the_squared_hinge_in_blocks_of_any_size(cells, monkeypatch)
 
 def test_tiny_differences_beside_an_intercept_are_no_ties():
     signal = np.random.default_rng(1).normal(size=(1, 3, 20))
-    scored = score(1e-9 * signal - 1 / 3, [0] * 20)
+    gold = np.arange(20) % 3
+    scored = score(1e-9 * signal - 1 / 3, gold)
     assert (scored.predicted == signal.argmax(axis=1)).all()
-    assert (scored.values.argsort(axis=2) == signal.argsort(axis=2)).all()
+    assert (scored.tallies == score(signal, gold).tallies).all()
 
 
 def test_rounding_does_not_choose_the_label_of_a_constant_fit():

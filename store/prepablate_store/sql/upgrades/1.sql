@@ -9,7 +9,7 @@ CREATE MACRO split_of_fit(holdout) AS CASE WHEN holdout THEN 'holdout' ELSE 'sel
 
 CREATE VIEW stored_runs AS
 SELECT
-    *, run_id AS setup_id, true AS paper_ties,
+    *, run_id AS setup_id, true AS paper_ties, 'classification' AS task,
     CASE WHEN strategy = 'forward' THEN 'add' WHEN strategy IN ('backward', 'loo') THEN 'drop' END
         AS action
 FROM old.stored_runs;
@@ -80,6 +80,7 @@ CREATE VIEW stored_fits AS
 SELECT
     f.* EXCLUDE (run_id, holdout, phase, round, feature_set), run_id AS setup_id,
     id_of_fit(run_id, holdout, phase, round, feature_set) AS fit_id, split_of_fit(holdout) AS split,
+    correct + incorrect AS scored,
     array_to_string(list_transform(facts, lambda s: (s.pinned OR CASE
         WHEN phase = 'reference' THEN true
         WHEN phase = 'only' THEN s.name = feature_set
@@ -92,8 +93,10 @@ LEFT JOIN sets_of_old_runs USING (run_id)
 LEFT JOIN listed_in_old_runs USING (run_id);
 
 CREATE VIEW stored_folds AS
-SELECT *, run_id AS setup_id, id_of_fit(run_id, false, phase, round, feature_set) AS fit_id
-FROM old.stored_folds;
+SELECT
+    f.*, run_id AS setup_id, id_of_fit(run_id, false, phase, round, feature_set) AS fit_id,
+    CASE metric WHEN 'accuracy' THEN correct / (correct + incorrect) END AS score
+FROM old.stored_folds f LEFT JOIN old.stored_runs USING (run_id);
 
 CREATE VIEW stored_predictions AS
 SELECT *, run_id AS setup_id, id_of_fit(run_id, holdout, phase, round, feature_set) AS fit_id
