@@ -1,6 +1,7 @@
 """A study's results as polars frames."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from prepablate_store.user_sql import check_query, interruptibly, query_errors, 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
+    from prepablate.comparison import Comparison
     from prepablate_engine.planning.study import StudyPlan
 
 RUN = "dataset, grouping, repeat"
@@ -59,8 +61,14 @@ class Study:
 
     @property
     def path(self) -> pl.DataFrame:
-        """The score with all sets, and after each decision."""
-        return self._view("path", "sets_used, feature_set, score", f"{RUN}, round NULLS FIRST")
+        """The score with all sets, and with the best subset that was found of each size."""
+        return self._view("path", "sets_used, feature_set, score", f"{RUN}, step")
+
+    @property
+    def shapley(self) -> pl.DataFrame:
+        """Under the strategy shapley, each set's share of the credit in the study as a whole."""
+        values = self._view("shapley", "feature_set, value", "grouping, value DESC, feature_set")
+        return values.filter(pl.col("dataset").is_null()).drop("dataset")
 
     @property
     def recommendations(self) -> pl.DataFrame:
@@ -103,6 +111,49 @@ class Study:
             wanted = Wanted(subset, all_sets, by, dataset)
             trained = train_study(self._store, self.name, wanted, self._plan, allow_code=allow_code)
         return as_pipeline(trained, self._label_values)
+
+    def score(
+        self,
+        *subsets: str | Sequence[str],
+        by: str | None = None,
+        jobs: int | None = None,
+        allow_code: bool = False,
+    ) -> pl.DataFrame:
+        """Fit subsets on the study's own folds and holdout, and hold each against all the sets.
+
+        Args:
+            subsets: Each is a list of sets or patterns, or one text with commas between them.
+            by: The grouping that names the sets, where several have sets of these names.
+            jobs: Worker processes. By default fits are made in this process.
+            allow_code: Whether to run the rule files and learner that another's store names.
+        """
+        from prepablate.job import carry_out
+        from prepablate_engine.planning.subsets import plan_subsets
+        from prepablate_engine.runner.inline import InlineExecutor
+        from prepablate_engine.runner.local import LocalExecutor
+
+        store, unheard = self._store, list[str]().append
+        with python_errors():
+            for plan in plan_subsets(
+                store, self.name, subsets, by, allow_code=allow_code, in_memory=self._plan
+            ):
+                learner = plan.request.method.learner
+                executor = LocalExecutor(jobs, learner, unheard) if jobs else InlineExecutor()
+                with closing(executor):
+                    scored = Study(carry_out(plan, store, executor, unheard), self.store)
+        first = "subset, holdout, score, difference, difference_low, difference_high"
+        scores = scored._view("subset_scores", first, "holdout, len(feature_sets), subset")
+        return scores.filter(pl.col("dataset").is_null()).drop("dataset")
+
+    def compare(self, other: "Study | str") -> "Comparison":
+        """This study as the first, against another of the same store as the second."""
+        from prepablate.comparison import compare
+
+        with python_errors():
+            if isinstance(other, Study) and other.store != self.store:
+                raise SettingError("store", "both studies must be in one store")
+            name = other.name if isinstance(other, Study) else other
+            return self._store.read(lambda reader: compare(reader, self.name, name))
 
     def sql(self, query: str, parameters: Sequence[Any] = ()) -> pl.DataFrame:
         """Run one query that reads. It sees the whole store, and so other studies too."""

@@ -1,24 +1,20 @@
 """Planning a study that scores subsets of another's sets, on that one's instances and folds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
 from prepablate_engine.consent import settings_from_store
-from prepablate_engine.files.names import Names, some, suggestion
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
+from prepablate_engine.search.subset_names import Subsets, resolve_subsets
 from prepablate_engine.settings import Request
-from prepablate_engine.wording import joined
-from prepablate_store.errors import SettingError, UserError
+from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader
 from prepablate_store.reads.progress import stored_studies, study_members
 from prepablate_store.reads.studies import find_study, study_sets
 from prepablate_store.store import Store
-
-Subsets = dict[str, list[str]]
-"""The sets of each subset, by the subset's name."""
 
 
 def plan_subsets(
@@ -56,47 +52,6 @@ def plan_subsets(
             plans.append(_listing(Request.from_json(saved), runs, subsets))
     own = store.read(lambda reader: _name_for(reader, f"{study}-subsets", plans))
     return [replace(plan, request=replace(plan.request, name=own, part=study)) for plan in plans]
-
-
-def resolve_subsets(
-    given: Sequence[str | Sequence[str]], sets: Mapping[str, Sequence[str]], by: str | None
-) -> tuple[str, Subsets]:
-    """The one grouping that has all the sets that are named, and the subsets by their sets."""
-    if by is not None and by not in sets:
-        raise SettingError("by", f"the study has {joined(list(sets))}, not {by!r}")
-    known = {grouping: Names(own) for grouping, own in sets.items() if by in (None, grouping)}
-    every = [name for each in known.values() for name in each.names]
-    patterns = [_patterns(subset, every) for subset in given]
-    if not (patterns and all(patterns)):
-        raise SettingError("subset", "name the sets of each subset, as in age,sex")
-    wanted = [pattern for each in patterns for pattern in each]
-    for pattern in wanted:
-        if not any(names.match(pattern) for names in known.values()):
-            advice = suggestion(pattern, every) or f" There are: {some(every)}."
-            raise SettingError("subset", f"no set is named {pattern!r}.{advice}")
-    fitting = [grouping for grouping, names in known.items() if all(map(names.match, wanted))]
-    if not fitting:
-        raise SettingError("subset", f"name sets of just one of {joined(list(known))}")
-    if len(fitting) > 1:
-        raise SettingError("by", f"{joined(fitting)} each have such sets, so name one")
-    names = known[fitting[0]]
-    return fitting[0], {
-        ", ".join(each): sorted({names.names[at] for one in each for at in names.match(one)})
-        for each in patterns
-    }
-
-
-def _patterns(subset: str | Sequence[str], known: Sequence[str]) -> list[str]:
-    """A set's own name may have commas in it, so the longest name that is known goes first."""
-    if not isinstance(subset, str):
-        return [str(name) for name in subset]
-    parts, patterns = subset.split(","), []
-    while parts:
-        whole = (n for n in range(len(parts), 1, -1) if ",".join(parts[:n]).strip() in known)
-        taken = next(whole, 1)
-        patterns.append(",".join(parts[:taken]).strip())
-        del parts[:taken]
-    return [pattern for pattern in patterns if pattern]
 
 
 def _listing(request: Request, runs: Sequence[RunPlan], subsets: Subsets) -> StudyPlan:

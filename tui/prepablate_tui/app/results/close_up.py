@@ -2,69 +2,18 @@
 
 from functools import partial
 
-from textual import work
-from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.containers import VerticalScroll
-from textual.content import Content
-from textual.screen import ModalScreen
-from textual.widgets import Static
-
-from prepablate_store.errors import UserError
 from prepablate_store.store import Store
-from prepablate_tui.app.background import in_process
+from prepablate_tui.app.report_dialog import ReportDialog
 from prepablate_tui.app.results.explaining import explanation
-from prepablate_tui.app.results.export import export_dialog
-from prepablate_tui.app.text import FAINT, MUTED, line, prose
-from prepablate_tui.reports.model import Report
-from prepablate_tui.reports.plain import as_table
-from prepablate_tui.text_table import RULE
-
-MOST_ROWS = 200
 
 
-class CloseUp(ModalScreen[None]):
-    BINDINGS = [Binding("escape,q", "dismiss"), Binding("e", "export")]
-
+class CloseUp(ReportDialog):
     def __init__(
         self, store: Store, study: str, dataset: str, grouping: str | None, feature_set: str
     ) -> None:
-        super().__init__()
-        self.report: Report | None = None
-        self._name_parts = [study, dataset, feature_set]
-        self._explain = partial(explanation, store, dataset, feature_set, study, grouping)
-        self._text = Static(line("Reading the dataset, and fitting it once…", MUTED))
-        self._dialog = VerticalScroll(self._text, classes="dialog", id="close-up")
-        self._dialog.border_title = line(f"{feature_set} in {dataset}")
-        self._dialog.border_subtitle = "↑↓ scroll · e export · esc back"
-
-    def compose(self) -> ComposeResult:
-        yield self._dialog
-
-    @work
-    async def on_mount(self) -> None:
-        try:
-            self.report = await in_process(self._explain)
-        except UserError as error:
-            self._text.styles.width = "100%"
-            self._text.update(prose(error, "$error"))
-        self._draw()
-
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._draw)
-
-    def _draw(self) -> None:
-        if report := self.report:
-            width = self._dialog.scrollable_content_region.width
-            blocks = [Content(as_table(Report("", report.notes), width).strip("\n"))]
-            for section in report.sections:
-                shorter = section.abridged(MOST_ROWS, "To save them all, press e.")
-                text = as_table(Report("", sections=[shorter]), width).strip("\n")
-                title, _, body = text.partition("\n")
-                table = Content(body).highlight_regex(f"{RULE}+", style=FAINT)
-                blocks.append(Content.styled(title, "bold $primary") + "\n" * bool(body) + table)
-            self._text.update(Content("\n\n").join(blocks))
-
-    def action_export(self) -> None:
-        if report := self.report:
-            self.app.push_screen(export_dialog(self._name_parts, lambda _: report, "one page"))
+        super().__init__(
+            f"{feature_set} in {dataset}",
+            "Reading the dataset, and fitting it once…",
+            partial(explanation, store, dataset, feature_set, study, grouping),
+            [study, dataset, feature_set],
+        )
