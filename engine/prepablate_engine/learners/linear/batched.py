@@ -30,7 +30,7 @@ class BatchedNewton:
         """
         if len(self._known) > REMEMBERED_FITS:
             self._known.clear()
-        if _key(near) not in self._known:
+        if _key(near) not in self._known and not (masks == near).all():
             self._fit_from(design, near[None], np.zeros_like(near))
         return self._fit_from(design, masks, near)
 
@@ -122,8 +122,11 @@ class _Batch:
             fall, rise = -_dots(gradients, steps), _dots(ahead, steps)
             if not (far := (rise > OVERSHOOT * fall) & (fall > 0)).any():
                 break
-            steps[far] *= np.maximum(fall / (fall + rise), 0.1)[far, None]
-            ahead[far] = self._gradients(chosen.take(far), weights[far] + steps[far])
+            own, fall, rise = chosen.take(far), fall[far], rise[far]
+            # Coming back by the curvature at the far end keeps the rows that caused the rise.
+            back = rise / self._curvatures_along(own, weights[far] + steps[far], steps[far])
+            steps[far] *= np.fmax(1 - back, fall / (fall + rise))[:, None]
+            ahead[far] = self._gradients(own, weights[far] + steps[far])
         weights += steps
         return ahead
 
@@ -140,6 +143,16 @@ class _Batch:
             slopes = self._loss.slopes(chosen.values(weights, block), rows)
             sums += slopes.reshape(len(sums), -1) @ block.T
         return sums.reshape(len(weights), -1)
+
+    def _curvatures_along(self, chosen: Chosen, unknowns: Floats, steps: Floats) -> Floats:
+        both = np.vstack([chosen.spread(unknowns), chosen.spread(steps)])
+        sums = both[len(steps) :] ** 2 @ self._penalties
+        for rows in self._design.row_blocks(len(both) * chosen.outputs**2):
+            products = chosen.values(both, self._design.train[:, rows])
+            values, moves = products[: len(steps)], products[len(steps) :]
+            curvatures = self._loss.curvatures(values, rows)
+            sums += np.einsum("fabr,far,fbr->f", curvatures, moves, moves)
+        return sums
 
     def _hessians(self, chosen: Chosen, unknowns: Floats) -> Floats:
         """Of the loss alone: (fits, unknowns, unknowns)."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from prepablate_engine.arrays import Floats, Masks
 
-CACHED_CELLS = 1 << 16
+CACHED_CELLS = 1 << 15
 """Rows are worked on in blocks of about this many numbers, which stay in the processor's cache."""
 
 
