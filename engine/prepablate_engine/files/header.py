@@ -76,6 +76,11 @@ class Header:
     def has(self, needed: Iterable[Collection[str]]) -> bool:
         return len(self.names) > 1 and all(self.place(each) is not None for each in needed)
 
+    def is_only(self, needed: Iterable[Collection[str]]) -> bool:
+        """Whether it heads a table of one column, and that is all that is needed."""
+        places = [self.place(each) for each in needed]
+        return places == [0] and self.width == 1 and self.index == 0
+
     def is_data(self, label_place: int | None) -> bool:
         """Whether this is an instance. Real names may be numbers too, as years and places are."""
         cells = self.row.cells
@@ -117,7 +122,9 @@ def find_header(path: Path, needed: Sequence[Collection[str]]) -> Header:
             break
     if not candidates:
         raise InputError(path, "the file is empty")
-    _, header = max(candidates, key=lambda each: (each[0], len(each[1].names)))
+    _, header = max(
+        candidates, key=lambda each: (each[0], each[1].is_only(needed), len(each[1].names))
+    )
     if header.width > MAX_COLUMNS:
         raise InputError(path, f"it has {header.width:,} columns; the limit is {MAX_COLUMNS:,}")
     return header

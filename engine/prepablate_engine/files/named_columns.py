@@ -19,7 +19,7 @@ def read_columns(
     from prepablate_engine.files.table import cell_blocks
 
     header = find_header(path, list(required.values()))
-    if not header.has(required.values()):
+    if not (header.has(required.values()) or header.is_only(required.values())):
         wanted = " and ".join(repr(names[0]) for names in required.values())
         raise InputError(path, f"expected a header row with the columns {wanted}")
     places = {column: header.place(names) for column, names in {**optional, **required}.items()}

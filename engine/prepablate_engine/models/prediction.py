@@ -19,7 +19,7 @@ from prepablate_engine.planning import reading
 from prepablate_engine.wording import counted
 from prepablate_store.errors import InputError, UserError
 
-# In the order that they are shown. Any but `label` and `probability` is left out if it is empty.
+# In the order that they are shown. Those that say nothing for the input are left out.
 COLUMNS = (
     *("file", "line", "column", "identifier", "preposition", "dataset"),
     *("label", "probability", "description", "gold", "sentence"),
@@ -132,4 +132,5 @@ def _shown(
         rows = rows.with_columns(pl.col("gold").list.join(" ").replace("", None))
     if "preposition" in rows or len(model.classifiers) == 1:
         rows = rows.drop("dataset")
-    return rows.select(name for name in COLUMNS if name in rows and rows[name].count())
+    present = [name for name in COLUMNS if name in rows]
+    return rows.select(name for name in present if rows[name].count() or name == "description")

@@ -109,7 +109,11 @@ class Save(ModalScreen[None]):
         return path
 
 
+def file_stem(parts: Sequence[str | None]) -> str:
+    return re.sub(r"[^\w.]+", "-", " ".join(filter(None, parts)))[:60].strip("-.") or "results"
+
+
 def _unused_name(parts: Sequence[str | None], suffix: str) -> str:
-    stem = re.sub(r"[^\w.]+", "-", " ".join(filter(None, parts)))[:60].strip("-.") or "results"
+    stem = file_stem(parts)
     names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
     return next(name for name in names if not Path(name).exists())

@@ -20,6 +20,7 @@ from prepablate_store.reads.studies import LIVE, Run, Study
 from prepablate_tui.app import text
 from prepablate_tui.app.background import in_thread
 from prepablate_tui.app.dialogs import Answer, Ask
+from prepablate_tui.app.models.dialogs import Predict, Train
 from prepablate_tui.app.page import RESUME, STOP, Page
 from prepablate_tui.app.text import MUTED, dotted, line, prose
 from prepablate_tui.app.widgets.columns import PaneColumn
@@ -74,6 +75,8 @@ repeats no stored fit.
         Binding("enter", "open", "Open", priority=True, tooltip="Watch it, or see its results"),
         Binding("n", "app.go('launch')", "New"),
         Binding("D", "demo", "Demo"),
+        Binding("m", "train", "Train", tooltip="Train a model on the recommended subset"),
+        Binding("p", "predict", "Predict", tooltip="Label new data with a trained model"),
         RESUME,
         STOP,
         Binding("d,delete", "delete", "Delete", tooltip="Delete it, after asking"),
@@ -124,12 +127,22 @@ repeats no stored fit.
         allowed = {
             "open": study is not None,
             "demo": study is None,
+            "train": study is not None,
+            "predict": study is not None,
             "delete": study is not None and study.status not in LIVE,
         }
         return allowed.get(action, True)
 
     def action_open(self) -> None:
         self.app.open_study()
+
+    def action_train(self) -> None:
+        if study := self.app.study:
+            self.app.push_screen(Train(study.study))
+
+    def action_predict(self) -> None:
+        if study := self.app.study:
+            self.app.push_screen(Predict(study.study))
 
     @work(exclusive=True, group="demo")
     async def action_demo(self) -> None:

@@ -1,0 +1,1 @@
+"""Training a model on a study, and predicting with it."""
