@@ -35,6 +35,7 @@ def ablate(
     keep: str | Sequence[str] = (),
     ignore: Any = (),
     categorical: Any = (),
+    text: Any = (),
     feature_names: Sequence[str] | None = None,
     encode: bool | None = None,
     strategy: str = Method.strategy,
@@ -45,9 +46,10 @@ def ablate(
     sample_weight: Any = None,
     C: float | None = None,
     class_weight: str | None = None,
-    cv: int | None = None,
+    cv: Any = None,
     repeats: int = Method.repeats,
     groups: Any = None,
+    time: Any = None,
     evaluation: Any = None,
     holdout: Any = None,
     seed: int = Method.seed,
@@ -75,9 +77,14 @@ def ablate(
         keep: Sets that are in every fit and have no rank. A number stands for that column's set.
         ignore: Columns to leave out, by name, pattern or position.
         categorical: Likewise, columns of numbers that stand for categories.
+        text: Likewise, columns of free text that would not be recognised as such.
         feature_names: Names for the columns of an array or matrix. By default `x0`, `x1`, ...
         encode: Whether to impute, standardise and one-hot encode in each fold. By default yes,
             unless `estimator` holds a `Pipeline` or was set up for particular columns.
+        cv: A number of folds, by default 5; a scikit-learn splitter, which is given `groups`; a
+            list of `(train, test)` positions; or the column of `X` that names each row's fold.
+        time: Each row's date or number, or the name of their column in `X`. Folds then train on
+            the past, and a holdout share is the last rows.
         groups: Rows with the same value here stay in one fold. It may name a column of `X`.
         evaluation: `(X, y)` that decides the removals, in place of cross-validation. If `y` names
             a column, a frame will do. Weights may follow, as in `(X, y, sample_weight)`.
@@ -99,9 +106,10 @@ def ablate(
         scored: dict[Role, Any] = {"evaluation": evaluation, "holdout": holdout}
         if isinstance(holdout, Real):
             arguments["holdout_fraction"] = float(scored.pop("holdout"))
-        parts: dict[Role, Part] = {"train": Part.of(X, y, groups, sample_weight)}
+        folds = cv if isinstance(cv, str) else None
+        parts: dict[Role, Part] = {"train": Part.of(X, y, groups, sample_weight, time, folds)}
         parts |= {
-            role: _part(each, y, sample_weight, role)
+            role: _part(each, y, sample_weight, time, role)
             for role, each in scored.items()
             if each is not None
         }
@@ -114,7 +122,9 @@ def ablate(
     return study
 
 
-def _part(given: Any, y: Any, weights: Any, role: Role) -> Part:
+def _part(given: Any, y: Any, weights: Any, time: Any, role: Role) -> Part:
+    if not isinstance(time, str | None):
+        raise SettingError("time_column", f"name a column that the {role} data has too")
     if not (isinstance(given, tuple | list) and len(given) in (2, 3)):
         if not isinstance(y, str):
             raise SettingError(role, "give a pair, (X, y)")
@@ -123,7 +133,7 @@ def _part(given: Any, y: Any, weights: Any, role: Role) -> Part:
     if own_weights and weights is None:
         raise SettingError(role, "it has weights, so give the training rows theirs as well")
     named = weights if isinstance(weights, str) else None
-    return Part.of(features, labels, weights=own_weights[0] if own_weights else named)
+    return Part.of(features, labels, weights=own_weights[0] if own_weights else named, time=time)
 
 
 def _with_declared_settings(docstring: str) -> str:

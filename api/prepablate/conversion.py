@@ -27,8 +27,14 @@ def as_matrix(data: Any) -> Any:
             array = np.asarray(data)
             # Lists of numbers and text would all turn into text.
             data = np.asarray(data, dtype=object) if array.dtype.kind == "U" else array
-    if len(data.shape) != 2 or 0 in data.shape:
+    if len(data.shape) != 2:
         raise UserError(f"X must have rows and columns, but its shape is {data.shape}.")
+    if 0 in data.shape:
+        # In scikit-learn's words, which programs look for.
+        lacking = "feature" if data.shape[0] else "sample"
+        raise UserError(
+            f"X has 0 {lacking}(s) (shape={data.shape}) while a minimum of 1 is required."
+        )
     return data
 
 

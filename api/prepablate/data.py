@@ -11,6 +11,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from prepablate.conversion import as_matrix, as_series
+from prepablate.errors import ARGUMENTS
 from prepablate_engine.data import containers
 from prepablate_engine.data.column_types import LARGEST, as_text
 from prepablate_engine.data.dataset import Dataset, Role
@@ -32,14 +33,25 @@ class Part:
     labels: Any
     groups: Any = None
     weights: Any = None
+    times: Any = None
+    folds: Any = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, groups: Any = None, weights: Any = None) -> Self:
-        """`y`, `groups` and `weights` may each be the name of a column of `X`."""
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        weights: Any = None,
+        time: Any = None,
+        folds: str | None = None,
+    ) -> Self:
+        """Each of the others may be the name of a column of `X`."""
         features = as_matrix(X)
         if y is None:
             raise UserError("Ablation requires y to be passed, but the target y is None.")
         given = {"label": y, "fold_column": groups, "weight_column": weights}
+        given |= {"time_column": time, "folds_from": folds}
         for option, name in given.items():
             if isinstance(name, str):
                 columns = Names(list(map(str, containers.column_labels(features) or ())))
@@ -48,8 +60,7 @@ class Part:
                 given[option] = containers.take_columns(features, place)
                 others = [other for other in range(features.shape[1]) if other != place]
                 features = containers.take_columns(features, others)
-        arguments = dict(zip(["y", "groups", "sample_weight"], given.values(), strict=True))
-        _require_one_order({"X": features, **arguments})
+        _require_one_order({"X": features} | {ARGUMENTS[name]: given[name] for name in given})
         return cls(features, *given.values())
 
     def rows(self, role: Role) -> pl.DataFrame:
@@ -57,9 +68,9 @@ class Part:
         rows = pl.select(line=pl.int_range(count), file=None, role=pl.lit(role))
         groups = [None] * count if self.groups is None else self.groups
         given = [("label", "y", self.labels), ("group", "groups", groups)]
-        if self.weights is not None:
-            given.append(("weight", "sample_weight", self.weights))
-        for column, name, values in given:
+        given += [("weight", "sample_weight", self.weights)]
+        given += [("time", "time", self.times), ("fold", "cv", self.folds)]
+        for column, name, values in (each for each in given if each[2] is not None):
             if len(series := as_series(name, values)) != count:
                 raise UserError(f"X has {count:,} rows, but {name} has {len(series):,}.")
             rows = rows.with_columns(as_text(series).alias(column))

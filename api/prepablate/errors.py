@@ -11,6 +11,8 @@ ARGUMENTS = {
     "learner": "estimator",
     "fold_column": "groups",
     "weight_column": "sample_weight",
+    "folds_from": "cv",
+    "time_column": "time",
 }
 
 

@@ -15,10 +15,12 @@ from sklearn.pipeline import Pipeline
 from prepablate.conversion import as_series
 from prepablate.data import Data, Part
 from prepablate.scorers import own_scorer
+from prepablate.splits import is_own_folds, own_splits
 from prepablate_engine.data.column_types import as_text
 from prepablate_engine.data.containers import take_rows
 from prepablate_engine.data.dataset import Role
 from prepablate_engine.declaration import built
+from prepablate_engine.learners.boosters import clonable
 from prepablate_engine.learners.catalogue import (
     build_classifier,
     check_classifier,
@@ -29,6 +31,7 @@ from prepablate_engine.learners.catalogue import (
 from prepablate_engine.learners.column_settings import ColumnSettings, holds
 from prepablate_engine.learners.estimator import estimator_learner
 from prepablate_engine.learners.feeding import Feeding
+from prepablate_engine.learners.file_frames import frame_for
 from prepablate_engine.learners.linear_classifiers import on_shared_solver
 from prepablate_engine.metrics import metric_named
 from prepablate_engine.metrics.base import Metric
@@ -42,6 +45,7 @@ from prepablate_engine.runner.preparation import PlannedOrder
 from prepablate_engine.runner.waiting import announced
 from prepablate_engine.search import RANKING_STRATEGIES
 from prepablate_engine.settings import Inputs, Method, Request
+from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError
 from prepablate_store.lock import recorded_owner
 from prepablate_store.ownership import Ownership
@@ -81,11 +85,15 @@ def plan_call(
     settings["task"] = _task(settings, scorer)
     data = Data(parts, arguments.get("feature_names"), settings["task"])
     sets_file = Path(sets).absolute() if isinstance(sets, str | Path) else None
+    cv = arguments["cv"]
+    splits = own_splits(cv, parts["train"], data.rows) if is_own_folds(cv) else None
     in_engines_terms = {
+        "cv": None if splits or parts["train"].folds is not None else cv,
         "sets": sets_file,
         "by": arguments["by"] or (),
         "ignore": data.by_name(arguments.get("ignore", ())),
         "categorical": data.by_name(arguments["categorical"]),
+        "text": data.by_name(arguments.get("text", ())),
         # Those are in `parts`, and `keep` needs the dataset's sets.
         **dict.fromkeys(["evaluation", "holdout", "keep"], ()),
     }
@@ -105,16 +113,21 @@ def plan_call(
     learner = None
     if classifier is not None:
         given = None if encode else take_rows(data.features, data.rows)
+        if encode and arguments["encode"] is None:
+            given = frame_for(dataset, classifier, columns)
         feeding = Feeding.of(dataset, columns, given)
         filled = with_defaults(method, dataset, evaluation=evaluation)
         learner = estimator_learner(classifier, filled, feeding, data.label_values)
         if not (scorer and scorer.wants_estimator):
             learner = on_shared_solver(learner, method, dataset.values)
     request = replace(request, method=method)
-    plan = plan_datasets(request, [dataset], evaluation=evaluation, learner=learner, scorer=scorer)
+    plan = plan_datasets(
+        request, [dataset], evaluation=evaluation, learner=learner, scorer=scorer, splits=splits
+    )
     check_plan(plan)
     if all(run.skip_reason for run in plan.runs):
-        raise UserError(f"There is nothing to study: {plan.runs[0].skip_reason}.")
+        samples = counted(len(plan.datasets[0].train), "sample")
+        raise UserError(f"There is nothing to study in {samples}: {plan.runs[0].skip_reason}.")
     return plan, data
 
 
@@ -136,7 +149,7 @@ def _classifier(estimator: Any, name: str, *, regression: bool) -> Any:
     if isinstance(estimator, str):
         return build_classifier(standard_name(name), {}, regression=regression)
     check_classifier(estimator, name)
-    return estimator
+    return clonable(estimator)
 
 
 def _is_to_be_encoded(asked: bool | None, classifier: Any, columns: ColumnSettings) -> bool:

@@ -27,7 +27,7 @@ from prepablate_engine.runner.local import LocalExecutor
 from prepablate_engine.search import RANKING_STRATEGIES, STRATEGIES
 from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.settings import Inputs, Method
-from prepablate_store.errors import SettingError
+from prepablate_store.errors import SettingError, UserError
 from prepablate_store.scratch import scratch_folder
 from prepablate_store.store import Store
 
@@ -71,7 +71,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         positive: Any = None,
         C: float | None = None,
         class_weight: str | None = None,
-        cv: int | None = None,
+        cv: Any = None,
         seed: int = Method.seed,
         store: str | Path | None = None,
         n_jobs: int | None = None,
@@ -95,13 +95,13 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.store = store
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None
+    ) -> Self:
         with python_errors(), scratch_folder() as scratch:
-            if any(isinstance(each, str) for each in (y, groups, sample_weight)):
-                raise SettingError(
-                    "label", "give the values of y, groups and weights, and not a name"
-                )
-            part = Part.of(X, y, groups, sample_weight)
+            if any(isinstance(each, str) for each in (y, groups, sample_weight, time, self.cv)):
+                raise UserError("A selector takes the values of y and its like, and not a name.")
+            part = Part.of(X, y, groups, sample_weight, time)
             validate_data(self, part.features, skip_check_array=True)
             if not isinstance(self.by, str | None):
                 raise SettingError("by", "a selector takes one grouping")

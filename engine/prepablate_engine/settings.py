@@ -5,10 +5,12 @@ Each `setting` is an option of `run`, a field of the launch form and a check of 
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from prepablate_engine.declaration import Group, conformed, setting
 from prepablate_store.errors import UserError
+
+DEFAULT_FOLDS = 5
 
 # A declaration reads best as a short paragraph, which the formatter would put a word to a line.
 # fmt: off
@@ -120,6 +122,10 @@ class Inputs:
         (), Group.ROWS_AND_COLUMNS, "Category columns", "Read this column's numbers as categories.",
         metavar="COLUMN",
     )
+    text: tuple[str, ...] = setting(
+        (), Group.ROWS_AND_COLUMNS, "Text columns", "Read this column as free text, word by word.",
+        metavar="COLUMN",
+    )
     drop_labels: tuple[str, ...] = setting(
         (), Group.ROWS_AND_COLUMNS, "Labels to drop", "Leave out instances with this label.",
         metavar="LABEL",
@@ -132,6 +138,16 @@ class Inputs:
     fold_column: str | None = setting(
         None, Group.SCORING, "Keep together by",
         "Keep rows that share this column's value in one fold.",
+        metavar="COLUMN",
+    )
+    folds_from: str | None = setting(
+        None, Group.SCORING, "Own folds from",
+        "A column that names each row's fold. Rows marked -1 or train are never scored.",
+        metavar="COLUMN",
+    )
+    time_column: str | None = setting(
+        None, Group.SCORING, "Time order by",
+        "A column of dates or numbers. Folds train on the past, and a holdout is the last rows.",
         metavar="COLUMN",
     )
     extraction: Extraction = Extraction()
@@ -184,6 +200,8 @@ class Method:
         None, Group.SCORING, "Folds", "Folds of cross-validation, if there is no evaluation data.",
         metavar="K", bounds=(2, 1000), unset="5",
     )
+    fold_kind: Literal["time", "given"] | None = None
+    """Filled in by planning, if the folds are not drawn at random."""
     holdout_fraction: float | None = None
     """What `holdout` gives, if it is a share and not a file."""
     repeats: int = setting(
@@ -204,6 +222,14 @@ class Method:
     )
     subsets: dict[str, list[str]] = field(default_factory=dict)
     """For the strategy `subsets`: each fit's name, and the sets that it uses."""
+
+    @property
+    def folds_in_words(self) -> str:
+        if self.fold_kind == "given":
+            return "the given folds"
+        if self.fold_kind == "time":
+            return f"{self.cv} folds in time order"
+        return f"{self.cv}-fold cross-validation"
 
 
 @dataclass(frozen=True)

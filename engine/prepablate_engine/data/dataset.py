@@ -25,6 +25,8 @@ INSTANCE_SCHEMA = pl.Schema(
         "sentence": pl.String(),
     }
 )
+# Instances may also have a number to predict, a weight, a moment in time, and the name of a fold.
+OPTIONAL_COLUMNS = "^(target|weight|time|fold)$"
 
 
 @dataclass(frozen=True)

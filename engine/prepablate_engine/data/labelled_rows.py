@@ -9,14 +9,16 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from prepablate_engine.data.column_types import ColumnType, Fault
-from prepablate_engine.data.dataset import INSTANCE_SCHEMA, ROLES, Dataset
+from prepablate_engine.data.dataset import INSTANCE_SCHEMA, OPTIONAL_COLUMNS, ROLES, Dataset
 from prepablate_engine.data.labels import (
     are_strays,
     as_in_training,
     rare_labels_note,
     refuse_continuous,
 )
+from prepablate_engine.data.own_folds import read_fold_names
 from prepablate_engine.data.targets import measurement_type, read_targets, read_weights
+from prepablate_engine.data.time_order import read_moments
 from prepablate_engine.data.values import Values, comparable
 from prepablate_engine.files.names import folded, some
 from prepablate_store.errors import InputError, UserError
@@ -26,7 +28,8 @@ DISTINCTIVE = 0.95
 
 
 class LabelledRows:
-    """`rows` has `file`, `line`, `role` and `label`, and may have `group`, `dataset`, `weight`.
+    """`rows` has `file`, `line`, `role` and `label`, and may have `group`, `dataset`, `weight`,
+    `time` and `fold`.
 
     Training rows come first. Rows from memory have no file, and their line is their position. If
     they were `typed` by a person, a label may have stray spellings. `exact` labels are all kept,
@@ -82,6 +85,11 @@ class LabelledRows:
         if groups.has_nulls() and groups.count():
             cause = "the row has no group; fill it in (merged cells keep a value in one row only)"
             raise self.fault(groups.is_null().arg_true()[0], cause)
+        if "time" in self.rows:
+            self.rows = self.rows.with_columns(time=read_moments(self.rows["time"], self.fault))
+        if "fold" in self.rows:
+            folds = read_fold_names(self.rows["fold"], self.training_rows, self.fault)
+            self.rows = self.rows.with_columns(fold=folds)
 
     def fault(self, row: int, cause: str) -> UserError:
         """An error about one of `self.rows`."""
@@ -122,11 +130,10 @@ class LabelledRows:
             dropped = dropped.group_by("reason").agg(pl.sum("len")).sort("reason")
             training = part["label"].head(_training_rows(part))
             rare = [] if self.is_regression else rare_labels_note(training)
-            instances = part.select(INSTANCE_SCHEMA.names()).cast(INSTANCE_SCHEMA)
             yield replace(
                 whole,
                 name=whole.name + suffix,
-                instances=instances.hstack(part.select("^(target|weight)$").get_columns()),
+                instances=part.select(*INSTANCE_SCHEMA, OPTIONAL_COLUMNS).cast(INSTANCE_SCHEMA),
                 values=values,
                 dropped=dict(dropped.iter_rows()),
                 notes=[*whole.notes, *self._notes, *rare, *self._overlaps(part, values)],

@@ -127,6 +127,7 @@ class ColumnRules:
         wanted = [
             ("ignore", "", self.inputs.ignore),
             ("categorical", "", self.inputs.categorical),
+            ("text", "", self.inputs.text),
             *(("sets", f"in the set {name!r}, ", each) for name, each in self._sets.items()),
         ]
         for option, place, patterns in wanted:

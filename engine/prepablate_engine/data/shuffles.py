@@ -4,10 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from prepablate_engine.arrays import Indices
+from prepablate_engine.arrays import Floats, Indices
 
 
-def draw_donors(units: Indices, parts: Iterable[Indices], draw: np.random.Generator) -> Indices:
+def draw_donors(
+    units: Indices,
+    parts: Iterable[Indices],
+    draw: np.random.Generator,
+    moments: Floats | None = None,
+) -> Indices:
     """For each row, the row whose values it gets. Rows that share a unit are one group.
 
     Values stay within their part, which is a fold, so no fit is scored on a value that it was
@@ -15,7 +20,24 @@ def draw_donors(units: Indices, parts: Iterable[Indices], draw: np.random.Genera
     """
     donors = np.arange(len(units))
     for rows in parts:
-        donors[rows] = rows[_by_whole_groups(units[rows], draw)]
+        places = (
+            _by_whole_groups(units[rows], draw)
+            if moments is None
+            else _shifted_in_time(moments[rows], draw)
+        )
+        donors[rows] = rows[places]
+    return donors
+
+
+def _shifted_in_time(moments: Floats, draw: np.random.Generator) -> Indices:
+    """The series starts elsewhere, wraps around, and half of the time runs backwards.
+
+    Neighbours stay neighbours. A random walk matches a lasting label by luck far more often than
+    scattered values do, so against those it would look informative.
+    """
+    order = moments.argsort(kind="stable")
+    donors = np.empty_like(order)
+    donors[order] = np.roll(order[:: draw.choice([1, -1])], draw.integers(len(order)))
     return donors
 
 

@@ -1,108 +1,89 @@
-"""Telling a time series from a table of independent rows.
+"""Rows that follow each other in time: their moments, and folds that train on the past."""
 
-Where a label lasts for days, a shuffled fold is scored on days whose neighbours were trained on.
-Anything that changes slowly then seems to predict the label, be it a random walk.
-"""
-
-import re
-from collections.abc import Collection
+import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 
-from prepablate_engine.arrays import Floats, Masks
+from prepablate_engine.arrays import Floats, Indices
+from prepablate_engine.data.column_types import Fault, learn_type
 from prepablate_engine.data.dataset import Dataset
-from prepablate_store.errors import UserError, mention
+from prepablate_engine.data.own_folds import RowSplit
+from prepablate_store.errors import SettingError
 
-# Labels come in runs if they change less than this share as often as shuffled ones would,
-_RUNS = 0.75
-# and if the shortfall is this many standard deviations, roughly.
-_BEYOND_CHANCE = 3
-# Dates are in order if this share of their steps go one way. They may start anew for each shop.
-_IN_ORDER = 0.9
-_MIN_DATES = 16
-# Dates may come as plain numbers, such as 20240131. A bare `time` is as often a duration.
-_DATE_NAME = re.compile(r"(?<![a-z])(date|datetime|timestamp)(?![a-z])", re.IGNORECASE)
-# A column that drifts is judged over this many rows, or a quarter of them all.
-_FAR = 64
+# A month, a quarter or a week of a year, such as `2024-01` or `2024Q1`.
+_PART_OF_YEAR = r"^([0-9]{4})(?:[-/]|[- ]?[MQW])([0-9]{1,2})$"
 
 
-def refuse_time_order(dataset: Dataset) -> None:
-    """Stop if the training rows follow each other in time, and their labels come in runs."""
-    rows = dataset.rows("train")
-    training = dataset.instances[rows]
-    # Whoever names groups has said which rows belong together.
-    if not isinstance(dataset.values, pl.DataFrame) or training["group"].count():
-        return
-    labels = training["labels"].list.first()
-    changes = (labels != labels.shift()).to_numpy()[1:].astype(bool)
-    shares = labels.unique_counts().to_numpy() / len(labels)
-    shuffled = len(changes) * (1 - (shares**2).sum())
-    if changes.sum() >= min(_RUNS * shuffled, shuffled - _BEYOND_CHANCE * shuffled**0.5):
-        return
-    if evidence := _evidence_of_time(dataset.values[rows], dataset.dates, changes, len(shares)):
-        raise UserError(
-            f"The rows of {dataset.name} are in time order ({evidence}), and their labels come in "
-            f"runs: they change {changes.sum():,} times, where shuffled ones would about "
-            f"{shuffled:,.0f} times. Shuffled folds would score each row by its neighbours, and "
-            f"make anything that drifts look useful. Give the later rows as "
-            f"{mention('evaluation')}, or a column of long periods, such as months, as "
-            f"{mention('fold_column')}. If the order means nothing, shuffle the rows."
-        )
+def read_moments(cells: pl.Series, fault: Fault) -> pl.Series:
+    """Numbers that rise with time, from the text of a column of dates or of numbers."""
+    moments = cells.str.strip_chars().cast(pl.Float64, strict=False)
+    if cells.str.contains(_PART_OF_YEAR).all():
+        year, part = (cells.str.extract(_PART_OF_YEAR, n).cast(pl.Float64) for n in (1, 2))
+        moments = 100 * year + part
+    elif moments.null_count() > cells.null_count():
+        column_type, _ = learn_type(cells, typed=True)
+        if column_type.kind not in ("numbers", "dates"):
+            cause = f"it must hold dates or numbers, and not such as {cells.drop_nulls()[0][:40]!r}"
+            raise SettingError("time_column", cause)
+        moments = column_type.read(cells, fault)
+    for row in moments.fill_nan(None).is_null().arg_true().head(1):
+        raise fault(row, "the row has no time; fill it in")
+    return moments
 
 
-def _evidence_of_time(
-    values: pl.DataFrame, known_dates: Collection[str], changes: Masks, labels: int
-) -> str | None:
-    """What shows that the rows are in time order, in words. `changes` are those of the label."""
-    measured = values.select(cs.numeric().cast(pl.Float64), cs.temporal().to_physical())
-    dates = [
-        name
-        for name, dtype in values.schema.items()
-        if dtype.is_temporal()
-        or (dtype.is_numeric() and (name in known_dates or _DATE_NAME.search(name)))
-    ]
-    is_sorted_by_label = changes.sum() < labels
-    if is_sorted_by_label and not dates:
-        return None
-    drifting = next((column.name for column in measured if _drifts(column.to_numpy())), None)
-    for name in dates:
-        steps = np.diff(measured[name].to_numpy().astype(float))
-        onward, back = sorted([steps > 0, steps < 0], key=np.count_nonzero, reverse=True)
-        if onward.sum() > max(_IN_ORDER * (onward | back).sum(), _MIN_DATES):
-            # In a table sorted by label and then by date, each label starts the dates anew.
-            changes_in_time = (changes & ~back).sum()
-            if changes_in_time >= labels or (drifting and not back.any()):
-                return f"by {name!r}"
-    # In a table sorted by a measurement, whatever is related to that seems to drift.
-    if drifting and not is_sorted_by_label and not any(map(_is_sorted_measurement, measured)):
-        return f"{drifting!r} drifts from row to row"
-    return None
+def moments_of(dataset: Dataset) -> Floats | None:
+    """When each instance happened, if they are in time order."""
+    return dataset.instances["time"].to_numpy() if "time" in dataset.instances else None
 
 
-def _is_sorted_measurement(column: pl.Series) -> bool:
-    """Unlike a count of days, a measurement rises in uneven steps."""
-    values = column.drop_nulls()
-    if not (values.is_sorted() or values.is_sorted(descending=True)):
-        return False
-    steps = abs(np.diff(values.to_numpy()))
-    return 2 * values.n_unique() > len(column) and bool(steps.std() > steps.mean() / 2)
+def in_time_order(dataset: Dataset, moments: Floats) -> Dataset:
+    """The dataset with these moments and, unless it has groups, grouped by stretches of time.
+
+    Neighbours are right and wrong together, so intervals must count stretches and not rows.
+    """
+    instances = dataset.instances.with_columns(time=pl.Series(moments, dtype=pl.Float64))
+    if not instances["group"].count():
+        stretches = np.zeros(len(moments), dtype=np.intp)
+        for role in instances["role"].unique():
+            rows = dataset.rows(role)
+            stretches[rows] = periods(moments[rows], math.isqrt(len(rows)))
+        names = pl.format("{} period {}", "role", pl.Series(stretches + 1))
+        instances = instances.with_columns(group=names)
+    return replace(dataset, instances=instances)
 
 
-def _drifts(column: Floats) -> bool:
-    """Whether a column wanders up and down in small steps. A sorted one goes one way."""
-    column = column[np.isfinite(column)].astype(float)
-    steps = np.diff(column)
-    if len(steps) < _FAR or min((steps > 0).mean(), (steps < 0).mean()) < 0.25:
-        return False
-    near, far = (
-        np.median(abs(column[lag:] - column[:-lag])) for lag in (4, min(_FAR, len(steps) // 4))
-    )
-    # A random walk goes twice as far in four times the rows, without end. Noise goes no farther,
-    # and in a table that lists like things together, the distance soon stops growing.
-    if far <= 2 * near:
-        return False
-    # Its steps are unrelated, while around a trend each undoes half of the one before.
-    steps = steps.clip(*np.quantile(steps, [0.02, 0.98]))
-    return bool(np.corrcoef(steps[1:], steps[:-1])[0, 1] > -0.2)
+def periods(moments: Floats, count: int) -> Indices:
+    """Each row's period, from 0. They are of like size, and no moment is divided.
+
+    As in scikit-learn's `TimeSeriesSplit`, the first takes the rows that are left over.
+    """
+    ordered, count = np.sort(moments), min(count, len(moments))
+    starts = ordered[len(moments) - len(moments) // count * np.arange(1, count)]
+    return np.unique(starts[starts > ordered[0]]).searchsorted(moments, side="right")
+
+
+def forward_splits(moments: Floats, rows: Indices, count: int) -> list[RowSplit]:
+    """Up to `count` periods of `rows`, each to be predicted from all that came before it."""
+    if not len(rows):
+        return []
+    period = periods(moments[rows], count + 1)
+    return [(rows[period < n], rows[period == n]) for n in range(1, period.max() + 1)]
+
+
+def hold_out_latest(dataset: Dataset, moments: Floats, fraction: float) -> Dataset:
+    """Set aside the last `fraction` of the training rows, with all of their first moment."""
+    if not len(rows := dataset.rows("train")):
+        return dataset
+    ordered = np.sort(moments[rows])
+    start = ordered[-max(1, round(fraction * len(rows)))]
+    latest = rows[(moments[rows] >= start) & (moments[rows] > ordered[0])]
+    roles = dataset.instances["role"].clone().scatter(latest, "holdout")
+    return replace(dataset, instances=dataset.instances.with_columns(role=roles))
+
+
+def scored_too_early(dataset: Dataset, moments: Floats) -> int:
+    """How many evaluation and holdout instances are no later than some training instance."""
+    trained = (dataset.instances["role"] == "train").to_numpy()
+    return int((moments[~trained] <= moments[trained].max(initial=-np.inf)).sum())

@@ -8,6 +8,7 @@ from typing import Any
 
 from prepablate_engine.consent import require_consent
 from prepablate_engine.files.names import suggestion
+from prepablate_engine.learners.boosters import clonable
 from prepablate_engine.learners.identity import forget_edited_modules
 from prepablate_store.errors import SettingError
 
@@ -98,7 +99,7 @@ def build_classifier(name: str, params: dict[str, Any], *, regression: bool = Fa
     except Exception as error:
         raise SettingError("params", f"{name} refuses its parameters: {error}") from error
     check_classifier(classifier, name)
-    return classifier
+    return clonable(classifier)
 
 
 def check_classifier(candidate: Any, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,8 +12,10 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from prepablate_engine.arrays import Floats, Indices
-from prepablate_engine.data.dataset import INSTANCE_SCHEMA, Dataset
+from prepablate_engine.data.dataset import INSTANCE_SCHEMA, OPTIONAL_COLUMNS, Dataset
 from prepablate_engine.data.folds import Fold, Labels, assign_folds, independent_units
+from prepablate_engine.data.own_folds import RowSplit
+from prepablate_engine.data.time_order import moments_of
 from prepablate_engine.data.values import encode
 from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.files.limits import MAX_LABELS
@@ -40,7 +43,10 @@ class Split:
 
     folds: list[Fold]
     scored: Indices
-    """The test instances of all the folds, in the dataset's order."""
+    """The test instances of all the folds, in the dataset's order.
+
+    Under the user's own folds, an instance may be listed several times or not at all.
+    """
     fold_of_instance: Indices | None = None
     """For each of `scored`, under cross-validation."""
     donors: Indices | None = None
@@ -49,17 +55,45 @@ class Split:
     in_blocks: bool = False
     """Whether its fits are also scored without each block of instances, to measure their error."""
 
+    @property
+    def rows(self) -> list[RowSplit]:
+        return [(fold.train, fold.test) for fold in self.folds]
+
+    def places(self, index: int) -> Indices:
+        """Where one fold's test instances are in `scored`."""
+        if self.fold_of_instance is None:
+            return np.arange(len(self.scored))
+        return np.flatnonzero(self.fold_of_instance == index)
+
+    def is_like(self, other: "Split") -> bool:
+        mine, theirs = ([rows for pair in each.rows for rows in pair] for each in (self, other))
+        return len(mine) == len(theirs) and all(map(np.array_equal, mine, theirs))
+
+    def parts(self, instances: int) -> list[Indices]:
+        """The rows, divided so that each fold trains on all of a part, scores all, or uses none."""
+        part = np.zeros(instances, dtype=np.intp)
+        for fold in self.folds:
+            use = np.full(instances, 2)
+            use[fold.test], use[fold.train] = 0, 1
+            part = np.unique(3 * part + use, return_inverse=True)[1]
+        return np.split(part.argsort(kind="stable"), np.bincount(part).cumsum()[:-1])
+
     def donors_in(self, index: int) -> Donors:
         """The same, counted within one fold's training rows and within its test rows."""
         assert self.donors is not None
         fold = self.folds[index]
-        places = (rows.searchsorted(self.donors[rows]) for rows in (fold.train, fold.test))
-        return Donors(self.shuffle, *places)
+        place = np.empty_like(self.donors)
+        for rows in fold.train, fold.test:
+            place[rows] = np.arange(len(rows))
+        return Donors(self.shuffle, place[self.donors[fold.train]], place[self.donors[fold.test]])
 
 
 class PlannedData:
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, fixed_splits: Sequence[RowSplit] | None = None) -> None:
         self.dataset = dataset
+        self.fixed_splits = fixed_splits
+        """The folds, if the user or the order of time has settled them."""
+        self.moments = moments_of(dataset)
         self.train = dataset.rows("train")
         self.evaluation = dataset.rows("evaluation")
         self.holdout = dataset.rows("holdout")
@@ -76,7 +110,16 @@ class PlannedData:
         self.whole = Fold.of(self.labels, self.train, self.holdout)
         """Trains on all the training instances, and tests on the holdout if there is one."""
         self.final = Split([self.whole], self.holdout)
-        self.data_id = fingerprint(*self._content())
+        # The store lists the scored instances by `data_id`, so fixed folds are a part of it.
+        fixed = (rows for split in fixed_splits or () for rows in split)
+        self.data_id = fingerprint(*self._content(), *fixed)
+
+    @property
+    def scored(self) -> Indices:
+        """The instances that decide the ranking."""
+        if self.fixed_splits:
+            return np.sort(np.concatenate([test for _, test in self.fixed_splits]))
+        return self.evaluation if len(self.evaluation) else self.train
 
     def _content(self) -> list[Any]:
         """What was read, not the files' bytes: their place, order and packing do not count."""
@@ -96,7 +139,7 @@ class PlannedData:
         instances = dataset.instances.select(INSTANCE_SCHEMA.names()).to_dict(as_series=False)
         structure = [part.astype(np.int32, copy=False) for part in (values.indptr, values.indices)]
         details = [_bytes(dataset.instances["details"])] if "details" in dataset.instances else []
-        details += [each.to_numpy() for each in dataset.instances.select("^(target|weight)$")]
+        details += map(_bytes, dataset.instances.select(OPTIONAL_COLUMNS))
         return [dataset.kind, instances, names, *structure, values.data, *details, *vectors]
 
     def weights(self, rows: Indices) -> Floats | None:
@@ -136,6 +179,8 @@ class PlannedData:
 
     def split(self, folds: int | None, seed: int) -> Split:
         """Cross-validate in `folds` folds or, given none, score on the evaluation instances."""
+        if self.fixed_splits is not None:
+            return self.folded(self.fixed_splits)
         if folds is None:
             return self.scored_on(self.train, self.evaluation)
         return self.cross_validation(self.train, folds, seed)
@@ -145,11 +190,19 @@ class PlannedData:
 
     def cross_validation(self, rows: Indices, folds: int, seed: int) -> Split:
         assigned = assign_folds(self.dataset.instances[rows], folds, seed)
-        scoring = [
-            Fold.of(self.labels, rows[assigned != fold], rows[assigned == fold])
-            for fold in np.unique(assigned)
-        ]
-        return Split(scoring, rows, assigned)
+        return self.folded(
+            [(rows[assigned != n], rows[assigned == n]) for n in np.unique(assigned)]
+        )
+
+    def folded(self, splits: Sequence[RowSplit]) -> Split:
+        """Each split's test rows must be in order."""
+        tests = [test for _, test in splits]
+        scored = np.concatenate([self.train[:0], *tests])
+        order = scored.argsort(kind="stable")
+        folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))
+        return Split(
+            [Fold.of(self.labels, *split) for split in splits], scored[order], folds[order]
+        )
 
     @cached_property
     def units(self) -> Indices:

@@ -11,15 +11,13 @@ from prepablate_engine.learners.ridge import Ridge
 from prepablate_engine.learners.svm import EliminatingSvm, Svm
 from prepablate_engine.metrics import metric_named
 from prepablate_engine.search import strategy_named
-from prepablate_engine.settings import Method
+from prepablate_engine.settings import DEFAULT_FOLDS, Method
 from prepablate_store.errors import SettingError, mention
 
 # Raise this whenever the same inputs and settings could give other results.
 METHOD_VERSION = 2
 # The method has not changed for the paper's kind of data, so its released runs still resume.
 PAPER_METHOD_VERSION = 1
-
-DEFAULT_FOLDS = 5
 
 
 def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:

@@ -1,14 +1,16 @@
 """The splits that a study's checks use, beside the one that ranked the sets."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prepablate_engine.arrays import Indices
+from prepablate_engine.arrays import Indices, Masks
 from prepablate_engine.data.folds import assign_folds
-from prepablate_engine.planning.data import PlannedData
+from prepablate_engine.data.own_folds import goes_forward, merged, scoring_once, within
+from prepablate_engine.data.time_order import periods
+from prepablate_engine.planning.data import PlannedData, Split
 from prepablate_engine.planning.setup import Setup
 from prepablate_engine.search.trials import HOLDOUT
 
@@ -38,8 +40,10 @@ def for_checks(setup: Setup) -> Setup:
     wanted = max(MOST_ROWS, ROWS_OF_A_RARE_LABEL / rarest)
     rows = data.train
     if (parts := math.floor(len(rows) / wanted)) > 1:
-        rows = rows[_parts(data, rows, parts, method.seed) == 0]
-    elif len(setup.selection.folds) <= MOST_FOLDS:
+        rows = rows[_sample(data, rows, parts, method.seed)]
+    if data.fixed_splits is not None:
+        return _with_fixed_folds(setup, rows)
+    if parts <= 1 and len(setup.selection.folds) <= MOST_FOLDS:
         return setup
     if not method.cv:
         return replace(setup, selection=data.scored_on(rows, data.evaluation))
@@ -53,6 +57,23 @@ def for_checks(setup: Setup) -> Setup:
     return cheaper
 
 
+def _with_fixed_folds(setup: Setup, rows: Indices) -> Setup:
+    """Folds that may not be drawn anew are thinned to `rows`, and joined if they are many.
+
+    Each row is scored once, since values can be shuffled only among rows that all folds use alike.
+    """
+    data, splits = setup.data, setup.selection.rows
+    if len(np.unique(scored := setup.selection.scored)) < len(scored):
+        in_order = data.moments is not None or goes_forward(splits) or goes_forward(splits[::-1])
+        splits = scoring_once(splits, keep_training=in_order)
+    if len(splits) > MOST_FOLDS:
+        splits = merged(splits, FOLDS)
+    splits = within(splits, rows)
+    # With the same folds, the checks share the ranking's fits.
+    selection = data.folded(splits) if splits else setup.selection
+    return setup if selection.is_like(setup.selection) else replace(setup, selection=selection)
+
+
 def fresh_splits(setups: Sequence[Setup]) -> tuple[str, list[FreshSplit]]:
     """Where the expected score comes from, in words, and the splits. They are added to `setups`."""
     if any(len(setup.data.holdout) for setup in setups):
@@ -63,6 +84,8 @@ def fresh_splits(setups: Sequence[Setup]) -> tuple[str, list[FreshSplit]]:
     parts = MOST_FOLDS if scored <= FEW_INSTANCES else FOLDS
     if not method.cv and scored > ENOUGH_SCORED:
         parts = 2
+    if method.fold_kind:
+        parts = max(FOLDS, *(len(setup.selection.folds) for setup in setups))
     splits = [
         FreshSplit(
             f"part {n} of {parts}, seed {method.seed}", f"not {n} of {parts}, seed {method.seed}"
@@ -76,21 +99,58 @@ def fresh_splits(setups: Sequence[Setup]) -> tuple[str, list[FreshSplit]]:
 
 
 def _add_outer_splits(setup: Setup, parts: int, splits: Sequence[FreshSplit]) -> None:
+    outer: Iterable[tuple[Split, Split]]
+    if setup.data.fixed_splits is not None:
+        outer = list(_nested_in_fixed_folds(setup)) or _crossed_parts(setup, parts)
+    else:
+        outer = _drawn_folds(setup, parts) if setup.method.cv else _crossed_parts(setup, parts)
+    for names, (scoring, choosing) in zip(splits, outer, strict=False):
+        setup.splits[names.scoring], setup.splits[str(names.choosing)] = scoring, choosing
+
+
+def _drawn_folds(setup: Setup, parts: int) -> Iterator[tuple[Split, Split]]:
+    """This and the next two give a split that scores, and one that chooses without its rows."""
     data, method, rows = setup.data, setup.method, setup.selection.scored
     part_of_row = _parts(data, rows, parts, method.seed)
-    for number, names in enumerate(splits):
-        fresh, rest = rows[part_of_row == number], rows[part_of_row != number]
-        if not (len(fresh) and len(rest)):
-            continue
-        if method.cv:
-            train, choosing = rest, data.cross_validation(rest, min(method.cv, FOLDS), method.seed)
-            if len(choosing.folds) < 2:
-                continue
-        else:
-            train = setup.selection.folds[0].train
-            choosing = data.scored_on(train, rest)
-        setup.splits[names.scoring] = data.scored_on(train, fresh)
-        setup.splits[str(names.choosing)] = choosing
+    for part in np.unique(part_of_row):
+        fresh, rest = rows[part_of_row == part], rows[part_of_row != part]
+        if len(rest):
+            choosing = data.cross_validation(rest, min(method.cv or FOLDS, FOLDS), method.seed)
+            if len(choosing.folds) > 1:
+                yield data.scored_on(rest, fresh), choosing
+
+
+def _nested_in_fixed_folds(setup: Setup) -> Iterator[tuple[Split, Split]]:
+    """Each fold is an outer one, and the other folds choose within its training rows.
+
+    In time order those are the earlier folds, so the latest fold has most to go on and comes first.
+    """
+    data, splits = setup.data, setup.selection.rows
+    for train, test in reversed(splits):
+        if inner := within(splits, train):
+            yield data.scored_on(train, test), data.folded(inner)
+
+
+def _crossed_parts(setup: Setup, parts: int) -> Iterator[tuple[Split, Split]]:
+    """One model is scored on a part of its test rows, and the other parts choose for it."""
+    data, (train, rows) = setup.data, setup.selection.rows[-1]
+    if data.moments is None:
+        part_of_row = _parts(data, rows, parts, setup.method.seed)
+    else:
+        part_of_row = periods(-data.moments[rows], parts)
+    for part in np.unique(part_of_row):
+        # Periods are counted from the latest, and only those before one may choose for it.
+        rest = rows[part_of_row != part if data.moments is None else part_of_row > part]
+        if len(rest):
+            yield data.scored_on(train, rows[part_of_row == part]), data.scored_on(train, rest)
+
+
+def _sample(data: PlannedData, rows: Indices, parts: int, seed: int) -> Masks:
+    """One in `parts` of the rows. A series is thinned evenly, and not by its periods."""
+    instances = data.dataset.instances[rows]
+    if data.moments is not None:
+        instances = instances.with_columns(group=None)
+    return assign_folds(instances, parts, seed) == 0
 
 
 def _parts(data: PlannedData, rows: Indices, count: int, seed: int) -> Indices:

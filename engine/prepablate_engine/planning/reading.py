@@ -48,7 +48,7 @@ TABLE = InputKind(
     "a table",
     "readers.tables",
     (".csv", ".tsv", ".tab", ".parquet", ".pq", ".arff", *WORKBOOKS),
-    _NAMED_COLUMNS,
+    (*_NAMED_COLUMNS, "text", "folds_from", "time_column"),
 )
 SVMLIGHT = InputKind(
     "an svmlight file", "readers.svmlight", (".svm", ".svmlight", ".libsvm"), _COLUMNS
@@ -81,8 +81,9 @@ def input_kind(inputs: Inputs) -> InputKind:
         raise SettingError("train", "name a training file or folder")
     first = _expand(inputs.train)[0]
     kind = _kind_of_file(first, inputs)
-    # Naming sets, or columns to ignore, says that the columns themselves are the features.
-    if kind is TABLE and not (inputs.sets or inputs.ignore) and holds_sentences(first, inputs):
+    # Naming sets, or columns to ignore or to read as text, says that they are the features.
+    features_named = inputs.sets or inputs.ignore or inputs.text
+    if kind is TABLE and not features_named and holds_sentences(first, inputs):
         return SENTENCES
     return kind
 

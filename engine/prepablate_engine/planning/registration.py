@@ -124,8 +124,12 @@ def _data_records(data: PlannedData) -> Iterator[records.Record]:
         data.labels.names[:trained],
         data.whole.label_counts[:trained].tolist(),
     )
-    scored = data.evaluation if len(data.evaluation) else data.train
+    scored = data.scored
     instances = data.dataset.instances.rename({"group": "instance_group"})
+    if (scored[1:] == scored[:-1]).any():
+        # However often an instance is scored, it is one piece of evidence.
+        own_group = pl.format("row {}", pl.row_index() + 1)
+        instances = instances.with_columns(pl.col("instance_group").fill_null(own_group))
     optional = {"details": pl.String, "target": pl.Float64, "weight": pl.Float64}
     instances = instances.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in optional.items() if name not in instances

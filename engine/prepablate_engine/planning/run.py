@@ -57,9 +57,11 @@ class RunPlan:
             return "one training label"
         if instances < least:
             return f"{instances} training instances, under the minimum of {least}"
+        if self.data.fixed_splits == []:
+            return "all instances are in one fold or of one moment, so there can be no folds"
         if len(selection.scored) == 0:
             return "no evaluation instances"
-        if method.cv and len(selection.folds) < 2:
+        if method.cv and len(selection.folds) < 2 and not self.data.fixed_splits:
             return "all instances are in one group, so there can be no folds"
         return None if self.space.ranked else "no set to rank"
 

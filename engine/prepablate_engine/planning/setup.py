@@ -29,6 +29,7 @@ from prepablate_engine.settings import Method
 
 # The error of a score is measured by leaving out each of so many blocks of the instances.
 BLOCKS = 40
+BYTES_A_WORD = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +102,9 @@ class Setup:
 
     def shuffle(self, number: int) -> str:
         """Add a split with the folds that decide and a shuffle of their rows. Return its name."""
-        folds, seed = self.selection.folds, self.method.seed
-        parts = [fold.test for fold in folds] + [folds[0].train] * (len(folds) == 1)
+        parts, seed = self.selection.parts(len(self.data.units)), self.method.seed
         draw = np.random.default_rng([int(self.data.data_id, 16), seed, number])
-        donors = draw_donors(self.data.units, parts, draw)
+        donors = draw_donors(self.data.units, parts, draw, self.data.moments)
         name = f"shuffle {number}, seed {seed}"
         self.splits[name] = replace(self.selection, donors=donors, shuffle=number)
         return name
@@ -127,7 +127,8 @@ class Setup:
 
     def effective_size(self, split: str) -> float:
         """As many instances of equal weight would say as much as those that `split` scores."""
-        weights = self.instance_weights(self.split(split).scored)
+        scored = self.split(split).scored
+        weights = np.bincount(scored, self.instance_weights(scored))
         return float(1 / (weights @ weights))
 
     @cached_property
@@ -173,13 +174,14 @@ class Setup:
 
     @cached_property
     def shape(self) -> Shape:
-        fold = self.selection.folds[0] if self.selection.folds else self.data.whole
+        fold = max(self.selection.folds, key=lambda each: len(each.train), default=self.data.whole)
         columns, nonzeros = self.set_sizes.sum(axis=0).tolist()
         if isinstance(values := self.data.dataset.values, pl.DataFrame):
             # Each value of a category becomes a column, which a dense table has in every row.
             plain = values.drop(cs.array())
             columns = sum(1 if each.dtype.is_numeric() else each.n_unique() for each in plain)
             nonzeros = len(self.data.train) * min(columns, DENSE_WIDENING * values.width)
+            nonzeros += int(values.select(cs.binary()).estimated_size()) // BYTES_A_WORD
         columns += dimensions(values)
         nonzeros += dimensions(values) * len(self.data.train)
         sets = int(self.present.sum())
@@ -214,7 +216,7 @@ class Setup:
         fold, blocks = split.folds[index], None
         if split.in_blocks:
             blocks = np.unique(self.data.units[fold.test], return_inverse=True)[1] % BLOCKS
-        weights = self.instance_weights(split.scored)[np.searchsorted(split.scored, fold.test)]
+        weights = self.instance_weights(split.scored)[split.places(index)]
         baseline = self.baseline(fold)
         return Scoring(self.metric, baseline, weights, self.paper_ties, self.data.spread, blocks)
 

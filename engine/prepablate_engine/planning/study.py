@@ -1,14 +1,14 @@
 """Reading and checking all of a study's inputs, and listing its runs."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from prepablate_engine.data.dataset import Dataset
-from prepablate_engine.data.folds import hold_out
 from prepablate_engine.data.labels import refuse_unknown_labels
 from prepablate_engine.data.leaks import ready_to_split
+from prepablate_engine.data.own_folds import RowSplit
 from prepablate_engine.files.names import some
 from prepablate_engine.learners.base import Learner
 from prepablate_engine.learners.catalogue import task_of_learner
@@ -62,7 +62,7 @@ class StudyPlan:
         method = self.request.method
         scoring = f"{sum(len(data.evaluation) for data in self.datasets):,} for evaluation"
         if method.cv:
-            scoring = f"{method.cv}-fold cross-validation"
+            scoring = method.folds_in_words
         if holdout := sum(len(data.holdout) for data in self.datasets):
             scoring += f", {holdout:,} held out"
         fits = sum(run.fits_total for run in self.runs)
@@ -99,9 +99,13 @@ def plan_datasets(
     *,
     evaluation: bool,
     learner: Learner | None = None,
+    splits: Sequence[RowSplit] | None = None,
     scorer: Metric | None = None,
 ) -> StudyPlan:
-    """Without `evaluation` instances, cross-validate. A `learner` or `scorer` is used as given."""
+    """Without `evaluation` instances, cross-validate.
+
+    A `learner`, a `scorer` and the user's own `splits` are used as given.
+    """
     method = request.method
     planned: list[PlannedData] = []
     runs = []
@@ -112,11 +116,12 @@ def plan_datasets(
         tasks.check_learner(its_learner, scorer or metric_named(str(method.metric)), dataset)
         groupings = _chosen_groupings(dataset, request.inputs.by)
         dataset = replace(dataset, groupings={name: dataset.groupings[name] for name in groupings})
-        if method.cv or method.holdout_fraction:
-            dataset = ready_to_split(dataset)
-        if method.holdout_fraction:
-            dataset = hold_out(dataset, method.holdout_fraction, method.seed)
-        planned.append(data := PlannedData(dataset))
+        planned.append(data := PlannedData(*ready_to_split(dataset, method, splits)))
+        if splits is not None or "fold" in dataset.instances:
+            folds = max(2, len(data.fixed_splits or ()))
+            method = replace(method, fold_kind="given", cv=folds)
+        elif data.fixed_splits is not None:
+            method = replace(method, fold_kind="time")
         if strategy_named(method.strategy).on_single_features:
             groupings = groupings[:1]
         for repeat, split in enumerate(_repeated_splits(data, method), 1):

@@ -40,13 +40,16 @@ def table_dataset(
     place in `columns`. Without `find_identifiers`, every one of them is kept.
     """
     categorical = rules.matching(rules.inputs.categorical, columns)
-    asked_for = rules.in_sets(columns) | categorical
+    text = rules.matching(rules.inputs.text, columns)
+    asked_for = rules.in_sets(columns) | categorical | text
     types: dict[int, ColumnType] = {}
     read, identifiers, empty, type_notes = [], [], [], []
     for place, given in features.items():
         training, *scored = parts = _used_parts(given, labelled)
         column_type, notes = ColumnType(training.name, "categories"), list[str]()
-        if place not in categorical:
+        if place in text:
+            column_type = ColumnType(training.name, "text")
+        elif place not in categorical:
             column_type, notes = learn_type(training, typed=typed)
         values = column_type.read(training, labelled.fault)
         if find_identifiers and not values.count():

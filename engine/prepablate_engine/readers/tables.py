@@ -59,6 +59,7 @@ def _read_tables(
     """Digits stay text in columns that are no measurements, or that training has as text."""
     label = str(inputs.label)
     as_written = [label, inputs.fold_column, inputs.dataset_column, *inputs.categorical]
+    as_written += [inputs.folds_from, inputs.time_column, *inputs.text]
     text_in_training: set[str] = set()
 
     def may_be_numbers(name: str) -> bool:
@@ -165,6 +166,8 @@ def _special_columns(inputs: Inputs, columns: Names, rules: ColumnRules) -> dict
         ("label", "label", inputs.label),
         ("group", "fold_column", inputs.fold_column),
         ("dataset", "dataset_column", inputs.dataset_column),
+        ("fold", "folds_from", inputs.folds_from),
+        ("time", "time_column", inputs.time_column),
         ("weight", "weight_column", inputs.weight_column),
     ]
     special: dict[str, int] = {}

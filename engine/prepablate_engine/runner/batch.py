@@ -94,7 +94,7 @@ class Batch:
         """Take one fold's results for some fits, and commit the rows that they complete."""
         ledger, fold, corrects = self._ledger, self.split.folds[fold_index], scored.corrects
         tallies, scores = scored.tallies.tolist(), self.setup.metric.score(scored.tallies).tolist()
-        places = np.searchsorted(self.split.scored, fold.test)
+        places = self.split.places(fold_index)
         stores_folds = self.wanted.split == SELECTION and len(self.missing) > 1
         now = datetime.now(UTC)
         rows: list[Record] = []

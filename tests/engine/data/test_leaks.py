@@ -1,4 +1,4 @@
-"""Copied rows stay together and time series are refused, while ordinary tables are left alone."""
+"""Copied rows stay together and series are not shuffled, while ordinary tables are left alone."""
 
 from dataclasses import replace
 
@@ -7,11 +7,16 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_array
 
+from prepablate_engine.data import leaks
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, Dataset
 from prepablate_engine.data.folds import assign_folds
-from prepablate_engine.data.leaks import ready_to_split
+from prepablate_engine.settings import Method
 from prepablate_store.errors import UserError
 from table_helpers import read
+
+
+def ready_to_split(dataset):
+    return leaks.ready_to_split(dataset, Method(cv=5))[0]
 
 
 def dataset(values, labels, groups=None, *, sparse=False):
@@ -103,18 +108,25 @@ def days(draw, count=400):
 
 
 @pytest.mark.parametrize(
-    ("change", "evidence"),
+    "change",
     [
-        (lambda table: table, "by 'date'"),
-        (lambda table: table.drop("walk").reverse(), "by 'date'"),
-        (lambda table: table.with_columns(date=pl.concat([table["date"][:100]] * 4)), "by 'date'"),
-        (lambda table: table.drop("walk").with_columns(date=pl.row_index() * 9), "by 'date'"),
-        (lambda table: table.drop("date"), "'walk' drifts"),
+        lambda table: table,
+        lambda table: table.drop("walk").reverse(),
+        lambda table: table.with_columns(date=pl.concat([table["date"][:100]] * 4)),
+        lambda table: table.drop("walk").with_columns(date=pl.row_index() * 9),
     ],
 )
-def test_a_time_series_is_not_shuffled(tmp_path, draw, change, evidence):
-    with pytest.raises(UserError, match=f"in time order .{evidence}.* come in runs"):
-        ready_to_split(read(tmp_path / "days.csv", change(days(draw))))
+def test_a_series_with_dates_trains_on_the_past(tmp_path, draw, change):
+    table = read(tmp_path / "days.csv", change(days(draw)))
+    ready, splits = leaks.ready_to_split(table, Method(cv=5))
+    dates = table.values["date"]
+    assert [dates[train].max() < dates[test].min() for train, test in splits] == [True] * 5
+    assert "in time order (by 'date')" in ready.notes[-1]
+
+
+def test_a_series_without_dates_is_refused(tmp_path, draw):
+    with pytest.raises(UserError, match=r"'walk' drifts.* come in runs.* --time-column"):
+        ready_to_split(read(tmp_path / "days.csv", days(draw).drop("date")))
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def coverage_notes(scope: Scope) -> list[str]:
 
 def _method(scope: Scope) -> str:
     method = scope.method
-    scoring = f"in {method.cv}-fold cross-validation" if method.cv else "on evaluation files"
+    scoring = f"in {method.folds_in_words}" if method.cv else "on evaluation files"
     if method.repeats > 1:
         scoring += f", repeated {method.repeats} times"
     weights = " and balanced class weights" if method.class_weight == "balanced" else ""
