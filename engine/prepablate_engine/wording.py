@@ -1,5 +1,6 @@
 """Numbers and lists within sentences."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -14,6 +15,13 @@ _GROUPING_TITLES = {
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def significant(value: float, sign: str = "") -> str:
+    """To four digits, for a figure that has units and so may be of any size."""
+    if not 1e-4 <= abs(value) < 1e9:
+        return f"{value:{sign}.3e}" if value else "0"
+    return f"{value:{sign},.{max(3 - math.floor(math.log10(abs(value))), 0)}f}"
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from prepablate_engine.analysis.scope import Scope
-from prepablate_engine.wording import counted, grouping_title, joined, quoted
+from prepablate_engine.wording import counted, grouping_title, joined, quoted, significant
 from prepablate_store.errors import mention
 from prepablate_store.reader import Row
 from prepablate_store.reads.studies import LIVE
@@ -16,6 +16,7 @@ MOST_DESCRIBED = 4
 MOST_STAND_IN_CLAUSES = 3
 TOP_OF_THE_RANKING = 3
 USUAL_DECIMALS, MOST_DECIMALS = 3, 6
+LARGEST_IN_FULL = 1e9
 
 
 @dataclass(frozen=True)
@@ -173,14 +174,18 @@ def _expectation(subset: Row, measure: str, sets: int, *, pinned: bool) -> Itera
     decimals = _decimals((subset["expected_high"] - subset["expected_low"]) / 2)
 
     def figure(key: str, sign: str = "") -> str:
+        if decimals > MOST_DECIMALS or abs(subset[key]) > LARGEST_IN_FULL:
+            return significant(subset[key], sign)
         return f"{subset[key]:{sign}z,.{decimals}f}"
 
     expected = (
         f"{measure} {figure('expected_score')} "
         f"(95% interval {figure('expected_low')} to {figure('expected_high')})"
     )
-    chance = figure("expected_majority_score")
-    if not (subset["feature_sets"] or pinned):
+    chance = subset["expected_majority_score"] is not None and figure("expected_majority_score")
+    if not chance:
+        yield f"Expect {expected}."
+    elif not (subset["feature_sets"] or pinned):
         # Each outer fold made a choice of its own, and may have kept some sets.
         yield f"Choosing sets in this way gets {expected}, and chance gets {chance}."
     else:
@@ -204,7 +209,7 @@ def _decimals(margin: float) -> int:
     """As many as show two digits of `margin`, whatever the metric's scale."""
     if not 0 < margin < math.inf:
         return USUAL_DECIMALS
-    return min(max(1 - math.floor(math.log10(margin)), 0), MOST_DECIMALS)
+    return max(1 - math.floor(math.log10(margin)), 0)
 
 
 def _from_ranking(scope: Scope, grouping: str) -> Iterator[str]:
@@ -214,11 +219,14 @@ def _from_ranking(scope: Scope, grouping: str) -> Iterator[str]:
     so_far = " so far" * any(run.status not in ("finished", "skipped") for run in scope.runs)
     yield f"The ranking of {counted(len(ranking), 'set')}{so_far} begins with {first}."
     for row in scope.rows("baselines", grouping):
-        held = row["holdout_score"]
+        full, chance, held = (
+            row[key] is not None and scope.metric.text(row[key], USUAL_DECIMALS)
+            for key in ("reference_score", "majority_score", "holdout_score")
+        )
         yield (
-            f"All sets together get {scope.measure} {row['reference_score']:.3f}, against "
-            f"{row['majority_score']:.3f} by chance."
-            + ("" if held is None else f" On the holdout they get {held:.3f}.")
+            f"All sets together get {scope.measure} {full}"
+            + (f", against {chance} by chance." if chance else ".")
+            + (f" On the holdout they get {held}." if held else "")
         )
 
 

@@ -23,7 +23,8 @@ class Expectation:
     score_of_all: float
     """With all the sets, on the same instances."""
     difference_margin: float
-    score_of_majority: float
+    score_of_majority: float | None
+    """`None` for a scorer that needs a real estimator."""
     instances: int
     tested: Sequence["Tested"] = ()
     """The predictions behind it, for each dataset."""
@@ -61,8 +62,9 @@ class Tested:
         # As if one more instance had gone each way, since a few equal results prove little.
         one_more = sample.least_change * self.setup.score_scale * 2**0.5 / sample.effective_size
         error, difference_error = np.hypot(errors, one_more).tolist()
-        baseline = np.nan_to_num(self.setup.baseline_score(self.folds))
-        return Expectation(scores[0], error, scores[1], difference_error, baseline, len(rows))
+        baseline = self.setup.baseline_score(self.folds)
+        known = None if np.isnan(baseline) else baseline
+        return Expectation(scores[0], error, scores[1], difference_error, known, len(rows))
 
     def _averaged(self) -> tuple[Floats, tuple[float, float]]:
         """Each part's model may have a scale of its own, so their scores are not pooled."""
@@ -106,13 +108,14 @@ def expect(pool: Pool, subset_of_split: Mapping[str, Sets]) -> Steps[Expectation
         for one in tested.values()
         if one.rows
     )
+    baseline = float(shares @ np.array([one.score_of_majority for one in each], dtype=float))
     reach = t_quantile(max(units, 2))
     return Expectation(
         float(shares @ [one.score for one in each]),
         reach * float(np.linalg.norm(shares * [one.margin for one in each])),
         float(shares @ [one.score_of_all for one in each]),
         reach * float(np.linalg.norm(shares * [one.difference_margin for one in each])),
-        float(shares @ [one.score_of_majority for one in each]),
+        None if np.isnan(baseline) else baseline,
         instances,
         [one for one in tested.values() if one.rows],
     )

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from prepablate_engine.metrics import metric_named
+from prepablate_engine.metrics.base import Metric
 from prepablate_engine.search import strategy_named
 from prepablate_engine.search.strategy import Strategy
 from prepablate_engine.settings import Method, Request
@@ -92,9 +93,29 @@ class Scope:
         return list(dict.fromkeys(run.dataset for run in self.runs if run.status == "finished"))
 
     @property
+    def metric(self) -> Metric:
+        return metric_named(str(self.method.metric))
+
+    @property
+    def is_regression(self) -> bool:
+        return any(run.task == "regression" for run in self.runs)
+
+    @cached_property
+    def is_plain_accuracy(self) -> bool:
+        """Whether the views' accuracies, which take no notice of weights, are its scores."""
+        return self.method.metric == "accuracy" and not results.has_weights(
+            self.reader, self.study.study
+        )
+
+    @property
+    def baseline(self) -> str:
+        """What is predicted without features."""
+        return "the mean" if self.is_regression else "the most frequent label"
+
+    @property
     def measure(self) -> str:
         """The study's metric, in words."""
-        return metric_named(str(self.method.metric)).title
+        return self.metric.title
 
     @property
     def strategy(self) -> Strategy:

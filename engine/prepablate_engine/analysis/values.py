@@ -1,4 +1,4 @@
-"""Which values within a set tell most about each label."""
+"""Which values within a set tell most about each label, or about a numeric target."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from prepablate_engine.arrays import Floats, Indices
+from prepablate_engine.arrays import Floats, Indices, Matrix
 from prepablate_engine.data.encoding import Encoded
 from prepablate_engine.learners.base import Problem
+from prepablate_engine.learners.ridge import Ridge
 from prepablate_engine.learners.svm import Svm
 from prepablate_engine.planning.run import RunPlan
 
@@ -33,8 +34,19 @@ class Value:
 
 
 @dataclass(frozen=True)
+class Slope:
+    """Of one feature in a regression."""
+
+    value: str
+    weight: float | None
+    correlation: float
+    instances: int | None
+    """Training instances that have the value. `None` for a number."""
+
+
+@dataclass(frozen=True)
 class TellingValues:
-    values: list[Value]
+    values: list[Value] | list[Slope]
     has_weights: bool
     has_numbers: bool
     """Whether some feature is more than present or absent."""
@@ -47,7 +59,7 @@ def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, T
     problem = setup.problem(data.final, 0)
     encoded = problem.encode()
     weights, converged = None, True
-    if isinstance(setup.learner, Svm):
+    if isinstance(setup.learner, Svm | Ridge):
         weights, converged = setup.learner.weights(problem, encoded.train)
     found = {}
     for plan in plans:
@@ -61,9 +73,15 @@ def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, T
         own_names = [names[column] for column in columns]
         # A feature of a sentence is named finder:extractor:value.
         parts = [n.split(":", 1) if data.dataset.kind == "features" else ["", n] for n in own_names]
-        values = _top(problem, parts, present, numeric, own_weights, top)
+        values: list[Value] | list[Slope]
+        if problem.is_regression:
+            values = _slopes(problem, own_names, encoded.train[:, columns], numeric, own_weights)[
+                :top
+            ]
+        else:
+            values = list(_top(problem, parts, present, numeric, own_weights, top))
         found[plan.grouping_name] = TellingValues(
-            list(values), weights is not None, bool(numeric.any()), converged
+            values, weights is not None, bool(numeric.any()), converged
         )
     return found
 
@@ -78,6 +96,30 @@ def _presence(encoded: Encoded, columns: Indices) -> tuple[sparse.csc_array, NDA
     cuts = np.where(numeric, np.maximum(matrix.mean(axis=0), 0), 0)
     matrix.data = (matrix.data > cuts[column]).astype(np.float64)
     return matrix, numeric
+
+
+def _slopes(
+    problem: Problem,
+    names: list[str],
+    features: Matrix,
+    numeric: NDArray[np.bool_],
+    weights: Floats | None,
+) -> list[Slope]:
+    """The most closely correlated first, since a rare value's weight may be large by chance."""
+    matrix, targets = sparse.csc_array(features, dtype=np.float64), problem.y - problem.y.mean()
+    sums = matrix.sum(axis=0)
+    squares = np.maximum(matrix.power(2).sum(axis=0) - sums**2 / len(targets), 0)
+    spreads = np.sqrt(squares) * np.linalg.norm(targets)
+    correlations = np.divide(matrix.T @ targets, spreads, np.zeros(len(names)), where=spreads > 0)
+    return [
+        Slope(
+            names[at],
+            None if weights is None else float(weights[0, at]),
+            float(correlations[at]),
+            None if numeric[at] else round(sums[at]),
+        )
+        for at in np.argsort(-abs(correlations), kind="stable")
+    ]
 
 
 def _top(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from prepablate_engine.arrays import Floats
 from prepablate_engine.metrics.predictions import LabelCodes, Outcomes, Predictions
+from prepablate_engine.wording import significant
 
 __all__ = ["LabelCodes", "Predictions"]
 
@@ -95,6 +96,14 @@ class Metric(ABC):
     @property
     def is_share(self) -> bool:
         return (self.worst, self.best) == (0, 1)
+
+    @property
+    def has_units(self) -> bool:
+        """Whether its scores may be of any size, as a squared error's may."""
+        return self.best != 1
+
+    def text(self, score: float, decimals: int = 4) -> str:
+        return significant(score) if self.has_units else f"{score:z.{decimals}f}"
 
 
 class Ratio(Metric):

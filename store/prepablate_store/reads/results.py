@@ -146,12 +146,21 @@ def run_steps(reader: Reader, run_id: str) -> list[Row]:
     return reader.rows(f"{query} ORDER BY round", [run_id])
 
 
+def has_weights(reader: Reader, study: str) -> bool:
+    query = """
+        SELECT 1 FROM stored_instances SEMI JOIN (FROM stored_study_datasets WHERE study = ?)
+        USING (data_id) WHERE weight IS NOT NULL LIMIT 1
+    """
+    return bool(reader.rows(query, [study]))
+
+
 def changed_instances(
-    reader: Reader, run_id: str, with_set: FitPlace, without_set: FitPlace | None
+    reader: Reader, run_id: str, with_set: FitPlace, without_set: FitPlace | None, *, numeric: bool
 ) -> list[Row] | None:
     """The scored instances that just one of two fits gets right, or `None` if one is not stored.
 
-    No second fit stands for always predicting the most frequent training label.
+    No second fit stands for always predicting the most frequent training label, or the mean. In a
+    regression they are those that one fit predicts better, with the largest differences first.
     """
     stored = """
         FROM run_predictions WHERE run_id = ? AND NOT holdout
@@ -161,21 +170,33 @@ def changed_instances(
     if not all(reader.rows(f"SELECT run_id {stored}", key) for key in keys):
         return None
     guesses = f"""
-        SELECT run_id, generate_subscripts(predicted, 1) AS position, unnest(predicted) AS label
+        SELECT run_id, unnest(range(1, 1 + coalesce(len(predicted), len(numbers)))) AS position,
+            unnest(predicted) AS label, unnest(numbers) AS number
         {stored}
     """
+    pairs = f"""
+        FROM ({guesses}) one
+        JOIN ({guesses}) other USING (run_id, position)
+        JOIN stored_runs USING (run_id)
+        JOIN stored_data d USING (data_id)
+        JOIN (FROM stored_instances WHERE NOT holdout) i USING (data_id, position)
+    """
+    if numeric:
+        return reader.rows(
+            f"""
+            SELECT identifier, i.labels AS gold, one.number AS with_set,
+                {"other.number" if without_set else "avg(target) OVER ()"} AS without_set,
+                abs(without_set - target) - abs(with_set - target) AS gain, gain > 0 AS fixed
+            {pairs} ORDER BY abs(gain) DESC, position
+            """,
+            [*keys[0], *keys[1]],
+        )
     return reader.rows(
         f"""
         SELECT identifier, i.labels AS gold, sentence, d.labels[one.label + 1] AS with_set,
             d.labels[{"other.label + 1" if without_set else "1"}] AS without_set,
             list_contains(gold, with_set) AS fixed
-        FROM ({guesses}) one
-        JOIN ({guesses}) other USING (run_id, position)
-        JOIN stored_runs USING (run_id)
-        JOIN stored_data d USING (data_id)
-        JOIN stored_instances i USING (data_id, position)
-        WHERE NOT i.holdout AND fixed <> list_contains(gold, without_set)
-        ORDER BY position
+        {pairs} WHERE fixed <> list_contains(gold, without_set) ORDER BY position
         """,
         [*keys[0], *keys[1]],
     )

@@ -42,7 +42,7 @@ def run_columns(scope: Scope) -> list[ReportColumn]:
 
 def score_columns(scope: Scope) -> list[ReportColumn]:
     """The study's metric on the instances that decide, and on the holdout."""
-    suffix = "accuracy" if scope.measure == "accuracy" else "score"
+    suffix = "accuracy" if scope.is_plain_accuracy else "score"
     return [
         ReportColumn(f"{part.lower()}_{suffix}", f"{part} {scope.measure}", SCORE)
         for part in ("Selection", "Holdout")
@@ -80,7 +80,7 @@ def recommendation_section(scope: Scope, grouping: str) -> Section:
     ]
     title = f"Each run's own small subset, by {grouping_title(grouping)}"
     made = [row for row in rows if row["sets_used"]]
-    notes = [*[OWN_SUBSETS] * bool(made), *_overall(scope, made), *_doubts(rows)]
+    notes = [*[OWN_SUBSETS] * bool(made), *_overall(scope, made), *_doubts(rows, scope.baseline)]
     return Section("recommendation", title, columns, made, notes, grouping).without_empty_columns()
 
 
@@ -99,19 +99,22 @@ def _overall(scope: Scope, rows: Sequence[Row]) -> list[str]:
         note += (
             f" On the {sum(instances[name] for name in datasets):,} holdout instances of these "
             f"{len(datasets):,} datasets, each with its own subset, {scope.measure} is "
-            f"{reduced:.4f}, against {full:.4f} with all sets."
+            f"{scope.metric.text(reduced)}, against {scope.metric.text(full)} with all sets."
         )
     return [note]
 
 
-def _doubts(rows: Sequence[Row]) -> list[str]:
+def _doubts(rows: Sequence[Row], baseline: str) -> list[str]:
     doubts: dict[str, dict[str, None]] = {}
     for row in rows:
         if row["reason"]:
             doubt = f"There is no subset where {row['reason']}"
-        elif row["reference_score"] < row["majority_score"] + 2 * row["standard_error"]:
+        elif (
+            row["majority_score"] is not None
+            and row["reference_score"] < row["majority_score"] + 2 * row["standard_error"]
+        ):
             doubt = (
-                "The subset may be chance where all sets together beat the most frequent label "
+                f"The subset may be chance where all sets together beat {baseline} "
                 "by under two standard errors"
             )
         else:

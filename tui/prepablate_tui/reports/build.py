@@ -113,6 +113,8 @@ def _report(scope: Scope, tables: Sequence[str], *, for_csv: bool = False) -> Re
         for section in sections
         if section.rows or section.notes or section.key in tables
     ]
+    if scope.metric.has_units:
+        sections = [section.in_units() for section in sections]
     filled = {section.key for section in sections if section.rows}
     if scope.study.series:
         return choice.series_report(scope, sections)
@@ -138,7 +140,7 @@ def _builders(scope: Scope) -> dict[str, Builder]:
     if "ranking" in keys and grid.PAIRS in scope.groupings:
         keys.insert(keys.index("ranking") + 1, "grid")
     if strategy.ranks_sets:
-        keys = ["verdicts", *keys, "labels", "confusion"]
+        keys = ["verdicts", *keys, *([] if scope.is_regression else ["labels", "confusion"])]
     return {key: builders[key] for key in keys}
 
 

@@ -108,7 +108,7 @@ def dataset_sections(scope: Scope) -> list[Section]:
     rows = [
         row
         | {
-            "labels": len(row["labels"]),
+            "labels": len(row["labels"]) or None,
             "eval_instances": row["eval_instances"] or None,
             "holdout_instances": row["holdout_instances"] or None,
             "status": list(statuses.get(row["dataset"], ())),

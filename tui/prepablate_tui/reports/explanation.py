@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 
 from prepablate_engine.analysis.scope import Scope, require_known
-from prepablate_engine.analysis.values import TellingValues, telling_values
+from prepablate_engine.analysis.values import Slope, TellingValues, telling_values
 from prepablate_engine.consent import UnaskedCodeError, settings_from_store
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.search import strategy_named
@@ -21,7 +21,9 @@ from prepablate_tui.reports.model import (
     CHANGE,
     COUNT,
     DECIMAL,
+    FIGURE,
     NAMES,
+    SIGNED_FIGURE,
     Report,
     ReportColumn,
     Row,
@@ -39,6 +41,18 @@ VALUE_COLUMNS = [
     ReportColumn("label_instances", "Of", COUNT),
     ReportColumn("elsewhere", "Elsewhere", COUNT),
     ReportColumn("also_found_by", "Also under", NAMES),
+]
+SLOPE_COLUMNS = [
+    ReportColumn("value", "Value"),
+    ReportColumn("weight", "Weight", SIGNED_FIGURE),
+    ReportColumn("correlation", "Correlation", CHANGE),
+    ReportColumn("instances", "Instances", COUNT),
+]
+NUMERIC_INSTANCE_COLUMNS = [
+    ReportColumn("identifier", "Instance"),
+    ReportColumn("gold", "Label", NAMES),
+    ReportColumn("with_set", "With", FIGURE),
+    ReportColumn("without_set", "Without", FIGURE),
 ]
 INSTANCE_COLUMNS = [
     ReportColumn("identifier", "Instance", detail=1),
@@ -181,15 +195,21 @@ def _comparisons(
             else:
                 yield f"just before its removal in round {step['round']}", before, after
             return
-    yield "alone, against the most frequent label", FitPlace("only", None, name), None
+    baseline = "the mean" if run.task == "regression" else "the most frequent label"
+    yield f"alone, against {baseline}", FitPlace("only", None, name), None
 
 
 def _instance_sections(reader: Reader, run: Run, name: str) -> Iterator[Section]:
+    numeric = run.task == "regression"
+    effects = ("improves", "worsens") if numeric else ("fixes", "breaks")
+    columns = NUMERIC_INSTANCE_COLUMNS if numeric else INSTANCE_COLUMNS
     for words, with_set, without_set in _comparisons(reader, run, name):
-        changed = results.changed_instances(reader, run.run_id, with_set, without_set)
+        changed = results.changed_instances(
+            reader, run.run_id, with_set, without_set, numeric=numeric
+        )
         if changed is None:
             continue
-        for effect, fixed in ("fixes", True), ("breaks", False):
+        for effect, fixed in zip(effects, (True, False), strict=True):
             rows = [
                 row | {"comparison": words, "effect": effect}
                 for row in changed
@@ -197,11 +217,19 @@ def _instance_sections(reader: Reader, run: Run, name: str) -> Iterator[Section]
             ]
             title = f"{name} ({run.grouping}) {effect} {counted(len(rows), 'instance')} {words}"
             extra = [ReportColumn("comparison", "Comparison"), ReportColumn("effect", "Effect")]
-            section = Section("instances", title, INSTANCE_COLUMNS, rows, [], run.grouping, extra)
+            section = Section("instances", title, columns, rows, [], run.grouping, extra)
             yield section.without_empty_columns()
 
 
 def _values_section(name: str, grouping: str, found: TellingValues) -> Section:
+    rows = [asdict(value) for value in found.values]
+    if any(isinstance(value, Slope) for value in found.values):
+        legend = "Correlations are with the label, in the training instances."
+        if found.has_weights:
+            legend += " Weights are those of ridge regression on all sets, as they are encoded."
+        title = f"The most telling values of {name} ({grouping})"
+        section = Section("values", title, SLOPE_COLUMNS, rows, [legend], grouping)
+        return section.without_empty_columns()
     notes = [
         "Weights are those of the SVM with all sets. Counts are of training instances."
         if found.has_weights
@@ -212,5 +240,4 @@ def _values_section(name: str, grouping: str, found: TellingValues) -> Section:
     if not found.converged:
         notes.append("Warning: the fit did not converge, so the weights may be off.")
     title = f"The most telling values of {name} ({grouping}) for each label"
-    rows = [asdict(value) for value in found.values]
     return Section("values", title, VALUE_COLUMNS, rows, notes, grouping).without_empty_columns()

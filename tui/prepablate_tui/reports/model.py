@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from prepablate_engine.analysis.answer import Answer
-from prepablate_engine.wording import listed
+from prepablate_engine.wording import listed, significant
 
 Row = Mapping[str, Any]
 
@@ -26,8 +26,10 @@ TEXT = Kind(str, numeric=False)
 NAMES = Kind(", ".join, numeric=False)
 FEW_NAMES = Kind(lambda names: listed(names, 3), numeric=False)
 COUNT = Kind("{:,}".format)
-SCORE = Kind("{:.4f}".format)
+SCORE = Kind("{:z.4f}".format)
 CHANGE = Kind(_change)
+FIGURE = Kind(significant)
+SIGNED_FIGURE = Kind(lambda value: significant(value, "+"))
 RANK = Kind(lambda rank: f"{rank:.1f}".removesuffix(".0"))
 DECIMAL = Kind("{:.1f}".format)
 SHARE = Kind("{:.1%}".format)
@@ -76,6 +78,12 @@ class Section:
     def without_empty_columns(self) -> Self:
         filled = {key for row in self.rows for key, value in row.items() if value not in (None, [])}
         return replace(self, columns=[column for column in self.columns if column.key in filled])
+
+    def in_units(self) -> Self:
+        """For a metric whose scores may be of any size."""
+        kinds = {SCORE: FIGURE, CHANGE: SIGNED_FIGURE}
+        columns = [replace(each, kind=kinds.get(each.kind, each.kind)) for each in self.columns]
+        return replace(self, columns=columns)
 
     def abridged(self, most: int, how_to_see_all: str) -> Self:
         if len(self.rows) <= most:

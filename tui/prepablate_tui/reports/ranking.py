@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from prepablate_engine.analysis.scope import Scope
-from prepablate_engine.metrics import metric_named
 from prepablate_engine.wording import counted, grouping_title
 from prepablate_tui.reports.model import (
     CHANGE,
@@ -86,8 +85,8 @@ def _columns(scope: Scope, grouping: str) -> tuple[list[ReportColumn], list[Repo
     """Those to show, and those for CSV alone."""
     extra = [ReportColumn("p_holm", "p (Holm)", P_VALUE), ReportColumn("p_value", "p", P_VALUE)]
     loo, loo_change, oo = ACCURACY_COLUMNS
-    if scope.measure != "accuracy":
-        extra += ACCURACY_COLUMNS
+    if not scope.is_plain_accuracy:
+        extra += [] if scope.is_regression else ACCURACY_COLUMNS
         loo, loo_change, oo = (
             replace(column, key=key)
             for column, key in zip(ACCURACY_COLUMNS, SCORE_KEYS, strict=True)
@@ -128,7 +127,7 @@ def _columns(scope: Scope, grouping: str) -> tuple[list[ReportColumn], list[Repo
 
 
 def _tests_another(scope: Scope) -> bool:
-    return not metric_named(str(scope.method.metric)).sums_hits
+    return not scope.metric.sums_hits
 
 
 def ranking_legend(scope: Scope) -> list[str]:
@@ -139,7 +138,8 @@ def ranking_legend(scope: Scope) -> list[str]:
     legend += f"Alone is the {scope.measure} with only that set."
     if not scope.rows("verdicts"):
         if _tests_another(scope) and scope.rows("loo_tests"):
-            legend += " The tested change and its interval are in balanced accuracy."
+            tested = "R²" if scope.is_regression else "balanced accuracy"
+            legend += f" The tested change and its interval are in {tested}."
         if scope.rows("redundancy"):
             legend += " A set with stand-ins can leave early for no fault of its own."
     if scope.method.repeats > 1:
@@ -161,7 +161,7 @@ def _baseline(scope: Scope, grouping: str) -> Iterator[str]:
             and run.dataset in studied
         }
         if one_label:
-            correct = sum(run.majority_correct for run in one_label.values())
+            correct = sum(run.majority_correct or 0 for run in one_label.values())
             instances = row["instances"] + sum(run.instances for run in one_label.values())
             accuracy = (row["reference_accuracy"] * row["instances"] + correct) / instances
             yield (
@@ -172,17 +172,19 @@ def _baseline(scope: Scope, grouping: str) -> Iterator[str]:
 
 def baseline_note(scope: Scope, row: Row, subject: str) -> str:
     """From a row of the view `baselines`."""
-    note = f"{subject}: selection {scope.measure} {row['reference_score']:.4f}"
-    if scope.measure != "accuracy":
+    text = scope.metric.text
+    note = f"{subject}: selection {scope.measure} {text(row['reference_score'])}"
+    if scope.measure != "accuracy" and not scope.is_regression:
         note += f" (accuracy {row['reference_accuracy']:.4f})"
     note += f" on {counted(row['instances'], 'instance')}"
     if row["datasets"] > 1:
         note += f" of {row['datasets']:,} datasets"
     if row["holdout_score"] is not None:
-        note += (
-            f"; holdout {scope.measure} {row['holdout_score']:.4f} on {row['holdout_instances']:,}"
-        )
-    return f"{note}. The most frequent label gets {row['majority_score']:.4f}."
+        note += f"; holdout {scope.measure} {text(row['holdout_score'])}"
+        note += f" on {row['holdout_instances']:,}"
+    if row["majority_score"] is None:
+        return f"{note}."
+    return f"{note}. {scope.baseline.capitalize()} gets {text(row['majority_score'])}."
 
 
 def _rules(scope: Scope, grouping: str) -> Iterator[str]:
