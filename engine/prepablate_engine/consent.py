@@ -20,7 +20,12 @@ if TYPE_CHECKING:
     from prepablate_store.reader import Reader
     from prepablate_store.store import Store
 
-_check: ContextVar[Callable[[str], None] | None] = ContextVar("check", default=None)
+Check = Callable[[str, bool], None]
+_check: ContextVar[Check | None] = ContextVar("check", default=None)
+
+
+class Download(str):
+    """A pretrained model's name. It is no code, but fetching it is the user's choice too."""
 
 
 class UnaskedCodeError(UserError):
@@ -29,16 +34,24 @@ class UnaskedCodeError(UserError):
         self.source, self.code = source, code
 
     def __str__(self) -> str:
+        if isinstance(self.code, Download):
+            return (
+                f"The stored settings name the pretrained model {self.code}, which is not on this "
+                f"machine. To download it, give the option {mention('allow_code')}."
+            )
         return (
             f"{self.source}: {self.code}. "
             f"If you trust that code, give the option {mention('allow_code')}."
         )
 
 
-def require_consent(code: str) -> None:
-    """`code` says exactly what is about to be loaded, such as "the rules in /home/rules.py"."""
+def require_consent(code: str, *, is_needed: bool = True) -> None:
+    """`code` says exactly what is about to be loaded, such as "the rules in /home/rules.py".
+
+    What is not needed now is never refused, but a user who asks for it allows it for later.
+    """
     if check := _check.get():
-        check(code)
+        check(code, is_needed)
 
 
 def settings_from_store(
@@ -61,10 +74,10 @@ def settings_from_model(
 def _only_with(marks: "Consent", source: str, allow_code: bool) -> Iterator[None]:
     refused: list[str] = []
 
-    def check(code: str) -> None:
+    def check(code: str, is_needed: bool) -> None:
         if allow_code:
             marks.give([code])
-        elif not marks.covers(code):
+        elif is_needed and not marks.covers(code):
             refused.append(code)
             raise UnaskedCodeError(source, code)
 
@@ -82,12 +95,12 @@ def _only_with(marks: "Consent", source: str, allow_code: bool) -> Iterator[None
 def settings_from_user() -> Iterator[list[str]]:
     """Allow any code. The list fills with what was loaded."""
     loaded: list[str] = []
-    with _checked_by(loaded.append):
+    with _checked_by(lambda code, _: loaded.append(code)):
         yield loaded
 
 
 @contextmanager
-def _checked_by(check: Callable[[str], None]) -> Iterator[None]:
+def _checked_by(check: Check) -> Iterator[None]:
     token = _check.set(check)
     try:
         yield

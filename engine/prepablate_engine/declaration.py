@@ -45,8 +45,8 @@ class Setting:
     """The values to offer, or where they are, as `module:NAME`. `--help` loads that module."""
     unlisted: tuple[str, ...] | Literal["any"] = ()
     """Values that are accepted although they are not offered."""
-    path: Literal["input", "file", "folder"] | None = None
-    """An input is checked by its reader. The others must exist, and their links are followed."""
+    path: Literal["input", "file", "folder", "model"] | None = None
+    """Its reader checks an input, and a model may be a name. The others must exist."""
     commas: bool = False
     """Whether several values can be given as one, as in `h,c,hr`."""
     default: Any = None

@@ -1,6 +1,14 @@
 """The prepositions that are studied, and the names of their datasets."""
 
 COMMON_PREPOSITIONS = ("of", "to", "in", "for", "on", "with", "at", "from", "by")
+KNOWN_PREPOSITIONS = (
+    *COMMON_PREPOSITIONS,
+    *("about", "above", "across", "after", "against", "along", "among", "around", "as", "before"),
+    *("behind", "below", "beside", "between", "beyond", "during", "inside", "into", "near", "onto"),
+    *("outside", "over", "since", "through", "throughout", "toward", "towards", "under", "until"),
+    *("upon", "within", "without"),
+)
+"""Those that a pretrained model checks, and suggests."""
 PAPER_PREPOSITIONS = ("in", "of", "on", "to", "with")
 OTHER = "other"
 """In a preposition's dataset, the label of all the rest."""

@@ -68,8 +68,10 @@ class WithVectors:
     vectors: Mapping[str, Vectors]
     weight: float = 1
     """As for `VectorRule.fit`."""
+    model: str | None = None
+    """The pretrained model that the vectors are from, if one is."""
     origin: str | None = None
-    """What computed the vectors from the sentences. It identifies them, as their bits may vary."""
+    """Stands for computed vectors in the data's identity, since their last bits vary."""
 
     @property
     def shape(self) -> tuple[int, int]:

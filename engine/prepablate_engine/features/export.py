@@ -9,6 +9,8 @@ from pathlib import Path
 
 from prepablate_engine.children import map_in_children
 from prepablate_engine.features.corpora.reading import CorpusReader
+from prepablate_engine.features.embeddings.files import write_vectors
+from prepablate_engine.features.embeddings.hub import find_model
 from prepablate_engine.features.featurizer import Featurizer
 from prepablate_engine.features.writer import FeatureRow, FeatureWriter, dataset_name, feature_files
 from prepablate_engine.files.limits import MIB
@@ -69,6 +71,7 @@ def export_features(
     """Write one feature file per preposition: all of them or, after an error, none."""
     featurizer, reader = Featurizer(extraction), CorpusReader(label, extraction.reparse)
     total = ExportSummary(notes=featurizer.notes() + reader.notes(corpora))
+    model = find_model(extraction.embeddings, "embeddings") if extraction.embeddings else None
     with feature_files(out, corpora, compress=compress, force=force) as writer:
         tasks = [
             _CorpusTask(corpus, writer.folder / str(number), reader, extraction, compress)
@@ -85,6 +88,8 @@ def export_features(
             raise reader.no_labels(corpora[0])
         if total.without_features == total.written.total():
             raise UserError("The selected rules give no instance any feature.")
+        if model:
+            write_vectors(writer.folder, model)
     return total
 
 

@@ -1,12 +1,14 @@
 """Feature files: one instance a line, its identifier, label and features each followed by 0x18."""
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.features.datasets import feature_dataset
+from prepablate_engine.features.embeddings.files import with_vectors_beside
 from prepablate_engine.features.writer import SENTENCES_SUFFIX, SEPARATOR
 from prepablate_engine.files.opening import dataset_name, read_lines
 from prepablate_engine.machine import require_memory
@@ -21,7 +23,10 @@ MEMORY_FACTOR = 7
 def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
     for name, paths in pair(files, wanted).items():
         frames = {role: pl.concat(map(read_feature_file, paths[role])) for role in paths}
-        yield feature_dataset(name, frames, inputs.drop_labels)
+        dataset = feature_dataset(name, frames, inputs.drop_labels)
+        # A model that is named takes the place of any vectors beside the files.
+        own_files = () if inputs.extraction.embeddings else chain(*paths.values())
+        yield with_vectors_beside(dataset, own_files)
 
 
 def read_feature_file(path: Path) -> pl.DataFrame:

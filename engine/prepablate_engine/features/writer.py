@@ -18,6 +18,7 @@ from prepablate_store.errors import InputError, mention
 SEPARATOR = "\x18"
 FEATURE_SUFFIXES = (".feats", ".feats.zst", ".feats.gz")
 SENTENCES_SUFFIX = ".sentences.tsv"
+VECTORS_SUFFIX = ".vectors.parquet"
 _SENTENCES_HEADER = b"identifier\tgroup\tsentence\n"
 _BUFFER_BYTES = 4 * MIB
 
@@ -124,7 +125,7 @@ def feature_files(
 
 
 def _superseded_files(staging: Path, out: Path, force: bool) -> list[Path]:
-    """Earlier files of the same datasets that are compressed in another way."""
+    """Earlier files of the same datasets that are compressed in another way, and old vectors."""
     superseded = []
     for table in sorted(staging.glob(f"*{SENTENCES_SUFFIX}")):
         dataset = table.name.removesuffix(SENTENCES_SUFFIX)
@@ -137,6 +138,8 @@ def _superseded_files(staging: Path, out: Path, force: bool) -> list[Path]:
                 raise InputError(earlier, cause)
             if not (staging / earlier.name).exists():
                 superseded.append(earlier)
+        if not (staging / f"{dataset}{VECTORS_SUFFIX}").exists():
+            superseded.append(out / f"{dataset}{VECTORS_SUFFIX}")
     return superseded
 
 

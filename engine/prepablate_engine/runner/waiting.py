@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from prepablate_engine.notices import notices_to
 from prepablate_engine.wording import duration
 
 PATIENCE_SECONDS = 2.0
@@ -30,6 +31,7 @@ def announced(doing: str, tell: Callable[[str], None]) -> Iterator[Callable[[], 
     thread = threading.Thread(target=remind, daemon=True)
     thread.start()
     try:
-        yield end
+        with notices_to(tell):
+            yield end
     finally:
         end()

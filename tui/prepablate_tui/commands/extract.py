@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from prepablate_engine.declaration import built
+from prepablate_engine.machine import limit_threads
+from prepablate_engine.notices import notices_to
 from prepablate_engine.runner.waiting import announced
 from prepablate_engine.settings import Extraction
 from prepablate_engine.wording import counted
@@ -58,6 +60,7 @@ def extract(
     \b
     Examples:
       prepablate extract semeval/train --out features/train
+      prepablate extract semeval/train --embeddings FacebookAI/roberta-base --out features/train
       prepablate extract corpus.conllu --label Sense --out features
       prepablate extract sentences.csv --finders h,c --extractors w,l,ln --out features
     """
@@ -73,11 +76,13 @@ def extract(
     from prepablate_engine.runner.resources import default_jobs
     from prepablate_engine.runner.signals import ended_by_signals
 
+    if jobs:
+        limit_threads(jobs)
     files = corpus_files(corpora)
     hidden = len(files) == 1 or not sys.stderr.isatty()
     bar = click.progressbar(files, label="Extracting", file=sys.stderr, hidden=hidden)
     waiting = announced(f"Extracting from {counted(len(files), 'file')}", say) if hidden else bar
-    with ended_by_signals(), waiting:
+    with ended_by_signals(), notices_to(say), waiting:
         summary = export_features(
             files,
             out,

@@ -18,11 +18,18 @@ from prepablate_store.errors import SettingError, flag
 
 Decorator = Callable[[Any], Any]
 
+
+def folder_or_name(model: str) -> str:
+    folder = _absolute(model)
+    return folder if model and Path(folder).is_dir() else model
+
+
 PATH_TYPES = {
     "input": ("PATH", click.Path()),
     "file": ("FILE", click.Path(exists=True, dir_okay=False, resolve_path=True)),
     # A lexicon's folder may be zipped.
     "folder": ("DIR", click.Path(exists=True, resolve_path=True)),
+    "model": ("MODEL", folder_or_name),
 }
 METAVARS = {int: "N", float: "NUMBER"}
 

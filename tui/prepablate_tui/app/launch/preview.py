@@ -1,8 +1,9 @@
 """What a request's inputs hold. It is found in a child process, which keeps the app light."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from prepablate_engine.features.embeddings import SET
 from prepablate_engine.settings import Request
 from prepablate_store.errors import spelled
 
@@ -22,8 +23,10 @@ def preview(request: Request, spell: Callable[[str], str]) -> Preview:
     from prepablate_engine.planning.study import plan_request
 
     with spelled(spell):
-        plan = plan_request(request)
+        plan = plan_request(_without_embeddings(request))
         *notes, summary = plan.findings()
+    if model := request.inputs.extraction.embeddings:
+        notes.append(f"The launch adds the set {SET}, from {model}, which it may have to download.")
     datasets: list[DatasetRow] = []
     for data in plan.datasets:
         runs = [run for run in plan.runs if run.data is data]
@@ -42,3 +45,13 @@ def preview(request: Request, spell: Callable[[str], str]) -> Preview:
             }
         )
     return Preview(datasets, summary, notes)
+
+
+def _without_embeddings(request: Request) -> Request:
+    """A name that is being typed must start no download, nor minutes of work."""
+    inputs, method = request.inputs, request.method
+    if not inputs.extraction.embeddings:
+        return request
+    inputs = replace(inputs, extraction=replace(inputs.extraction, embeddings=None))
+    keep = tuple(name for name in method.keep if name.partition(":")[0] != SET)
+    return replace(request, inputs=inputs, method=replace(method, keep=keep))

@@ -1,0 +1,79 @@
+"""The preposition's vector as one more set of a dataset of sentences."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from prepablate_engine.data.dataset import Dataset, Grouping
+from prepablate_engine.data.vectors import Vectors, WithVectors
+from prepablate_engine.features.embeddings import SET
+from prepablate_engine.features.embeddings.embedder import embed, origin_of, unbracketed
+from prepablate_engine.features.embeddings.hub import find_model, require_libraries
+from prepablate_engine.features.embeddings.model import Marked
+from prepablate_store.errors import SettingError
+
+COLUMN = f"{SET}:{SET}:vector"
+SQUARED_LENGTH = 384
+"""Of the mean standardised vector, whatever its dimensions. It weighs like so many features."""
+
+
+def with_embeddings(datasets: Iterable[Dataset], model: str) -> Iterator[Dataset]:
+    """Every dataset is read, and so checked, before the model is fetched or run."""
+    require_libraries()
+    if not (read := list(datasets)):
+        return
+    sentences = [each for dataset in read for each in _sentences(dataset)]
+    files = find_model(model, "embeddings")
+    ends = np.cumsum([len(dataset.instances) for dataset in read])
+    for dataset, vectors in zip(read, np.split(embed(sentences, files), ends[:-1]), strict=True):
+        yield with_vectors(dataset, vectors, model, origin_of(files))
+
+
+def _sentences(dataset: Dataset) -> list[Marked | None]:
+    sentences = unbracketed(dataset.instances["sentence"].to_list(), dataset.name)
+    if sentences and not any(sentences):
+        raise SettingError(
+            "embeddings",
+            f"{dataset.name} has no sentences. Give a corpus, or feature files from `prepablate "
+            "extract`, which have their sentences beside them",
+        )
+    named = sum(
+        each.text[slice(*each.spans[0])].lower() in labels
+        for each, labels in zip(sentences, dataset.instances["labels"].to_list(), strict=True)
+        if each
+    )
+    if 4 * named > len(sentences):
+        raise SettingError(
+            "embeddings",
+            f"in {dataset.name} the label is the marked word itself, which its vector would give "
+            "away. To see a pretrained model choose prepositions, use `prepablate choice evaluate`",
+        )
+    return sentences
+
+
+def with_vectors(
+    dataset: Dataset, vectors: Vectors, model: str, origin: str | None = None
+) -> Dataset:
+    """`vectors` has a row for each instance, and replaces any that the dataset has."""
+    matrix = dataset.values.matrix if isinstance(dataset.values, WithVectors) else dataset.values
+    assert isinstance(matrix, csr_array)
+    names = dataset.columns.head(matrix.shape[1])
+    if names.str.contains(f"^({SET}|[^:]+:{SET}):").any():
+        raise SettingError("embeddings", f"its set is named {SET}, and so is a rule. Rename that")
+    groupings, descriptions = {}, dict(dataset.descriptions)
+    for by, grouping in dataset.groupings.items():
+        name = f"{SET}:{SET}" if by == "combo" else SET
+        of_column = pl.Series(grouping.sets, dtype=pl.String)[grouping.set_of_column[: len(names)]]
+        groupings[by] = Grouping.from_names(of_column.append(pl.Series([name])))
+        descriptions[by, name] = f"vector from {model.rstrip('/').rpartition('/')[2]}"
+    weight = (SQUARED_LENGTH / vectors.shape[1]) ** 0.5
+    return replace(
+        dataset,
+        values=WithVectors(matrix, names, {COLUMN: vectors}, weight, model, origin),
+        columns=pl.concat([names, pl.Series([COLUMN])]),
+        groupings=groupings,
+        descriptions=descriptions,
+    )
