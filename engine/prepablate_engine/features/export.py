@@ -71,7 +71,8 @@ def export_features(
     """Write one feature file per preposition: all of them or, after an error, none."""
     featurizer, reader = Featurizer(extraction), CorpusReader(label, extraction.reparse)
     total = ExportSummary(notes=featurizer.notes() + reader.notes(corpora))
-    model = find_model(extraction.embeddings, "embeddings") if extraction.embeddings else None
+    if model := extraction.embeddings:
+        find_model(model, "embeddings")
     with feature_files(out, corpora, compress=compress, force=force) as writer:
         tasks = [
             _CorpusTask(corpus, writer.folder / str(number), reader, extraction, compress)

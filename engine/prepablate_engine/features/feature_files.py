@@ -8,7 +8,8 @@ import polars as pl
 
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.features.datasets import feature_dataset
-from prepablate_engine.features.embeddings.files import with_vectors_beside
+from prepablate_engine.features.embeddings.datasets import with_vectors
+from prepablate_engine.features.embeddings.files import vectors_beside
 from prepablate_engine.features.writer import SENTENCES_SUFFIX, SEPARATOR
 from prepablate_engine.files.opening import dataset_name, read_lines
 from prepablate_engine.machine import require_memory
@@ -26,7 +27,8 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
         dataset = feature_dataset(name, frames, inputs.drop_labels)
         # A model that is named takes the place of any vectors beside the files.
         own_files = () if inputs.extraction.embeddings else chain(*paths.values())
-        yield with_vectors_beside(dataset, own_files)
+        stored = vectors_beside(own_files, dataset.instances)
+        yield with_vectors(dataset, *stored) if stored else dataset
 
 
 def read_feature_file(path: Path) -> pl.DataFrame:

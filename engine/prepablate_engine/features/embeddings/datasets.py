@@ -1,17 +1,17 @@
 """The preposition's vector as one more set of a dataset of sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
 from prepablate_engine.data.dataset import Dataset, Grouping
 from prepablate_engine.data.vectors import Vectors, WithVectors
 from prepablate_engine.features.embeddings import SET
-from prepablate_engine.features.embeddings.embedder import embed, origin_of, unbracketed
-from prepablate_engine.features.embeddings.hub import find_model, require_libraries
+from prepablate_engine.features.embeddings.embedder import Embedder, unbracketed
+from prepablate_engine.features.embeddings.hub import require_libraries
 from prepablate_engine.features.embeddings.model import Marked
 from prepablate_store.errors import SettingError
 
@@ -20,16 +20,16 @@ SQUARED_LENGTH = 384
 """Of the mean standardised vector, whatever its dimensions. It weighs like so many features."""
 
 
-def with_embeddings(datasets: Iterable[Dataset], model: str) -> Iterator[Dataset]:
+def with_embeddings(datasets: Iterable[Dataset], model: str) -> list[Dataset]:
     """Every dataset is read, and so checked, before the model is fetched or run."""
     require_libraries()
-    if not (read := list(datasets)):
-        return
-    sentences = [each for dataset in read for each in _sentences(dataset)]
-    files = find_model(model, "embeddings")
-    ends = np.cumsum([len(dataset.instances) for dataset in read])
-    for dataset, vectors in zip(read, np.split(embed(sentences, files), ends[:-1]), strict=True):
-        yield with_vectors(dataset, vectors, model, origin_of(files))
+    read = list(datasets)
+    sentences = list(map(_sentences, read))
+    if not any(sentences):
+        return read
+    embedder = Embedder(model)
+    pairs = zip(read, embedder.vectors(sentences), strict=True)
+    return [with_vectors(dataset, vectors, model, embedder.origin) for dataset, vectors in pairs]
 
 
 def _sentences(dataset: Dataset) -> list[Marked | None]:
@@ -55,7 +55,7 @@ def _sentences(dataset: Dataset) -> list[Marked | None]:
 
 
 def with_vectors(
-    dataset: Dataset, vectors: Vectors, model: str, origin: str | None = None
+    dataset: Dataset, vectors: Vectors, model: str | None, origin: str | None
 ) -> Dataset:
     """`vectors` has a row for each instance, and replaces any that the dataset has."""
     matrix = dataset.values.matrix if isinstance(dataset.values, WithVectors) else dataset.values
@@ -68,7 +68,7 @@ def with_vectors(
         name = f"{SET}:{SET}" if by == "combo" else SET
         of_column = pl.Series(grouping.sets, dtype=pl.String)[grouping.set_of_column[: len(names)]]
         groupings[by] = Grouping.from_names(of_column.append(pl.Series([name])))
-        descriptions[by, name] = f"vector from {model.rstrip('/').rpartition('/')[2]}"
+        descriptions[by, name] = f"vector from {Path(model or 'a file').name}"
     weight = (SQUARED_LENGTH / vectors.shape[1]) ** 0.5
     return replace(
         dataset,

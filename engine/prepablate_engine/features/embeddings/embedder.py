@@ -1,30 +1,20 @@
 """A preposition's vector: the mean of its tokens over the top third of a model's layers."""
 
 import re
-import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
 from prepablate_engine.data.vectors import Vectors
 from prepablate_engine.features.corpora.instance import plain_name
-from prepablate_engine.features.embeddings.cache import VectorCache, key_of
-from prepablate_engine.features.embeddings.hub import ModelFiles
+from prepablate_engine.features.embeddings.cache import VectorCache
+from prepablate_engine.features.embeddings.hub import find_model
 from prepablate_engine.features.embeddings.model import LanguageModel, Marked
-from prepablate_engine.notices import notify
-from prepablate_engine.wording import counted
-from prepablate_store.errors import SettingError
 
 # Raise this whenever the same model and sentence give another vector.
 VERSION = 1
-SECONDS_BETWEEN_NOTICES = 30
 _BRACKETS = re.compile(r"\[([^\[\]]*\w[^\[\]]*)\]")
-
-
-def origin_of(files: ModelFiles) -> str:
-    """All that decides a sentence's vector, but for the rounding of batches and hardware."""
-    return f"{files.digest}-{VERSION}"
 
 
 def unbracketed(sentences: Sequence[str | None], dataset: str) -> list[Marked | None]:
@@ -49,48 +39,32 @@ def _marked(sentence: str | None, words: set[str]) -> Marked | None:
     return Marked(text + sentence[last:], tuple(spans))
 
 
-def embed(sentences: Sequence[Marked | None], files: ModelFiles) -> Vectors:
-    """A row for each sentence, of which one at least is not `None`. Only new ones are computed."""
-    cache = VectorCache(origin_of(files))
-    keys = {each: key_of(*each) for each in sentences if each}
-    found = cache.find(keys.values())
-    if new := [each for each, key in keys.items() if key not in found]:
-        if found:
-            notify(f"The vectors of {counted(len(found), 'sentence')} are in the cache.")
-        _compute(new, files, cache)
-        found |= cache.find(map(keys.__getitem__, new))
-    width = len(np.frombuffer(next(iter(found.values())), "<f4"))
-    vectors = np.full((len(sentences), width), np.nan, dtype=np.float32)
-    for row, each in enumerate(sentences):
-        if each:
-            vectors[row] = np.frombuffer(found[keys[each]], "<f4")
-    return vectors
+class Embedder:
+    """The model is loaded only once a sentence turns out not to be in the cache."""
 
+    def __init__(self, model: str) -> None:
+        self._files = find_model(model, "embeddings")
+        self.origin = f"{self._files.digest}-{VERSION}"
+        """All that decides a sentence's vector, but for the rounding of batches and hardware."""
 
-def _compute(sentences: Sequence[Marked], files: ModelFiles, cache: VectorCache) -> None:
-    """Each batch is stored as it ends, so an interruption loses one at most."""
-    model = LanguageModel(files)
-    notify(
-        f"Running {files.name} on {counted(len(sentences), 'sentence')}, on the "
-        f"{'CPU' if model.device == 'cpu' else 'GPU'}. Their vectors are kept in {cache.path}."
-    )
-    done, last_notice = 0, time.monotonic()
-    for batch in model.batches(sentences):
-        try:
+    @cached_property
+    def _model(self) -> LanguageModel:
+        return LanguageModel(self._files)
+
+    def vectors(self, parts: Sequence[Sequence[Marked | None]]) -> list[Vectors]:
+        """For each part, a row for each sentence. Some sentence must not be `None`."""
+        sentences = [each for part in parts for each in part]
+        marked = [each for each in sentences if each]
+        found = VectorCache(self.origin).vectors(marked, self._computed, self._files.name)
+        vectors = np.full((len(sentences), found.shape[1]), np.nan, dtype=np.float32)
+        vectors[[each is not None for each in sentences]] = found
+        return np.split(vectors, np.cumsum(list(map(len, parts)))[:-1])
+
+    def _computed(self, sentences: Sequence[Marked]) -> Iterator[tuple[list[int], Vectors]]:
+        for batch in self._model.batches(sentences):
             # The first of these is the input to the first layer.
-            layers = model.network(**batch.inputs, output_hidden_states=True).hidden_states
+            layers = self._model.run(batch, output_hidden_states=True).hidden_states
             top = layers[-max(1, (len(layers) - 1) // 3) :]
             shares = batch.is_marked / batch.is_marked.sum(dim=1, keepdim=True).clamp(min=1)
             summed = sum(layer.float() for layer in top) * shares[:, :, None]
-        except (RuntimeError, ValueError, TypeError, IndexError) as error:
-            reason = str(error).partition("\n")[0]
-            raise SettingError(files.setting, f"{files.name} failed on a text: {reason}") from error
-        vectors = (summed.sum(dim=1) / len(top)).cpu().numpy().astype("<f4")
-        if not np.isfinite(vectors).all():
-            raise SettingError(files.setting, f"{files.name} gives numbers that are not finite")
-        keys = (key_of(*sentences[place]) for place in batch.places)
-        cache.add({key: vector.tobytes() for key, vector in zip(keys, vectors, strict=True)})
-        done += len(vectors)
-        if time.monotonic() - last_notice > SECONDS_BETWEEN_NOTICES:
-            notify(f"Vectors: {done:,} of {len(sentences):,} sentences.")
-            last_notice = time.monotonic()
+            yield batch.places, (summed.sum(dim=1) / len(top)).cpu().numpy()

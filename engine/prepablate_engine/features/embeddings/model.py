@@ -28,11 +28,12 @@ class Batch(NamedTuple):
 
 class LanguageModel:
     def __init__(self, files: ModelFiles, *, fills_masks: bool = False) -> None:
-        self.torch = import_extra("torch", EXTRA, PURPOSE)
+        self._files = files
+        self._torch = torch = import_extra("torch", EXTRA, PURPOSE)
         transformers = import_extra("transformers", EXTRA, PURPOSE)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.device, dtype = _fastest(self.torch)
+        self.device, dtype = _fastest(torch)
         kind = transformers.AutoModelForMaskedLM if fills_masks else transformers.AutoModel
         safely = {"local_files_only": True, "trust_remote_code": False}
         try:
@@ -47,7 +48,7 @@ class LanguageModel:
                 **safely,
             )
         except Exception as error:
-            reason = str(error).partition("\n")[0]
+            reason = _first_line(error)
             if "trust_remote_code" in str(error):
                 reason = "it needs code of its own, which is never run"
             raise SettingError(files.setting, f"{files.name} cannot be loaded: {reason}") from error
@@ -63,6 +64,13 @@ class LanguageModel:
         self._most_tokens = min(MAX_TOKENS, positions - 2) if positions > 0 else MAX_TOKENS
         network = network.get_encoder() if network.config.is_encoder_decoder else network
         self.network = network.to(self.device).eval().requires_grad_(False)
+
+    def run(self, batch: Batch, **options: Any) -> Any:
+        try:
+            return self.network(**batch.inputs, **options)
+        except (RuntimeError, ValueError, TypeError, IndexError) as error:
+            cause = f"{self._files.name} failed on a sentence: {_first_line(error)}"
+            raise SettingError(self._files.setting, cause) from error
 
     def batches(self, sentences: Sequence[Marked]) -> Iterator[Batch]:
         """Sentences of like length go together, so that little is spent on padding."""
@@ -90,7 +98,7 @@ class LanguageModel:
             return_tensors="pt",
         )
         starts, ends = inputs.pop("offset_mapping").unbind(dim=2)
-        is_marked = self.torch.zeros_like(starts, dtype=self.torch.bool)
+        is_marked = self._torch.zeros_like(starts, dtype=bool)
         for row, each in enumerate(chosen):
             for start, end in each.spans:
                 is_marked[row] |= (starts[row] < end) & (ends[row] > start)
@@ -102,6 +110,10 @@ class LanguageModel:
         before = [start for start, end in offsets if 0 < end <= sentence.spans[0][0]]
         cut = before[-self._most_tokens // 2 :][0] if before else 0
         return Marked(sentence.text[cut:], tuple((a - cut, b - cut) for a, b in sentence.spans))
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def _fastest(torch: Any) -> tuple[str, Any]:
