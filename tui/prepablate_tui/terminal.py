@@ -3,9 +3,10 @@
 import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
+from prepablate_engine.notices import notices_to
 from prepablate_engine.runner.waiting import announced
 
 # Control characters but tab and newline, bidirectional overrides, and undecodable bytes.
@@ -24,9 +25,12 @@ def say(message: object) -> None:
         print(printable(message), file=sys.stderr, flush=True)
 
 
-def waiting(doing: str) -> AbstractContextManager[Callable[[], None]]:
+@contextmanager
+def waiting(doing: str) -> Iterator[None]:
     """For a command that a script expects to be silent: only a terminal hears of a long wait."""
-    return announced(doing, say if sys.stderr and sys.stderr.isatty() else lambda _note: None)
+    tell = say if sys.stderr and sys.stderr.isatty() else lambda _note: None
+    with announced(doing, tell), notices_to(say):
+        yield
 
 
 def has_terminal() -> bool:

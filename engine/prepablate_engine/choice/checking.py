@@ -1,6 +1,6 @@
 """Checking each preposition of a file against a ranker."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -47,17 +47,25 @@ def check_file(
         cases = [case_at(site, wordnet) for site in batch]
         for site, case, row in zip(batch, cases, ranker.probabilities(cases), strict=True):
             chances = dict(zip(ranker.prepositions, row.tolist(), strict=True))
-            of_written = chances.get(case.written)
             limit = ranker.thresholds[case.scheme] if threshold is None else threshold
-            ranked = sorted(chances.items(), key=lambda pair: -pair[1])
             yield CheckedUse(
-                file=str(path),
-                line=site.preposition.line,
-                column=column_of(site.preposition),
-                identifier=case.identifier,
-                sentence=case.text,
-                written=case.written,
-                probability=of_written,
-                flagged=of_written is not None and of_written < min(limit, ranked[0][1]),
-                suggestions=[Suggestion(*pair) for pair in ranked],
+                str(path),
+                site.preposition.line,
+                column_of(site.preposition),
+                case.identifier,
+                case.text,
+                case.written,
+                *judged(case.written, chances, limit),
             )
+
+
+def judged(
+    written: str, chances: Mapping[str, float], threshold: float
+) -> tuple[float | None, bool, list[Suggestion]]:
+    """The last three fields of `CheckedUse`. The likeliest word is never flagged."""
+    ranked = sorted(chances, key=lambda word: -chances[word])
+    suggestions = [Suggestion(word, float(chances[word])) for word in ranked]
+    if written not in chances:
+        return None, False, suggestions
+    own = float(chances[written])
+    return own, own < min(threshold, suggestions[0].probability), suggestions

@@ -11,12 +11,19 @@ import polars as pl
 
 from prepablate_engine.choice.cases import Case, read_cases, require_unseen
 from prepablate_engine.choice.corpus import corpus_files
+from prepablate_engine.choice.masked import MaskedModel
 from prepablate_engine.choice.mistakes import with_mistakes
-from prepablate_engine.choice.prepositions import COMMON_PREPOSITIONS, preposition_of
+from prepablate_engine.choice.prepositions import (
+    COMMON_PREPOSITIONS,
+    KNOWN_PREPOSITIONS,
+    preposition_of,
+)
 from prepablate_engine.choice.samples import balanced, feature_row, label, require_present
 from prepablate_engine.choice.trigrams import TrigramBaseline, trigram_baseline
 from prepablate_engine.data.dataset import Dataset, Role
+from prepablate_engine.data.values import COMPUTED_DETAIL
 from prepablate_engine.features.datasets import feature_dataset, row_frame
+from prepablate_engine.features.embeddings.embedder import unbracketed
 from prepablate_engine.features.lexicons.wordnet import WordNet, find_wordnet
 from prepablate_engine.settings import Choice, Inputs
 from prepablate_store.errors import UserError, mention
@@ -43,6 +50,7 @@ def read_datasets(
         evaluation = _cases(inputs.evaluation, wordnet)
         require_unseen(training, evaluation)
     baseline = trigram_baseline(training, choice.counts) if evaluation else None
+    model = MaskedModel(choice.pretrained) if choice.pretrained else None
     for name in choice.datasets:
         if wanted is None or name in wanted:
             cases = balanced(training, name, choice.seed)
@@ -50,6 +58,8 @@ def read_datasets(
             frames: dict[Role, pl.DataFrame] = {"train": row_frame(rows)}
             if baseline:
                 frames["evaluation"] = _with_errors(evaluation, name, choice, baseline, wordnet)
+                if model:
+                    frames["evaluation"] = _with_picks(frames["evaluation"], name, model)
             yield feature_dataset(name, frames, ())
 
 
@@ -105,3 +115,17 @@ def _with_errors(
         words = {"original": case.written, "written": shown.written}
         details.append(json.dumps({"target": target, **words, "trigram": baseline.pick(shown)}))
     return row_frame(rows).with_columns(details=pl.Series(details, dtype=pl.String))
+
+
+def _with_picks(rows: pl.DataFrame, dataset: str, model: MaskedModel) -> pl.DataFrame:
+    """Add to the `details` the preposition that a pretrained model finds the likeliest."""
+    if rows.is_empty():
+        return rows
+    places = unbracketed(rows["sentence"].to_list(), preposition_of(dataset))
+    chances = iter(model.cached_probabilities([each for each in places if each]))
+    picks = (KNOWN_PREPOSITIONS[next(chances).argmax()] if each else "" for each in places)
+    details = [
+        json.dumps(json.loads(own) | {"model": model.origin, COMPUTED_DETAIL: pick})
+        for own, pick in zip(rows["details"], picks, strict=True)
+    ]
+    return rows.with_columns(details=pl.Series(details))

@@ -67,7 +67,9 @@ def series_requests(
     for name, part in PARTS.items():
         if part.table not in tables:
             continue
-        choice = replace(inputs.choice, categories=part.categories)
+        # Like the trigrams, a pretrained model is scored on the instances of a detector's study.
+        pretrained = inputs.choice.pretrained if name == "svm-errors" else None
+        choice = replace(inputs.choice, categories=part.categories, pretrained=pretrained)
         own = replace(
             method,
             strategy="subsets",
@@ -94,7 +96,7 @@ def series_name(inputs: Inputs, method: Method) -> str:
     choice = inputs.choice
     assert choice
     settings = _SERIES_VERSION, choice.datasets, method.cv, method.repeats, method.seed
-    digest = hashlib.sha256(repr(settings).encode())
+    digest = hashlib.sha256((repr(settings) + (choice.pretrained or "")).encode())
     for paths in inputs.train, inputs.evaluation, [choice.counts] if choice.counts else []:
         digest.update(b"/")
         for path in corpus_files(paths):

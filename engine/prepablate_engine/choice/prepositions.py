@@ -9,6 +9,7 @@ KNOWN_PREPOSITIONS = (
     *("upon", "within", "without"),
 )
 """Those that a pretrained model checks, and suggests."""
+DEFAULT_PRETRAINED = "FacebookAI/roberta-base"
 PAPER_PREPOSITIONS = ("in", "of", "on", "to", "with")
 OTHER = "other"
 """In a preposition's dataset, the label of all the rest."""

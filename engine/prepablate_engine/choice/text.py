@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +25,7 @@ WRAPPED_LINE_CHARACTERS = 50
 PIECE_WORDS, MAX_PIECE_WORDS = 400, 800
 MAX_WORD_CHARACTERS = 200
 _SENTENCE_END = re.compile("[.!?][\"')\\]\u2019\u201d]*$")
+_ABBREVIATION = re.compile(r"\W*((\w\.)+|(Mr|Mrs|Ms|Dr|Prof|St|No|vs|cf)\.)")
 
 
 class Word(NamedTuple):
@@ -58,6 +59,18 @@ def read_text(path: Path, *, for_senses: bool = False) -> Iterator[Sentence]:
                 token.line = words[at].line
                 token.misc += f"|{COLUMN_KEY}={words[at].column + parsed.idx - starts[at]}"
             yield sentence
+
+
+def unparsed_sentences(path: Path) -> Iterator[list[Word]]:
+    """Told apart by their punctuation alone, so no parser is needed."""
+    for words in _pieces(path):
+        start = 0
+        for end, (word, following) in enumerate(pairwise(words), 1):
+            is_stop = _SENTENCE_END.search(word.text) and not _ABBREVIATION.fullmatch(word.text)
+            if is_stop and not following.text[0].islower():
+                yield words[start:end]
+                start = end
+        yield words[start:]
 
 
 def column_of(token: Token) -> int:

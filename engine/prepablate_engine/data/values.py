@@ -11,6 +11,8 @@ from prepablate_engine.data.encoding import Encoded, encode_frame
 from prepablate_engine.data.vectors import WithVectors, beside
 
 Values = csr_array | pl.DataFrame | WithVectors
+COMPUTED_DETAIL = "pretrained"
+"""Among an instance's details, one that rounding can change, and so is no part of its identity."""
 
 
 def encode(values: Values, train: Indices, test: Indices) -> Encoded:

@@ -31,7 +31,8 @@ WITH cases AS (
         p.study, p.dataset, p.sentence, p.predicted,
         coalesce(details ->> 'identifier', p.identifier) AS identifier,
         details ->> 'target' AS target, details ->> 'trigram' AS trigram,
-        details ->> 'original' AS original, details ->> 'written' AS written
+        details ->> 'original' AS original, details ->> 'written' AS written,
+        details ->> 'pretrained' AS pretrained
     FROM predictions p
     JOIN stored_runs USING (run_id)
     JOIN stored_instances USING (data_id, holdout, position)
@@ -41,7 +42,8 @@ WITH cases AS (
 SELECT
     study, dataset, identifier, sentence, original, written, original <> written AS is_error,
     (predicted = target) <> (written = target) AS flagged,
-    trigram, (trigram = target) <> (written = target) AS trigram_flagged
+    trigram, (trigram = target) <> (written = target) AS trigram_flagged,
+    pretrained, (pretrained = target) <> (written = target) AS pretrained_flagged
 FROM cases;
 
 CREATE VIEW choice_detection AS
@@ -54,7 +56,9 @@ SELECT
 FROM (
     SELECT
         study, dataset, is_error,
-        unnest(['model', 'trigram']) AS detector, unnest([flagged, trigram_flagged]) AS flag
+        unnest(['model', 'trigram', 'pretrained']) AS detector,
+        unnest([flagged, trigram_flagged, pretrained_flagged]) AS flag
     FROM choice_cases
 )
+WHERE flag IS NOT NULL
 GROUP BY study, dataset, detector;

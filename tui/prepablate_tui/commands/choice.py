@@ -17,7 +17,7 @@ def choice() -> None:
 
     \b
     Examples:
+      prepablate choice check essay.txt
       prepablate choice train gum/train --model english.npz
-      prepablate choice check essay.txt --model english.npz
       prepablate choice evaluate gum/train --eval gum/dev
     """

@@ -6,16 +6,22 @@ from typing import Any
 import click
 
 from prepablate_engine.choice.experiments import TABLES, series_name, series_requests
-from prepablate_engine.choice.prepositions import PAPER_PREPOSITIONS, TO_WITHOUT_INFINITIVES
+from prepablate_engine.choice.prepositions import (
+    DEFAULT_PRETRAINED,
+    PAPER_PREPOSITIONS,
+    TO_WITHOUT_INFINITIVES,
+)
 from prepablate_engine.features.choice_sets import CATEGORIES
 from prepablate_engine.runner.waiting import announced
 from prepablate_engine.settings import Choice, Extraction, Inputs, Method
 from prepablate_engine.wording import counted
+from prepablate_store.errors import SettingError
 from prepablate_tui.commands.choice_options import (
     corpora_argument,
     counts_option,
     evaluation_option,
     names_option,
+    pretrained_option,
     seed_option,
 )
 from prepablate_tui.commands.options import engine_options, wordnet_option
@@ -83,6 +89,7 @@ def extract(
 )
 @seed_option
 @counts_option
+@pretrained_option(f"Add this masked language model, such as {DEFAULT_PRETRAINED}, as a detector.")
 @wordnet_option
 @click.option(
     "--name", metavar="NAME", help="How the studies' names begin.  [default: choice and a hash]"
@@ -97,6 +104,7 @@ def evaluate(
     repeats: int,
     seed: int,
     counts: str | None,
+    pretrained: str | None,
     wordnet: str | None,
     name: str | None,
     **options: Any,
@@ -115,6 +123,8 @@ def evaluate(
     from prepablate_engine.runner.orders import Series
     from prepablate_tui.starting import start
 
+    if pretrained and tables and "detection" not in tables:
+        raise SettingError("pretrained", "it adds to the table detection, which is not asked for")
     datasets = prepositions or list(PAPER_PREPOSITIONS)
     if "to" in datasets and TO_WITHOUT_INFINITIVES not in datasets:
         datasets.append(TO_WITHOUT_INFINITIVES)
@@ -122,7 +132,7 @@ def evaluate(
         train=tuple(str(path.absolute()) for path in corpora),
         evaluation=tuple(str(path.absolute()) for path in evaluation),
         extraction=Extraction(wordnet=wordnet),
-        choice=Choice(tuple(datasets), (), seed, counts),
+        choice=Choice(tuple(datasets), (), seed, counts, pretrained),
     )
     method = Method(cv=cv, repeats=repeats, seed=seed)
     with announced("Reading the inputs", say):

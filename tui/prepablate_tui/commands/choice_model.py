@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, fields
 from itertools import chain, islice
 from pathlib import Path
@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 
 import click
 
+from prepablate_engine.choice.prepositions import DEFAULT_PRETRAINED, KNOWN_PREPOSITIONS
 from prepablate_engine.runner.waiting import announced
 from prepablate_engine.wording import counted
+from prepablate_store.errors import SettingError, mention
 from prepablate_tui.commands.choice_options import (
     CORPUS,
     corpora_argument,
     counts_option,
     evaluation_option,
     names_option,
+    pretrained_option,
 )
 from prepablate_tui.commands.options import format_option, wordnet_option
 from prepablate_tui.terminal import printable, say
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
     from prepablate_engine.choice.checking import CheckedUse
 
 SHOWN_SUGGESTIONS = 3
+Checker = tuple[Callable[[Path], Iterator["CheckedUse"]], str]
+"""What checks a file, and what to add to the summary."""
 
 
 @click.command(short_help="Train a model that ranks prepositions.")
@@ -89,10 +94,13 @@ def train(
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=CORPUS)
 @click.option(
     "--model",
-    required=True,
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     metavar="FILE",
-    help="A model from `choice train`.",
+    help="A model from `choice train`, in the place of a pretrained one.",
+)
+@pretrained_option(
+    "A masked language model: a folder, or a name on the Hugging Face hub.  "
+    f"[default: {DEFAULT_PRETRAINED}]"
 )
 @click.option("--all", "show_all", is_flag=True, help="Include those that are not flagged.")
 @click.option(
@@ -106,7 +114,8 @@ def train(
 @wordnet_option
 def check(
     paths: tuple[Path, ...],
-    model: Path,
+    model: Path | None,
+    pretrained: str | None,
     show_all: bool,
     threshold: float | None,
     format_name: str,
@@ -114,25 +123,29 @@ def check(
 ) -> None:
     """Show each doubtful preposition in its sentence, with its place and ranked alternatives.
 
-    A FILE is plain text or, if its name ends in .conllu, a parse. Flags are few and mostly right,
-    so a text without any may still have errors.
+    A FILE is plain text or, if its name ends in .conllu, a parse. The pretrained model is
+    downloaded at its first use, and then works offline. A text with no flag may have errors.
 
     \b
     Examples:
-      prepablate choice check essay.txt --model english.npz
+      prepablate choice check essay.txt
       prepablate choice check essay.conllu --model english.npz --all --format json
     """
-    from prepablate_engine.choice.checking import CheckedUse, check_file
+    from prepablate_engine.choice.checking import CheckedUse
     from prepablate_engine.choice.corpus import corpus_files
-    from prepablate_engine.choice.model_file import load_model
-    from prepablate_engine.features.lexicons.wordnet import find_wordnet
     from prepablate_tui.rows import write_json
 
-    files, ranker, lexicon = corpus_files(paths), load_model(model), find_wordnet(wordnet)
+    if model and pretrained:
+        raise SettingError("pretrained", f"give it or {mention('model')}, not both")
+    files = corpus_files(paths)
+    if model:
+        check_file, caveat = _trained_checker(model, wordnet, threshold)
+    else:
+        check_file, caveat = _pretrained_checker(pretrained or DEFAULT_PRETRAINED, threshold)
     tally = Counter[str]()
 
     def shown() -> Iterator[CheckedUse]:
-        for use in (v for path in files for v in check_file(path, ranker, lexicon, threshold)):
+        for use in chain.from_iterable(map(check_file, files)):
             tally["unknown" if use.probability is None else "checked"] += 1
             tally["flagged"] += use.flagged
             if show_all or use.flagged:
@@ -150,9 +163,32 @@ def check(
     summary = f"Flagged {tally['flagged']:,} of {counted(tally['checked'], 'preposition')}."
     if tally["unknown"]:
         summary += f" The model has no class for {tally['unknown']:,} more."
+    say(summary + caveat)
+
+
+def _trained_checker(model: Path, wordnet: str | None, threshold: float | None) -> Checker:
+    from prepablate_engine.choice.checking import check_file
+    from prepablate_engine.choice.model_file import load_model
+    from prepablate_engine.features.lexicons.wordnet import find_wordnet
+
+    ranker, lexicon, caveat = load_model(model), find_wordnet(wordnet), ""
     if threshold is None and not all(ranker.thresholds.values()):
-        summary += " Its corpus was too small to set every threshold; see --threshold."
-    say(summary)
+        caveat = " Its corpus was too small to set every threshold; see --threshold."
+    return lambda path: check_file(path, ranker, lexicon, threshold), caveat
+
+
+def _pretrained_checker(name: str, threshold: float | None) -> Checker:
+    from prepablate_engine.choice.masked import MaskedModel
+    from prepablate_engine.choice.masked_checking import check_file
+
+    with announced(f"Fetching {name}", say):
+        model = MaskedModel(name)
+    caveat = (
+        "\nNot checked: missing or needless prepositions, other grammar, and any word but "
+        f"these {len(KNOWN_PREPOSITIONS)}: {', '.join(sorted(KNOWN_PREPOSITIONS))}. "
+        "A wrong one that could pass for English is often missed."
+    )
+    return lambda path: check_file(path, model, threshold), caveat
 
 
 def _described(use: "CheckedUse") -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from prepablate_tui.commands.options import Decorator, split_names
+from prepablate_tui.commands.options import Decorator, folder_or_name, split_names
 
 CORPUS = click.Path(exists=True, path_type=Path)
 
@@ -31,6 +31,10 @@ def evaluation_option(text: str) -> Decorator:
     return click.option(
         "--eval", "evaluation", multiple=True, type=CORPUS, metavar="PATH", help=text
     )
+
+
+def pretrained_option(text: str) -> Decorator:
+    return click.option("--pretrained", type=folder_or_name, metavar="MODEL", help=text)
 
 
 def names_option(option: str, default: str, among: Sequence[str] = ()) -> Decorator:

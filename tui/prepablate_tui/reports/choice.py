@@ -102,7 +102,8 @@ def _detection_sections(scope: Scope) -> list[Section]:
     blocks: dict[str, list[dict[str, Any]]] = {}
     for part in parts:
         found = reads.detection(scope.reader, part.study.study)
-        for detector, name in ("model", part.experiment.title), ("trigram", "Trigrams"):
+        names = {"model": part.experiment.title, "trigram": "Trigrams", "pretrained": "Pretrained"}
+        for detector, name in names.items():
             if own := [row for row in found if row["detector"] == detector]:
                 blocks.pop(name, None)
                 blocks[name] = list(_rows_of_model(name, own, part.datasets(scope)))
@@ -114,6 +115,12 @@ def _detection_sections(scope: Scope) -> list[Section]:
         "is replaced, or put in another's place. Precision and recall are of the flags.",
         "The perceptron has degree 2 and the paper's categories; the SVM has lex and context too. "
         f"The trigram counts are from {counts or 'the training text'}.",
+    ]
+    notes += [
+        f"Pretrained is {choice.pretrained}, with the preposition masked. It had no training here, "
+        "but may have seen this text."
+        for part in parts
+        if (choice := part.request.inputs.choice) and choice.pretrained
     ]
     rows = [row for block in blocks.values() for row in block]
     return [Section("detection", "Error detection", _columns("Detector"), rows, notes)]
