@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from prepablate.conversion import as_matrix, as_series
 from prepablate.errors import AblationError, python_errors
 from prepablate_engine.data import containers
+from prepablate_engine.data.vectors import holds_vectors, read_vectors
 from prepablate_engine.files.names import Names, literal, some
 from prepablate_engine.models.model import Classifier
 from prepablate_engine.models.training import Trained
@@ -106,13 +107,23 @@ class KeptColumns(TransformerMixin, _AlreadyFitted):
         if containers.kind_of(X) != "array" or isinstance(X, str | np.ndarray):
             raise UserError("Give each instance as a list of its features' names, or a dictionary.")
         rows = [each if isinstance(each, Mapping) else dict.fromkeys(each, 1) for each in X]
+        vectors = {}
+        for rule in self.classifier.vector_rules:
+            cells = as_series(rule.column, np.fromiter((r.get(rule.column) for r in rows), object))
+            if not holds_vectors(cells):
+                raise UserError(
+                    f"The model needs a vector under {rule.column!r}. `prepablate predict` reads "
+                    "vectors from files, and computes those of sentences."
+                )
+            vectors[rule.column] = read_vectors(cells, len(rule.means), _fault)
         entries = [
             (row, f"{name}={value}", 1) if isinstance(value, str) else (row, str(name), value)
             for row, features in enumerate(rows)
             for name, value in features.items()
+            if name not in vectors
         ]
         schema = {"row": pl.Int64, "name": pl.String, "value": pl.Float64}
-        return self.classifier.matrix(pl.DataFrame(entries, schema, orient="row"), len(rows))
+        return self.classifier.matrix(pl.DataFrame(entries, schema, orient="row"), len(rows), vectors)
 
 
 def _fault(row: int, cause: str) -> UserError:

@@ -1,6 +1,6 @@
 """A vector is one column of a dataset, which encoding turns into a number for each dimension."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -27,6 +27,10 @@ class VectorRule:
     deviations: list[float]
     has_gaps: bool
     """If so, one more column is 1 where the vector is missing."""
+
+    def __post_init__(self) -> None:
+        if len(self.means) != len(self.deviations) or not all(self.deviations):
+            raise ValueError("deviations")
 
     @classmethod
     def fit(
@@ -81,6 +85,13 @@ class WithVectors:
         vectors = {name: each[rows] for name, each in self.vectors.items()}
         return replace(self, matrix=self.matrix[rows], vectors=vectors)
 
+    def with_columns(self, places: Indices) -> Self:
+        """`places` is in ascending order."""
+        plain, names = places[places < len(self.names)], list(self.vectors)
+        kept = [names[place - len(self.names)] for place in places[len(plain) :]]
+        vectors = {name: self.vectors[name] for name in kept}
+        return replace(self, matrix=self.matrix[:, plain], names=self.names[plain], vectors=vectors)
+
     def fit_rules(self, rows: Indices) -> list[VectorRule]:
         return [
             VectorRule.fit(name, each[rows], weight=self.weight)
@@ -88,10 +99,19 @@ class WithVectors:
         ]
 
     def encoded(self, rules: list[VectorRule], rows: Indices) -> csr_array:
-        """In single precision, unless the matrix needs more: vectors come with no more digits."""
-        dtype = np.result_type(self.matrix.dtype, np.float32)
-        scaled = [rule.apply(self.vectors[rule.column][rows]).astype(dtype) for rule in rules]
-        return beside(self.matrix[rows].astype(dtype), np.hstack(scaled))
+        own = self[rows]
+        return with_scaled(own.matrix, rules, own.vectors)
+
+
+def with_scaled(
+    matrix: csr_array, rules: Sequence[VectorRule], vectors: Mapping[str, Vectors]
+) -> csr_array:
+    """In single precision, unless the matrix needs more: vectors come with no more digits."""
+    if not rules:
+        return matrix
+    dtype = np.result_type(matrix.dtype, np.float32)
+    scaled = [rule.apply(vectors[rule.column]).astype(dtype) for rule in rules]
+    return beside(matrix.astype(dtype), np.hstack(scaled))
 
 
 def beside(matrix: csr_array, block: Vectors) -> csr_array:

@@ -12,6 +12,7 @@ from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
 from prepablate_engine.data.containers import take_columns, take_rows
 from prepablate_engine.data.encoding import Encoded, Encoding
 from prepablate_engine.data.folds import Fold
+from prepablate_engine.data.vectors import VectorRule, WithVectors
 from prepablate_engine.learners.base import Problem, Subsets
 from prepablate_engine.learners.catalogue import SHORT_NAMES
 from prepablate_engine.learners.estimator import Estimator, EstimatorSession
@@ -52,13 +53,14 @@ class Fitting:
             self._calibration(labels),
             len(whole.train),
             studied,
+            self._vector_rules(whole.train),
         )
 
     def _calibration(self, labels: Indices) -> Calibration:
         values, right = [np.zeros((len(labels), 0))], [np.zeros((len(labels), 0), bool)]
         for fold in self._folds() if len(labels) > 1 else []:
             predictor, known = self._predictor(fold)
-            evidence = predictor.outputs(self._instances(fold.test)).evidence
+            evidence = predictor.outputs(self._instances(fold.test, fold.train)).evidence
             # A label that the fold's training part lacks is as unlikely as any.
             by_label = np.tile(evidence.min(axis=0), (len(labels), 1))
             by_label[known] = evidence
@@ -75,13 +77,20 @@ class Fitting:
             split = self._data.cross_validation(self._data.train, DEFAULT_FOLDS, method.seed)
         return [fold for fold in split.folds if len(fold.train) and len(fold.test)]
 
-    def _instances(self, rows: Indices) -> Any:
-        """In the form that new instances will have."""
+    def _instances(self, rows: Indices, train: Indices) -> Any:
+        """In the form that new instances will have, for a fit on the rows in `train`."""
         learner = self._setup.learner
         if isinstance(learner, Estimator) and learner.feeding.given is not None:
             places = np.flatnonzero(np.isin(learner.feeding.layout, self._places)).tolist()
             return take_columns(take_rows(learner.feeding.given, rows), places)
-        return self._data.dataset.values[rows][:, self._places]
+        if isinstance(values := self._data.dataset.values, WithVectors):
+            return values.with_columns(self._places).encoded(self._vector_rules(train), rows)
+        return values[rows][:, self._places]
+
+    def _vector_rules(self, train: Indices) -> list[VectorRule]:
+        if not isinstance(values := self._data.dataset.values, WithVectors):
+            return []
+        return values.with_columns(self._places).fit_rules(train)
 
     def _predictor(self, fold: Fold) -> tuple[Predictor, Indices]:
         """With the dataset's number for the label of each of its outputs."""
@@ -103,7 +112,7 @@ class Fitting:
         return predictor, fold.labels[order]
 
     def _on_own_solver(self, learner: Any, problem: Problem) -> Linear:
-        train, encoding = self._instances(problem.train), None
+        train, encoding = self._instances(problem.train, problem.train), None
         if isinstance(train, pl.DataFrame):
             encoding = Encoding.fit(train, np.arange(len(train)))
             train = encoding.apply(train, np.arange(len(train)))

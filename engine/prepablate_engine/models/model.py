@@ -1,6 +1,6 @@
 """A trained model: a classifier for each of a study's datasets, and how to read new data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,9 +11,12 @@ from scipy.sparse import csr_array
 
 from prepablate_engine.data.column_types import ColumnType
 from prepablate_engine.data.containers import take_rows
+from prepablate_engine.data.vectors import VectorRule, Vectors, with_scaled
+from prepablate_engine.features.embeddings.embedder import Embedder
 from prepablate_engine.models.calibration import Calibration
 from prepablate_engine.models.predictors import Outputs, Predictor
 from prepablate_engine.settings import Inputs
+from prepablate_store.errors import SettingError, UserError
 
 # Instances are encoded and scored in blocks of about this many numbers.
 BLOCK_CELLS = 1 << 21
@@ -33,6 +36,8 @@ class Classifier:
     """How many it was trained on."""
     studied: bool
     """False if the study skipped its dataset, and so left it out of its scores."""
+    vector_rules: Sequence[VectorRule] = ()
+    """Beside sparse columns, one for each of the last of `columns`."""
 
     def outputs(self, instances: Any) -> Iterator[Outputs]:
         """Block by block. `instances` has the values of `columns`, in their order."""
@@ -44,14 +49,17 @@ class Classifier:
     def _column_names(self) -> pl.Enum:
         return pl.Enum(self.columns)
 
-    def matrix(self, entries: pl.DataFrame, rows: int) -> csr_array:
+    def matrix(self, entries: pl.DataFrame, rows: int, vectors: Mapping[str, Vectors]) -> csr_array:
         """From entries with a `row`, a `name` and perhaps a `value`. Other names are ignored."""
         place = pl.col("name").cast(self._column_names, strict=False).to_physical()
         known = entries.with_columns(name=place).drop_nulls("name")
         places = tuple(known[axis].cast(pl.Int32).to_numpy() for axis in ("row", "name"))
         # As booleans, a feature that an instance has twice still counts once.
         values = known["value"].to_numpy() if "value" in known else np.ones(len(known), bool)
-        return csr_array((values, places), shape=(rows, len(self.columns)))
+        matrix = csr_array((values, places), shape=(rows, len(self.columns)))
+        if not self.vector_rules:
+            return matrix
+        return with_scaled(matrix[:, : -len(self.vector_rules)], self.vector_rules, vectors)
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,20 @@ class Model:
     prepositions: list[str]
     """Those that a model of senses knows."""
     classifiers: dict[str, Classifier]
+    vector_origin: str | None = None
+    """Tells the pretrained model whose vectors it keeps from any other."""
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        if not (name := self.inputs.extraction.embeddings):
+            raise UserError(
+                "The model was trained on vectors of unknown origin. Give it feature files that "
+                "have such vectors beside them."
+            )
+        if (embedder := Embedder(name)).origin != self.vector_origin:
+            cause = f"the files of {name} are not those that the model was trained with"
+            raise SettingError("embeddings", f"{cause}. Give those, or train it again")
+        return embedder
 
     @property
     def is_of_senses(self) -> bool:

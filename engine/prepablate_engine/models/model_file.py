@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from prepablate_engine.consent import Consent, require_consent, settings_from_model
+from prepablate_engine.consent import Consent, Download, require_consent, settings_from_model
 from prepablate_engine.data.column_types import ColumnType
 from prepablate_engine.data.encoding import Encoding
+from prepablate_engine.data.vectors import VectorRule
 from prepablate_engine.declaration import conformed
+from prepablate_engine.features.embeddings.hub import needs_download
 from prepablate_engine.files.model_archive import ModelArchive, json_bytes
 from prepablate_engine.metrics import metric_named
 from prepablate_engine.models.calibration import Calibration
@@ -38,7 +40,8 @@ def save_model(model: Model, path: Path) -> None:
     header = {name: getattr(model, name) for name in _ABOUT} | {"inputs": asdict(model.inputs)}
     ARCHIVE.save(path, header | {"classifiers": described}, arrays)
     pickled = any(isinstance(each.predictor, Pickled) for each in model.classifiers.values())
-    if (code := [PICKLE] * pickled + _rule_files(model)) and path.is_file():
+    download = filter(None, [model.inputs.extraction.embeddings])
+    if (code := [*[PICKLE] * pickled, *_rule_files(model), *download]) and path.is_file():
         Consent(_digest(path.read_bytes())).give(code)
 
 
@@ -65,11 +68,15 @@ def _described(classifier: Classifier, prefix: str, arrays: dict[str, Any]) -> d
         "calibration": asdict(classifier.calibration),
         "instances": classifier.instances,
         "studied": classifier.studied,
+        "vector_rules": list(map(asdict, classifier.vector_rules)),
     }
 
 
-def load_model(path: Path, *, allow_code: bool = False) -> Model:
-    """A pickle, or a file of rules to run later, needs this user's consent."""
+def load_model(path: Path, *, allow_code: bool = False, embeddings: str | None = None) -> Model:
+    """A pickle, a file of rules to run later, or a download needs this user's consent.
+
+    Given other `embeddings`, the pretrained model that it names will not be fetched.
+    """
     content = path.read_bytes()
     with (
         settings_from_model(path, _digest(content), allow_code=allow_code),
@@ -86,6 +93,8 @@ def load_model(path: Path, *, allow_code: bool = False) -> Model:
         metric_named(model.metric)
         for code in _rule_files(model):
             require_consent(code)
+        if (name := model.inputs.extraction.embeddings) and not embeddings:
+            require_consent(Download(name), is_needed=needs_download(name, "embeddings"))
     return model
 
 
@@ -107,20 +116,34 @@ def _classifier(path: Path, saved: dict[str, Any], prefix: str, archive: Any) ->
         raise ValueError("calibration")
     if types and [each.name for each in types] != columns.to_list():
         raise ValueError("column_types")
+    rules = conformed(list[VectorRule], saved["vector_rules"])
+    if [rule.column for rule in rules] != columns.tail(len(rules)).to_list():
+        raise ValueError("vector_rules")
     predictor: Predictor
     if saved["linear"]:
-        predictor = _linear(saved["linear"], archive[f"{prefix}weights"], len(labels), columns)
+        weights = archive[f"{prefix}weights"]
+        predictor = _linear(saved["linear"], weights, len(labels), columns, rules)
     else:
         predictor = _unpickled(path, archive[f"{prefix}pickle"].tobytes())
     return Classifier(
-        labels, columns, types, predictor, calibration, int(saved["instances"]), saved["studied"]
+        labels,
+        columns,
+        types,
+        predictor,
+        calibration,
+        int(saved["instances"]),
+        saved["studied"],
+        rules,
     )
 
 
-def _linear(saved: dict[str, Any], weights: Any, labels: int, columns: pl.Series) -> Linear:
+def _linear(
+    saved: dict[str, Any], weights: Any, labels: int, columns: pl.Series, vectors: list[VectorRule]
+) -> Linear:
     encoding = saved["encoding"] and Encoding.from_json(saved["encoding"])
     intercepts = np.array(saved["intercepts"], dtype=np.float64)
     width = len(encoding.source) if encoding else len(columns)
+    width += sum(len(rule.names) - 1 for rule in vectors)
     if weights.shape not in ((width, labels), (0, labels)) or intercepts.shape != (labels,):
         raise ValueError("weights")
     if not (np.isfinite(weights).all() and np.isfinite(intercepts).all()):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from prepablate_engine.data.column_types import as_text
@@ -12,13 +13,16 @@ from prepablate_engine.data.encoding import CategoryRule
 from prepablate_engine.data.identifiers import is_named_like_one
 from prepablate_engine.data.labels import as_in_training, without_gap_marks
 from prepablate_engine.data.sets import ColumnRules
+from prepablate_engine.data.vectors import Vectors, read_vectors
+from prepablate_engine.features.embeddings.embedder import unbracketed
+from prepablate_engine.features.embeddings.files import vectors_beside
 from prepablate_engine.features.feature_files import read_feature_file
 from prepablate_engine.files.names import Names, some
 from prepablate_engine.files.opening import dataset_name
 from prepablate_engine.models.model import Classifier, Model
 from prepablate_engine.planning.reading import SVMLIGHT, InputKind
 from prepablate_engine.readers import json_lines, new_tables, svmlight, tables
-from prepablate_engine.readers.sparse import _check_values
+from prepablate_engine.readers.sparse import SparseFile, _check_values
 from prepablate_engine.wording import counted
 from prepablate_store.errors import InputError
 
@@ -86,24 +90,61 @@ def sparse_batches(path: Path, kind: InputKind, model: Model) -> Iterator[Batch]
         classifier, values = model.classifiers.get(dataset), None
         if classifier:
             own = entries.join(part.select("line").with_row_index("row"), "line")
-            values = classifier.matrix(own, len(part))
+            values = classifier.matrix(own, len(part), _own_vectors(path, file, part, classifier))
         yield Batch(dataset, _with_gold(part, classifier), values)
+
+
+def _own_vectors(
+    path: Path, file: SparseFile, rows: pl.DataFrame, classifier: Classifier
+) -> dict[str, Vectors]:
+    def fault(row: int, cause: str) -> InputError:
+        return InputError(path, cause, rows["line"][row])
+
+    none = pl.repeat(None, len(file.rows), eager=True)
+    return {
+        rule.column: read_vectors(
+            file.vectors.get(rule.column, none).gather(rows["order"]).alias(rule.column),
+            len(rule.means),
+            fault,
+        )
+        for rule in classifier.vector_rules
+    }
 
 
 def feature_batches(path: Path, model: Model) -> Iterator[Batch]:
     rows = read_feature_file(path).with_row_index("order")
     name = _named_by_file(path, model) or dataset_name(path)
-    yield feature_batch(name, rows, model)
+    yield feature_batch(name, rows, model, path)
 
 
-def feature_batch(dataset: str, rows: pl.DataFrame, model: Model) -> Batch:
+def feature_batch(
+    dataset: str, rows: pl.DataFrame, model: Model, file: Path | None = None
+) -> Batch:
     """`rows` has a list of `features` for each instance, and its senses in `label`."""
     about = rows.with_columns(gold=pl.col("label").str.extract_all(r"\S+"))
     about = about.drop("features", "label", "group", "file", strict=False)
     if (classifier := model.classifiers.get(dataset)) is None:
         return Batch(dataset, about)
     entries = rows.select(name="features").with_row_index("row").explode("name")
-    return Batch(dataset, about, classifier.matrix(entries, len(rows)))
+    vectors = {
+        rule.column: _embeddings(dataset, rows, model, file, len(rule.means))
+        for rule in classifier.vector_rules
+    }
+    return Batch(dataset, about, classifier.matrix(entries, len(rows), vectors))
+
+
+def _embeddings(
+    dataset: str, rows: pl.DataFrame, model: Model, file: Path | None, length: int
+) -> Vectors:
+    """Those beside a feature file, if they are of the right kind. Otherwise they are computed."""
+    stored = vectors_beside([file], rows) if file else None
+    if stored and (stored.origin, stored.vectors.shape[1]) == (model.vector_origin, length):
+        return stored.vectors
+    if any(sentences := unbracketed(rows["sentence"].to_list(), dataset)):
+        return model.embedder.vectors([sentences])[0]
+    if file:
+        raise InputError(file, "the model needs its sentences, which `extract` writes beside it")
+    return np.full((len(rows), length), np.nan)
 
 
 def _named_by_file(path: Path, model: Model) -> str | None:

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 from prepablate_engine.consent import settings_from_store
+from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.features.corpus_datasets import PREPOSITION, prepositions_of
+from prepablate_engine.features.embeddings import VECTOR_COLUMN
 from prepablate_engine.features.registry import Registry
 from prepablate_engine.files.names import some
 from prepablate_engine.models.fitting import Fitting
@@ -88,9 +90,11 @@ def train_study(
         converged &= fitting.converged
     reading = replace(inputs, train=(), evaluation=(), holdout=(), sets=None, fold_column=None)
     prepositions: list[str] = []
+    embeddings, origin = _pretrained(runs, list(classifiers.values()))
     if runs[0].data.dataset.kind == "features":
         prepositions = sorted({each for run in runs for each in prepositions_of(run.data.dataset)})
-        reading = replace(reading, extraction=_narrowed(inputs, list(classifiers.values())))
+        rules = _narrowed(inputs, list(classifiers.values()))
+        reading = replace(reading, extraction=replace(rules, embeddings=embeddings))
     kind = input_kind(inputs).name if inputs.train else ""
     metric = str(runs[0].setup.method.metric)
     instances = sum(each.instances for each in classifiers.values())
@@ -99,7 +103,9 @@ def train_study(
         f"Fitted {counted(len(classifiers), 'classifier')} on "
         f"{counted(instances, 'training instance')} of the study {study.study!r}.",
     ]
-    model = Model(study.study, grouping, sets, metric, kind, reading, prepositions, classifiers)
+    model = Model(
+        study.study, grouping, sets, metric, kind, reading, prepositions, classifiers, origin
+    )
     given = {run.data.dataset.name: run.data.dataset.given_columns for run in runs}
     return Trained(model, notes, converged, given)
 
@@ -146,16 +152,32 @@ def _choose(
     return grouping, list(dict.fromkeys([*sets, *sorted(pinned)])), reason
 
 
+def _pretrained(
+    runs: Sequence[RunPlan], classifiers: Sequence[Classifier]
+) -> tuple[str | None, str | None]:
+    """The name and the origin of the model whose vectors are kept, if any are."""
+    values = (run.data.dataset.values for run in runs)
+    models = {each.origin: each.model for each in values if isinstance(each, WithVectors)}
+    if not any(each.vector_rules for each in classifiers):
+        return None, None
+    if len(models) > 1:
+        raise UserError("The study's datasets have vectors from different pretrained models.")
+    [(origin, name)] = models.items()
+    return name, origin
+
+
 def _narrowed(inputs: Inputs, classifiers: Sequence[Classifier]) -> Extraction:
     """Only the rules that make the kept features, so that predicting runs no others."""
     columns = pl.concat(each.columns for each in classifiers)
+    columns = columns.filter(columns != VECTOR_COLUMN)
     pairs = [pair.split(":") for pair in columns.str.extract("^([^:]+:[^:]+):").unique() if pair]
     finders, extractors = ({pair[side] for pair in pairs} - {PREPOSITION} for side in (0, 1))
     built_in = Registry.load()
     is_own = finders - built_in.finders.keys() or extractors - built_in.extractors.keys()
     return replace(
         inputs.extraction,
-        finders=tuple(sorted(finders)),
-        extractors=tuple(sorted(extractors)),
+        # To name none would be to run them all. These two need no lexicon.
+        finders=tuple(sorted(finders)) or ("wl",),
+        extractors=tuple(sorted(extractors)) or ("w",),
         rules=inputs.extraction.rules if is_own else (),
     )

@@ -39,10 +39,12 @@ FORMATS = ("table", "csv", "json")
 @click.option(
     "--allow-code",
     is_flag=True,
-    help="Load the pickled estimator or rule files of a model from elsewhere.",
+    help="Load the pickled estimator or rule files of a model from elsewhere, or download "
+    "the pretrained model that it names.",
 )
 @setting_options(
-    Extraction, only=["rules", "wordnet", "verbnet", "framenet", "cpa", "oxford", "reparse"]
+    Extraction,
+    only=["rules", "embeddings", "wordnet", "verbnet", "framenet", "cpa", "oxford", "reparse"],
 )
 def predict(
     paths: tuple[Path, ...],
@@ -71,7 +73,8 @@ def predict(
     from prepablate_tui.terminal import say, waiting
 
     with waiting("Predicting"):
-        loaded = load_model(model, allow_code=allow_code).with_extraction(extraction)
+        loaded = load_model(model, allow_code=allow_code, embeddings=extraction["embeddings"])
+        loaded = loaded.with_extraction(extraction)
         meanings = read_descriptions(descriptions) if descriptions else None
         predicted = predict_files(paths, loaded, meanings)
     if out:

@@ -2,3 +2,4 @@
 
 SET = "lm"
 """The name of their set, both as a finder and as an extractor."""
+VECTOR_COLUMN = f"{SET}:{SET}:vector"

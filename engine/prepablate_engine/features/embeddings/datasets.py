@@ -9,13 +9,12 @@ from scipy.sparse import csr_array
 
 from prepablate_engine.data.dataset import Dataset, Grouping
 from prepablate_engine.data.vectors import Vectors, WithVectors
-from prepablate_engine.features.embeddings import SET
+from prepablate_engine.features.embeddings import SET, VECTOR_COLUMN
 from prepablate_engine.features.embeddings.embedder import Embedder, unbracketed
 from prepablate_engine.features.embeddings.hub import require_libraries
 from prepablate_engine.features.embeddings.model import Marked
 from prepablate_store.errors import SettingError
 
-COLUMN = f"{SET}:{SET}:vector"
 SQUARED_LENGTH = 384
 """Of the mean standardised vector, whatever its dimensions. It weighs like so many features."""
 
@@ -72,8 +71,8 @@ def with_vectors(
     weight = (SQUARED_LENGTH / vectors.shape[1]) ** 0.5
     return replace(
         dataset,
-        values=WithVectors(matrix, names, {COLUMN: vectors}, weight, model, origin),
-        columns=pl.concat([names, pl.Series([COLUMN])]),
+        values=WithVectors(matrix, names, {VECTOR_COLUMN: vectors}, weight, model, origin),
+        columns=pl.concat([names, pl.Series([VECTOR_COLUMN])]),
         groupings=groupings,
         descriptions=descriptions,
     )

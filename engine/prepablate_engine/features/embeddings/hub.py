@@ -66,6 +66,13 @@ def find_model(name: str, setting: str) -> ModelFiles:
     return ModelFiles(name, on_disk or _download(name, setting), setting)
 
 
+def needs_download(name: str, setting: str) -> bool:
+    """Not if it could only be a folder, or if nothing could be downloaded without the extra."""
+    if os.path.isabs(name) or not find_spec("huggingface_hub"):  # noqa: PTH117
+        return False
+    return _on_disk(name, setting) is None
+
+
 def _needed(files: Iterable[str]) -> list[str]:
     return sorted(f for f in files if "/" not in f and any(fnmatch(f, each) for each in _NEEDED))
 
