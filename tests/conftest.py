@@ -7,6 +7,7 @@ import pytest
 from commands import run_inline, write_study
 from prepablate import ablate
 from prepablate_engine.features.corpora.parser import load_parser
+from prepablate_engine.features.embeddings.hub import find_model
 from prepablate_engine.features.lexicons.wordnet import find_wordnet
 from prepablate_store.errors import UserError
 
@@ -81,3 +82,10 @@ def wordnet(require):
 @pytest.fixture(scope="session")
 def parser(require):
     return _resource(load_parser, require)
+
+
+@pytest.fixture(scope="session")
+def small_model(require):
+    """The name of a real masked language model. Its 268 MB are downloaded once."""
+    name = "distilbert/distilbert-base-uncased"
+    return _resource(lambda: find_model(name, "embeddings").name, require)

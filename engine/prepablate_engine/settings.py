@@ -31,6 +31,12 @@ class Extraction:
         (), Group.SENTENCES, "Your own rules", "A Python file that adds finders and extractors.",
         path="file",
     )
+    embeddings: str | None = setting(
+        None, Group.SENTENCES, "Language model",
+        "Add the set lm: the preposition's vector from this model, which is a folder or a name "
+        "on the Hugging Face hub, such as FacebookAI/roberta-base.",
+        path="model",
+    )
     wordnet: str | None = setting(
         None, Group.SENTENCES, "WordNet", "WordNet 3.0.",
         path="folder", unset="WNSEARCHDIR, Debian's or NLTK's",
@@ -66,6 +72,8 @@ class Choice:
     seed: int = 0
     counts: str | None = None
     """A file of trigram counts for the baseline, instead of those of the training text."""
+    pretrained: str | None = None
+    """A masked language model to score on the evaluation text too."""
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ def series_requests(
             first = "of" if "of" in choice.datasets else choice.datasets[0]
             choice = replace(choice, datasets=(first,))
         own_inputs = replace(inputs, evaluation=evaluation, by=("wfr",), choice=choice)
-        requests.append(Request(own_inputs, own, f"{series}-{name}", series, name))
+        requests.append(Request(own_inputs, own, f"{series}-{name}", series=series, part=name))
     return requests
 
 

@@ -16,7 +16,7 @@ from prepablate_engine.data.dataset import INSTANCE_SCHEMA, OPTIONAL_COLUMNS, Da
 from prepablate_engine.data.folds import Fold, Labels, assign_folds, independent_units
 from prepablate_engine.data.own_folds import RowSplit
 from prepablate_engine.data.time_order import moments_of
-from prepablate_engine.data.values import encode
+from prepablate_engine.data.values import COMPUTED_DETAIL, encode
 from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.files.limits import MAX_LABELS
 from prepablate_engine.learners.base import Donors
@@ -138,7 +138,11 @@ class PlannedData:
         # Released stores name their data by exactly these parts.
         instances = dataset.instances.select(INSTANCE_SCHEMA.names()).to_dict(as_series=False)
         structure = [part.astype(np.int32, copy=False) for part in (values.indptr, values.indices)]
-        details = [_bytes(dataset.instances["details"])] if "details" in dataset.instances else []
+        details = [
+            _bytes(each.str.replace(f'"{COMPUTED_DETAIL}": "[^"]*"', ""))
+            for each in dataset.instances
+            if each.name == "details"
+        ]
         details += map(_bytes, dataset.instances.select(OPTIONAL_COLUMNS))
         return [dataset.kind, instances, names, *structure, values.data, *details, *vectors]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prepablate_engine.features.corpora.table import holds_sentences
-from prepablate_engine.features.writer import SENTENCES_SUFFIX
+from prepablate_engine.features.writer import SENTENCES_SUFFIX, VECTORS_SUFFIX
 from prepablate_engine.files.header import WORKBOOKS
 from prepablate_engine.files.opening import format_suffix, list_folder, numbered_lines
 from prepablate_engine.settings import Inputs
@@ -37,12 +37,13 @@ class InputKind:
         return setting in self.settings or not any(setting in kind.settings for kind in KINDS)
 
 
-_RULES = ("finders", "extractors", "rules", "wordnet", "verbnet", "framenet", "cpa", "oxford")
+_LEXICONS = ("wordnet", "verbnet", "framenet", "cpa", "oxford")
+_RULES = ("finders", "extractors", "rules", "embeddings", *_LEXICONS)
 _COLUMNS = ("sets", "prefix_separator", "ignore", "dataset_column", "fold_column", "weight_column")
 _NAMED_COLUMNS = ("label", "categorical", *_COLUMNS)
 _CORPORA = "features.corpus_datasets"
 
-FEATURE_FILES = InputKind("a feature file", "features.feature_files", (".feats",), ())
+FEATURE_FILES = InputKind("a feature file", "features.feature_files", (".feats",), ("embeddings",))
 SENTENCES = InputKind("a table of sentences", _CORPORA, (), ("label", "fold_column", *_RULES))
 TABLE = InputKind(
     "a table",
@@ -71,7 +72,7 @@ OTHER_FORMATS = {
     ".rds": "an R object",
     ".zip": "an archive",
 }
-BESIDE_DATA = (SENTENCES_SUFFIX, "_SUCCESS", "_metadata")
+BESIDE_DATA = (SENTENCES_SUFFIX, VECTORS_SUFFIX, "_SUCCESS", "_metadata")
 NEVER_DATA = (*BESIDE_DATA, ".md", ".toml", ".duckdb", ".wal", ".lock", ".log")
 
 
@@ -106,7 +107,12 @@ def read_datasets(inputs: Inputs, wanted: Collection[str] | None = None) -> Iter
     # A stored study may have been started with settings that were then passed over.
     if wanted is None:
         _refuse_unused_settings(inputs, [kind] if kind is SENTENCES else list(kinds.values()))
-    return import_module(f"prepablate_engine.{kind.reader}").read(files, inputs, wanted)
+    datasets = import_module(f"prepablate_engine.{kind.reader}").read(files, inputs, wanted)
+    if model := inputs.extraction.embeddings:
+        from prepablate_engine.features.embeddings.datasets import with_embeddings
+
+        return iter(with_embeddings(datasets, model))
+    return datasets
 
 
 def _refuse_unused_settings(inputs: Inputs, kinds: Sequence[InputKind]) -> None:

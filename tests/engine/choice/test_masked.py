@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from treebanks import write_treebank
 
 from commands import rows, run_here, run_inline
 from prepablate_engine.choice.masked import MaskedModel
@@ -37,10 +38,14 @@ def test_without_the_extra_the_message_says_how_to_install_it(tmp_path, monkeypa
 
 def test_errors_are_flagged_at_their_places(small_model, tmp_path):
     (path := tmp_path / "essay.txt").write_text(ESSAY)
-    done = run_here("choice", "check", path, "--pretrained", small_model, "--all", "--format", "json")
+    done = run_here(
+        "choice", "check", path, "--pretrained", small_model, "--all", "--format", "json"
+    )
     uses = json.loads(done.stdout)
     assert [use["written"] for use in uses] == ["about", "of", "to", "with", "in"]
-    flags = [(u["line"], u["column"], u["suggestions"][0]["preposition"]) for u in uses if u["flagged"]]
+    flags = [
+        (u["line"], u["column"], u["suggestions"][0]["preposition"]) for u in uses if u["flagged"]
+    ]
     assert flags == [(3, 22, "in"), (4, 1, "on")]
     assert sum(each["probability"] for each in uses[0]["suggestions"]) == pytest.approx(1)
     assert "Not checked: missing or needless prepositions" in done.stderr
@@ -49,9 +54,30 @@ def test_errors_are_flagged_at_their_places(small_model, tmp_path):
 def test_probabilities_are_those_of_the_library(small_model):
     import transformers
 
-    places = [Marked("A longer one , with a [MASK] sat by us", ((33, 35),)), Marked("Go at it", ((3, 5),))]
+    places = [
+        Marked("A longer one , with a [MASK] sat by us", ((33, 35),)),
+        Marked("Go at it", ((3, 5),)),
+    ]
     found = MaskedModel(small_model).probabilities(places)
     fill = transformers.pipeline("fill-mask", small_model)
     expected = fill("Go [MASK] it", targets=list(KNOWN_PREPOSITIONS), top_k=99)
     chance_of = {each["token_str"]: each["score"] for each in expected}
     np.testing.assert_allclose(found[1], [chance_of[w] for w in KNOWN_PREPOSITIONS], rtol=0.3)
+
+
+def test_it_is_scored_beside_the_other_detectors(small_model, wordnet, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    corpus, store = write_treebank(tmp_path / "train.conllu", 5), tmp_path / "store.duckdb"
+    options = "--tables", "detection", "--prepositions", "on", "--pretrained", small_model
+    printed = run_inline("choice", "evaluate", corpus, *options, "--store", store).stdout
+    assert "Pretrained" in printed
+    [found] = rows(store, "FROM choice_detection WHERE detector = 'pretrained'")
+    cases = rows(store, "FROM choice_cases WHERE study = ?", found["study"])
+    right = [((c["pretrained"] == "on") != (c["written"] == "on")) == c["is_error"] for c in cases]
+    assert found["accuracy"] == pytest.approx(np.mean(right))
+    assert found["accuracy"] > 0.7
+
+    # Other hardware may round its way to other picks.
+    monkeypatch.setattr(MaskedModel, "cached_probabilities", lambda _, at: np.ones((len(at), 2)))
+    run_inline("choice", "evaluate", corpus, *options, "--store", store)
+    assert rows(store, "FROM choice_detection WHERE detector = 'pretrained'") == [found]

@@ -4,12 +4,10 @@ import json
 import os
 import random
 import shutil
-import sys
 
 import numpy as np
 import polars as pl
 import pytest
-from scipy.sparse import csr_array
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -19,11 +17,8 @@ from prepablate_engine.features.embeddings import hub
 from prepablate_engine.features.embeddings.datasets import SQUARED_LENGTH
 from prepablate_engine.features.embeddings.embedder import Embedder, unbracketed
 from prepablate_engine.features.embeddings.model import LanguageModel, Marked
-from prepablate_engine.runner.orders import Resume
-from prepablate_engine.runner.preparation import prepare
 from prepablate_engine.settings import Request
 from prepablate_store.errors import UserError
-from prepablate_store.store import Store
 from prepablate_tui.app.launch.preview import preview
 
 OBJECTS = {
@@ -34,7 +29,7 @@ RULES = "--finders", "wl", "--extractors", "w"
 
 
 @pytest.fixture(autouse=True)
-def cache(small_model, tmp_path, monkeypatch):
+def own_cache(small_model, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
@@ -83,7 +78,7 @@ def extract(corpus, out, *more):
 
 def predictions(file, model, *more):
     done = run_here("predict", file, "--model", model, "--format", "json", *more)
-    return [(row["label"], row["gold"]) for row in json.loads(done.stdout)]
+    return [row["label"] for row in json.loads(done.stdout)]
 
 
 def test_a_study_finds_that_the_vectors_are_needed(small_model, corpora, tmp_path):
@@ -93,9 +88,7 @@ def test_a_study_finds_that_the_vectors_are_needed(small_model, corpora, tmp_pat
     assert [each["feature_set"] for each in verdicts if each["verdict"] == "needed"] == ["lm"]
     assert "lm:lm:vector[" in run_here("explain", "on", "lm", "--store", store).stdout
     run_here("train", "--model", model, "--store", store)
-    found = predictions(corpora[1], model)
-    assert len(found) == 24
-    assert all(label == gold for label, gold in found)
+    assert predictions(corpora[1], model) == ["time"] * 12 + ["place"] * 12
 
 
 def test_a_vector_is_the_mean_over_its_tokens_and_the_top_layers(small_model):
@@ -130,7 +123,9 @@ def test_extracted_vectors_score_as_in_scikit_learn(tiny, corpora, tmp_path):
     lines = [(each / "on.feats").read_text().splitlines() for each in folders]
     fields = [[line.split("\x18") for line in part] for part in lines]
     words = [[{each[2]: 1} for each in part] for part in fields]
-    vectors = [pl.read_parquet(each / "on.vectors.parquet")["vector"].to_numpy() for each in folders]
+    vectors = [
+        pl.read_parquet(each / "on.vectors.parquet")["vector"].to_numpy() for each in folders
+    ]
     scaler, coder = StandardScaler().fit(vectors[0]), DictVectorizer(sparse=False).fit(words[0])
     train, test = (
         np.hstack([coder.transform(own), scaler.transform(each) * (SQUARED_LENGTH / 64) ** 0.5])
@@ -144,7 +139,7 @@ def test_extracted_vectors_score_as_in_scikit_learn(tiny, corpora, tmp_path):
 
     run_here("train", "--all-sets", "--model", tmp_path / "model.npz", "--store", store)
     from_sentences = predictions(corpora[1], tmp_path / "model.npz")
-    assert [label for label, _ in from_sentences] == svm.predict(test).tolist()
+    assert from_sentences == svm.predict(test).tolist()
     assert predictions(folders[1], tmp_path / "model.npz") == from_sentences
     run_inline("rfe", folders[0], "--eval", folders[1], "--store", store)
 
@@ -172,12 +167,12 @@ def test_an_interrupted_extraction_goes_on(tiny, monkeypatch):
 
 
 def test_a_study_is_the_same_when_its_vectors_come_back_otherwise(
-    tiny, corpora, cache, tmp_path, monkeypatch
+    tiny, corpora, own_cache, tmp_path, monkeypatch
 ):
     store, computed = tmp_path / "store.duckdb", Embedder._computed
     run(corpora, tiny, store)
     fits = rows(store, "FROM fits ORDER BY ALL")
-    shutil.rmtree(cache)
+    shutil.rmtree(own_cache)
     monkeypatch.setattr(
         Embedder, "_computed", lambda *given: ((at, v * 1.001) for at, v in computed(*given))
     )
@@ -185,7 +180,9 @@ def test_a_study_is_the_same_when_its_vectors_come_back_otherwise(
     assert rows(store, "FROM fits ORDER BY ALL") == fits
 
 
-def test_a_model_predicts_only_with_the_vectors_that_it_learned_from(tiny, small_model, corpora, tmp_path):
+def test_a_model_predicts_only_with_the_vectors_that_it_learned_from(
+    tiny, small_model, corpora, tmp_path
+):
     store, model = tmp_path / "store.duckdb", tmp_path / "model.npz"
     run(corpora, tiny, store, "--learner", "random-forest", "--param", "n_estimators=5")
     run_here("train", "--all-sets", "--model", model, "--store", store)
