@@ -45,6 +45,8 @@ def as_series(name: str, values: Any) -> pl.Series:
     if kind_of(values) == "pandas" and values.ndim == 1:
         if getattr(values.dtype, "tz", None):
             values = values.dt.tz_convert(None)
+        if _is_pandas_text(values):
+            return pl.Series(name, values.to_numpy(object, na_value=None).tolist(), pl.String)
         if not isinstance(values.dtype, np.dtype) or values.dtype == object:
             objects = values.astype(object).where(values.notna(), None).tolist()
             series = _from_objects(name, objects)
@@ -60,6 +62,12 @@ def as_series(name: str, values: Any) -> pl.Series:
     if array.dtype.kind == "c":
         raise UserError(f"Complex data not supported, as in {name}.")
     return _from_objects(name, array.tolist())
+
+
+def _is_pandas_text(values: Any) -> bool:
+    from pandas.api.types import infer_dtype
+
+    return bool(infer_dtype(values) == "string" and values.count())
 
 
 def _from_objects(name: str, objects: list[Any]) -> pl.Series:

@@ -8,7 +8,7 @@ import polars as pl
 from prepablate_engine.data.column_types import ColumnType
 from prepablate_engine.files.names import Names, folded, some
 from prepablate_engine.files.table import FileTable
-from prepablate_engine.readers.tables import _read_table
+from prepablate_engine.readers.tables import read_any_table
 from prepablate_store.errors import InputError, UserError
 
 
@@ -17,7 +17,7 @@ def read_new_table(path: Path, types: Sequence[ColumnType]) -> FileTable:
         folded(each.name) for each in types if each.kind == "numbers" and "." in each.formats
     }
     advice = f" The model needs {some([each.name for each in types])}."
-    return _read_table(path, types[0].name, lambda name: folded(name) in numeric, advice)
+    return read_any_table(path, types[0].name, lambda name: folded(name) in numeric, advice)
 
 
 def typed_columns(

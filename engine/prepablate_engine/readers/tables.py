@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from prepablate_engine.data.column_types import (
-    ColumnType,
     as_text,
     refuse_nested,
 )
@@ -24,7 +23,7 @@ from prepablate_engine.files.table import FileTable, read_table
 from prepablate_engine.readers.pairing import Files, sources
 from prepablate_engine.readers.table_columns import table_dataset
 from prepablate_engine.settings import Inputs
-from prepablate_store.errors import InputError, SettingError, UserError, mention
+from prepablate_store.errors import InputError, SettingError, mention
 
 DEFAULT_LABEL = "label"
 _WITH_OWN_TYPES = {".parquet": read_parquet, ".pq": read_parquet, ".arff": read_arff}
@@ -37,20 +36,6 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
         yield from _datasets(name, _read_tables(paths, rules.inputs), rules, wanted)
     if wanted is None:
         rules.require_matches()
-
-
-def read_new_rows(path: Path, types: Sequence[ColumnType]) -> pl.DataFrame:
-    """Another file's values for these columns, read just as the training rows were."""
-    numeric = {
-        folded(each.name) for each in types if each.kind == "numbers" and "." in each.formats
-    }
-    table = _read_table(path, types[0].name, lambda name: folded(name) in numeric)
-
-    def fault(row: int, cause: str) -> UserError:
-        return InputError(path, cause, table.lines[row])
-
-    columns = _columns_named(table, [each.name for each in types], "the training data")
-    return pl.DataFrame(each.read(cells, fault) for each, cells in zip(types, columns, strict=True))
 
 
 def _read_tables(
@@ -69,7 +54,7 @@ def _read_tables(
 
     tables = []
     for role, path in paths:
-        table = _read_table(
+        table = read_any_table(
             path, label, may_be_numbers, f" Name the labels with {mention('label')}."
         )
         if role == "train":
@@ -80,7 +65,7 @@ def _read_tables(
     return tables
 
 
-def _read_table(
+def read_any_table(
     path: Path, needed: str, may_be_numbers: Callable[[str], bool], advice: str = ""
 ) -> FileTable:
     """The header is the row that names the `needed` column. `advice` is for when none does."""

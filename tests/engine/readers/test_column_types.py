@@ -8,9 +8,13 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from prepablate_engine.data.column_types import ColumnType
-from prepablate_engine.readers.tables import read_new_rows
+from prepablate_engine.readers.new_tables import read_new_table, typed_columns
 from prepablate_store.errors import UserError
 from table_helpers import read, write
+
+
+def read_new_rows(path, types):
+    return typed_columns(read_new_table(path, types), types)
 
 
 def with_holdout(tmp_path, training, scored, suffix="csv"):
