@@ -16,13 +16,13 @@ from unittest import mock
 import click
 import numpy as np
 import pandas as pd
-import planted
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
+import planted
 from prepablate import ablate
 from prepablate_engine.runner.inline import InlineExecutor
 

@@ -66,14 +66,17 @@ class Checks:
             verdicts.NO_EVIDENCE,
         )
         verdict_of = dict(zip(pool.sets, kinds.tolist(), strict=True))
-        kept = yield from choose_subset(pool, evidence, SELECTION)
+        held_out = evidence.held_out
+        kept = yield from choose_subset(pool, held_out, SELECTION)
         replaceable = [name for name in pool.sets if verdict_of[name] == verdicts.REPLACEABLE]
-        stand_ins = yield from find_stand_ins(pool, evidence, kept, replaceable)
+        stand_ins = yield from find_stand_ins(pool, held_out, kept, replaceable)
         chosen = {}
         for fresh in self._fresh:
             chosen[fresh.scoring] = kept
             if fresh.choosing:
-                chosen[fresh.scoring] = yield from choose_subset(pool, evidence, fresh.choosing)
+                chosen[fresh.scoring] = yield from choose_subset(
+                    pool, evidence.held_out, fresh.choosing
+                )
         expectation = yield from expect(pool, chosen)
         selection = yield from pool.fit([kept, pool.sets, ()])
         for row in self._verdicts(evidence, verdict_of, stand_ins, [*chosen.values()], selection):
@@ -91,32 +94,32 @@ class Checks:
         choices: list[list[str]],
         selection: Results,
     ) -> Iterator[VerdictRecord]:
-        nothing = float(selection.score[2])
+        held_out, nothing = evidence.held_out, float(selection.score[2])
         # A set that changes no prediction could still be worth the one instance that was not seen.
         instances = sum(setup.effective_size(SELECTION) for setup in self.setups)
         least_bound = min(setup.score_scale for setup in self.setups) / instances
         leak = LEAK_SHARE * (self.setups[0].metric.best - nothing)
         for at, (name, verdict) in enumerate(verdict_of.items()):
-            p_needed, p_alone = evidence.p_values[:, at].tolist()
-            gain_alone = float(evidence.score_alone.real[at])
+            p_needed, p_alone = evidence.tested.p_values[:, at].tolist()
+            gain_alone = float(held_out.score_alone.real[at])
             yield VerdictRecord(
                 self.run_id,
                 name,
                 verdict,
                 p_value=_deciding_p(verdict, p_needed, p_alone),
                 stand_ins=stand_ins.get(name, []),
-                score_change=-float(evidence.score_beside.real[at]),
+                score_change=-float(held_out.score_beside.real[at]),
                 only_score=nothing + gain_alone,
                 worth_at_most=max(float(evidence.worth_at_most[at]), least_bound),
                 likely_leak=p_alone <= verdicts.LEVEL and gain_alone >= leak,
                 kept_share=(
                     sum(name in each for each in choices) / len(choices) if choices[1:] else None
                 ),
-                loss_gain=float(evidence.beside.real[at]),
-                loss_gain_alone=float(evidence.alone.real[at]),
+                loss_gain=float(held_out.beside.real[at]),
+                loss_gain_alone=float(held_out.alone.real[at]),
                 p_needed=p_needed,
                 p_alone=p_alone,
-                shuffles=evidence.beside.table.shape[1] - 1,
+                shuffles=evidence.tested.shuffles,
             )
 
     def _kept_subset(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from prepablate_engine.analysis.pooling import Pool
-from prepablate_engine.analysis.verdicts import Evidence
+from prepablate_engine.analysis.verdicts import SetGains
 from prepablate_engine.arrays import Floats
 from prepablate_engine.search.trials import SELECTION, Steps
 
@@ -20,14 +20,14 @@ COVERED_SHARE = 0.5
 TWIN_SHARE = 0.6
 
 
-def choose_subset(pool: Pool, evidence: Evidence, split: str) -> Steps[list[str]]:
+def choose_subset(pool: Pool, held_out: SetGains, split: str) -> Steps[list[str]]:
     """Start from the sets that all the others cannot do without, and add the best of the rest
     until the subset is as good as all sets and no other set earns a place. Then drop any that
     later ones have made needless.
 
-    Of `evidence`, only the spread of chance is used, so that `split` alone makes the choice.
+    Of `held_out`, only the spread of chance is used, so that `split` alone makes the choice.
     """
-    by_chance = dict(zip(pool.sets, evidence.beside.beyond_chance(LEAST_DEVIATIONS), strict=True))
+    by_chance = dict(zip(pool.sets, held_out.beside.beyond_chance(LEAST_DEVIATIONS), strict=True))
     full = yield from pool.fit([pool.sets], split)
     scale = float(full.shares @ [setup.score_scale for setup, _ in pool.having(split)])
     instances = sum(setup.effective_size(split) for setup, _ in pool.having(split))
@@ -73,7 +73,7 @@ def _best_first(merits: Floats) -> list[int]:
 
 
 def find_stand_ins(
-    pool: Pool, evidence: Evidence, kept: Sequence[str], replaceable: Sequence[str]
+    pool: Pool, held_out: SetGains, kept: Sequence[str], replaceable: Sequence[str]
 ) -> Steps[dict[str, list[str]]]:
     """For each replaceable set, the sets that cover for it, where the fits show who they are.
 
@@ -83,7 +83,7 @@ def find_stand_ins(
     if not (replaceable and kept):
         return stand_ins
     # Without an intercept any first set gains by acting as one, and so does its shuffled copy.
-    free_gain = dict(zip(pool.sets, np.maximum(evidence.alone.chance, 0), strict=True))
+    free_gain = dict(zip(pool.sets, np.maximum(held_out.alone.chance, 0), strict=True))
     gains = np.zeros((len(kept) + 1, len(replaceable)))
     for size in range(len(kept) + 1):
         base = yield from pool.fit([kept[:size]])

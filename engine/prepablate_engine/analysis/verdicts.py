@@ -1,6 +1,6 @@
 """Which sets matter: each is held against shuffled copies of itself, beside the others and alone.
 
-A gain is in held-out loss, which sees a change that moves no prediction.
+A gain is in loss, which sees a change that moves no prediction.
 """
 
 import math
@@ -15,14 +15,19 @@ from prepablate_engine.analysis.chance import Gains, family_p_values
 from prepablate_engine.analysis.pooling import Pool, Results
 from prepablate_engine.arrays import Floats, Masks
 from prepablate_engine.planning.setup import Setup
-from prepablate_engine.search.trials import SELECTION, Steps, Trial, Trials
+from prepablate_engine.search.trials import IN_SAMPLE, SELECTION, Steps, Trial, Trials
 
 NEEDED, REPLACEABLE, NO_EVIDENCE = "needed", "replaceable", "no evidence"
 
-LEVEL = 0.0375
+LEVEL = 1 / 30
 """For both tests of all sets together. The rest of 5% is for `hidden_signal`."""
 FIRST_SHUFFLES = 39
-"""Of a single dataset. As many again follow if a verdict is close."""
+"""Of a single dataset. More follow if a verdict is close, up to one of the next two."""
+MOST_HELD_OUT_SHUFFLES = 89
+MOST_IN_SAMPLE_SHUFFLES = 179
+SHUFFLES_FOR_SPREAD = 12
+# A model whose loss on its own rows is under this share of its held-out loss knows them by heart.
+LEAST_IN_SAMPLE_SHARE = 0.4
 FEWEST_SHUFFLES = 4
 PLAIN_DEVIATIONS = 7
 CLOSE_P = 0.25
@@ -35,8 +40,8 @@ BOUND_DEVIATIONS = 3
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """Arrays have an entry for each of the pool's sets."""
+class SetGains:
+    """On one split. Arrays have an entry for each of the pool's sets."""
 
     beside: Gains
     """The loss that a set saves when all the others are there."""
@@ -44,6 +49,10 @@ class Evidence:
     """The loss that it saves when only the pinned sets are."""
     score_beside: Gains
     score_alone: Gains
+
+    @property
+    def shuffles(self) -> int:
+        return int(self.beside.table.shape[1]) - 1
 
     @cached_property
     def p_values(self) -> Floats:
@@ -59,19 +68,6 @@ class Evidence:
         return np.where(helps, family_p_values(both).reshape(2, -1), 1.0)
 
     @property
-    def needed(self) -> Masks:
-        """A twin saves a little loss by halving its fellow's penalty, and that is no need. So a
-        set whose gain the others nearly all cover must be missed in the score as well.
-        """
-        is_its_own = self.beside.real >= OWN_SHARE * self.alone.real
-        is_missed = self.score_beside.real > self.score_beside.beyond_chance(MISSED_DEVIATIONS)
-        return (self.p_values[0] <= LEVEL) & (is_its_own | is_missed)
-
-    @property
-    def has_signal(self) -> Masks:
-        return (self.p_values <= LEVEL).any(axis=0)
-
-    @property
     def is_plain(self) -> bool:
         """Whether more shuffles are unlikely to change a verdict."""
         tests = self.beside, self.alone
@@ -80,10 +76,31 @@ class Evidence:
         settled = found | (self.p_values > CLOSE_P)
         return bool((found[0] | settled.all(axis=0)).all())
 
+
+@dataclass(frozen=True)
+class Evidence:
+    held_out: SetGains
+    tested: SetGains
+    """The same, or else the gains on the rows that the model was trained on."""
+
+    @property
+    def needed(self) -> Masks:
+        """A twin saves a little loss by halving its fellow's penalty, and that is no need. So a
+        set whose gain the others nearly all cover must be missed in the score as well.
+        """
+        is_its_own = self.tested.beside.real >= OWN_SHARE * self.tested.alone.real
+        score = self.held_out.score_beside
+        is_missed = score.real > score.beyond_chance(MISSED_DEVIATIONS)
+        return (self.tested.p_values[0] <= LEVEL) & (is_its_own | is_missed)
+
+    @property
+    def has_signal(self) -> Masks:
+        return (self.tested.p_values <= LEVEL).any(axis=0)
+
     @property
     def worth_at_most(self) -> Floats:
         """The most that a set could add to the score of the others."""
-        gains = self.score_beside
+        gains = self.held_out.score_beside
         return np.maximum(gains.real, 0) + BOUND_DEVIATIONS * gains.deviation
 
 
@@ -95,36 +112,55 @@ def shuffles_at_first(pool: Pool) -> int:
 
 
 def gather_evidence(pool: Pool) -> Steps[Evidence]:
-    ends = yield from pool.fit([pool.sets, ()])
-    without = yield from pool.fit_changes(pool.sets, pool.sets, SELECTION)
-    only = yield from pool.fit([[name] for name in pool.sets])
+    """The test is of held-out gains, unless the model's loss on its own rows can be trusted.
+
+    That loss is as valid a thing to hold against shuffles. It takes one fit and not one a fold,
+    and is free of the folds' noise, which hides real sets where there are large categories.
+    """
+    first = shuffles_at_first(pool)
+    if not (yield from _is_true_to_its_rows(pool)):
+        held_out = yield from _gains(pool, SELECTION, first, MOST_HELD_OUT_SHUFFLES)
+        return Evidence(held_out, held_out)
+    tested = yield from _gains(pool, IN_SAMPLE, first, MOST_IN_SAMPLE_SHUFFLES)
+    held_out = yield from _gains(pool, SELECTION, min(first, SHUFFLES_FOR_SPREAD), 0)
+    return Evidence(held_out, tested)
+
+
+def _is_true_to_its_rows(pool: Pool) -> Steps[bool]:
+    if len(pool.having(IN_SAMPLE)) < len(pool.setups):
+        return False
+    own = yield from pool.fit([pool.sets], IN_SAMPLE)
+    held_out = yield from pool.fit([pool.sets])
+    return bool(own.loss[0] >= LEAST_IN_SAMPLE_SHARE * held_out.loss[0])
+
+
+def _gains(pool: Pool, split: str, first: int, most: int) -> Steps[SetGains]:
+    ends = yield from pool.fit([pool.sets, ()], split)
+    without = yield from pool.fit_changes(pool.sets, pool.sets, split)
+    only = yield from pool.fit([[name] for name in pool.sets], split)
+    # From here on the axes are test, loss and score, dataset, version of the set, and set.
     everything, nothing = (_table(ends)[..., None, [place]] for place in (0, 1))
-    before = np.array([_table(without)[..., None, :], np.broadcast_to(nothing, _shape(without))])
-    real = np.array([everything - before[0], _table(only)[..., None, :] - nothing])
+    before = np.array(np.broadcast_arrays(_table(without)[..., None, :], nothing))
+    table = np.array([everything - before[0], _table(only)[..., None, :] - nothing])
     added = np.array([np.isin(pool.sets, _added_as_copies(setup)) for setup in pool.setups])
     before[0] = np.where(added[:, None], everything, before[0])
-
-    count = shuffles_at_first(pool)
-    gains = real
-    for numbers in range(count), range(count, 2 * count + 1):
-        with_copies = yield from _fit_shuffled(pool, numbers)
-        gains = np.concatenate([gains, np.nan_to_num(with_copies - before)], axis=3)
+    # Many datasets make enough pooled draws of their first shuffles.
+    more = range(first, most * first // FIRST_SHUFFLES if 3 * first >= FIRST_SHUFFLES else 0)
+    for numbers in filter(None, [range(first), more]):
+        with_copies = yield from _fit_shuffled(pool, split, numbers)
+        table = np.nan_to_num(np.concatenate([table, with_copies - before], axis=3))
         (beside, score_beside), (alone, score_alone) = (
-            [Gains(np.nan_to_num(table), ends.shares) for table in test] for test in gains
+            [Gains(measure, ends.shares) for measure in test] for test in table
         )
-        evidence = Evidence(beside, alone, score_beside, score_alone)
-        if evidence.is_plain or count < FIRST_SHUFFLES / 3:
+        gains = SetGains(beside, alone, score_beside, score_alone)
+        if gains.is_plain:
             break
-    return evidence
+    return gains
 
 
 def _table(results: Results) -> Floats:
     """(2, datasets, subsets): the negated loss and the score, so that more is better in both."""
     return np.array([-results.losses, results.scores])
-
-
-def _shape(results: Results) -> tuple[int, ...]:
-    return 2, len(results.shares), 1, results.losses.shape[1]
 
 
 def _added_as_copies(setup: Setup) -> list[str]:
@@ -143,7 +179,7 @@ def _added_as_copies(setup: Setup) -> list[str]:
     return [name for name, small in zip(setup.grouping.sets, is_small, strict=True) if small]
 
 
-def _fit_shuffled(pool: Pool, numbers: Sequence[int]) -> Steps[Floats]:
+def _fit_shuffled(pool: Pool, split: str, numbers: Sequence[int]) -> Steps[Floats]:
     """(2 tests, loss and score, datasets, shuffles, sets). NaN where a dataset lacks the set."""
     place_of = {name: place for place, name in enumerate(pool.sets)}
     wanted, cells = [], []
@@ -156,8 +192,8 @@ def _fit_shuffled(pool: Pool, numbers: Sequence[int]) -> Steps[Floats]:
         ]
         alone = [Trial(space.pinned, "check", shuffled=name) for name in names]
         for shuffle, number in enumerate(numbers):
-            split = setup.shuffle(number)
-            wanted += [Trials(space, beside, split, base=everything), Trials(space, alone, split)]
+            name = setup.shuffle(split, number)
+            wanted += [Trials(space, beside, name, base=everything), Trials(space, alone, name)]
             cells += [(test, dataset, shuffle, names) for test in (0, 1)]
     table = np.full((2, 2, len(pool.setups), len(numbers), len(pool.sets)), np.nan)
     for (test, dataset, shuffle, names), fits in zip(cells, (yield wanted), strict=True):
@@ -181,7 +217,7 @@ def hidden_signal(pool: Pool, evidence: Evidence) -> Steps[Masks]:
     def without(places: Sequence[int] | np.ndarray) -> set[str]:
         return set(pool.sets).difference(pool.sets[place] for place in places)
 
-    enough = evidence.beside.beyond_chance(HIDDEN_DEVIATIONS)
+    enough = evidence.held_out.beside.beyond_chance(HIDDEN_DEVIATIONS)
     ends = yield from pool.fit([pool.sets, without(doubted)])
     if ends.loss[1] - ends.loss[0] > max(enough[doubted].min() / 2, 0):
         for order in doubted, doubted[::-1]:

@@ -12,7 +12,7 @@ from prepablate_engine.data.own_folds import goes_forward, merged, scoring_once,
 from prepablate_engine.data.time_order import periods
 from prepablate_engine.planning.data import PlannedData, Split
 from prepablate_engine.planning.setup import Setup
-from prepablate_engine.search.trials import HOLDOUT
+from prepablate_engine.search.trials import HOLDOUT, IN_SAMPLE
 
 FOLDS = 5
 MOST_FOLDS = 10
@@ -33,7 +33,16 @@ class FreshSplit:
     """Makes the choice again without them. `None` if the study's own choice never saw them."""
 
 
-def for_checks(setup: Setup) -> Setup:
+def for_checks(ranking: Setup) -> Setup:
+    setup = _affordable(ranking)
+    data, rows = setup.data, setup.selection.scored
+    # Evaluation data, or folds that someone chose, ask how sets do on rows of another kind.
+    if data.dataset.kind == "table" and setup.method.cv and data.fixed_splits is None:
+        setup.splits[IN_SAMPLE] = data.scored_on(rows, rows)
+    return setup
+
+
+def _affordable(setup: Setup) -> Setup:
     """The ranking's own setup or, if it has very many folds or rows, one that is cheaper."""
     data, method = setup.data, setup.method
     rarest = data.whole.label_counts.min() / len(data.train)

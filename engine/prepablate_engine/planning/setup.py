@@ -16,7 +16,7 @@ from prepablate_engine.data.folds import Fold
 from prepablate_engine.data.labels import as_in_a_script
 from prepablate_engine.data.shuffles import draw_donors
 from prepablate_engine.data.values import dimensions
-from prepablate_engine.learners.base import Learner, Problem, Shape
+from prepablate_engine.learners.base import Donors, Learner, Problem, Shape
 from prepablate_engine.learners.scoring import Scoring
 from prepablate_engine.metrics import metric_named
 from prepablate_engine.metrics.base import Metric, Predictions, Target
@@ -45,6 +45,8 @@ class Setup:
     """The metric, if it came from Python and so cannot be found by its name."""
     splits: dict[str, Split] = field(default_factory=dict, init=False)
     """Further splits, for a study's checks. Each name must say all that decides its split."""
+    shuffles: dict[str, tuple[str, int]] = field(default_factory=dict, init=False)
+    """For those of them that shuffle another split: its name, and which shuffle this is."""
 
     @cached_property
     def grouping(self) -> Grouping:
@@ -100,14 +102,30 @@ class Setup:
         """Whether the split is there, and scores some instance."""
         return name in (SELECTION, HOLDOUT, *self.splits) and len(self.split(name).scored) > 0
 
-    def shuffle(self, number: int) -> str:
-        """Add a split with the folds that decide and a shuffle of their rows. Return its name."""
-        parts, seed = self.selection.parts(len(self.data.units)), self.method.seed
-        draw = np.random.default_rng([int(self.data.data_id, 16), seed, number])
-        donors = draw_donors(self.data.units, parts, draw, self.data.moments)
-        name = f"shuffle {number}, seed {seed}"
-        self.splits[name] = replace(self.selection, donors=donors, shuffle=number)
+    def shuffle(self, split: str, number: int) -> str:
+        """Add a split that is `split` with a shuffle of its rows, and return its name."""
+        name = f"{split}, shuffle {number}, seed {self.method.seed}"
+        self.splits[name], self.shuffles[name] = self.split(split), (split, number)
         return name
+
+    def donors(self, split: str, index: int) -> Donors:
+        """A split's shuffle, counted within one fold's training rows and within its test rows.
+
+        It is drawn again when it is wanted, since hundreds would take more room than the data.
+        """
+        (_, number), data, fold = self.shuffles[split], self.data, self.split(split).folds[index]
+        draw = np.random.default_rng([int(data.data_id, 16), self.method.seed, number])
+        donors = draw_donors(data.units, self._parts_to_shuffle, draw, data.moments)
+        place = np.empty_like(donors)
+        for rows in fold.train, fold.test:
+            place[rows] = np.arange(len(rows))
+        return Donors(number, place[donors[fold.train]], place[donors[fold.test]])
+
+    @cached_property
+    def _parts_to_shuffle(self) -> list[Indices]:
+        used = np.zeros(len(self.data.units), dtype=bool)
+        used[np.concatenate([rows for pair in self.selection.rows for rows in pair])] = True
+        return [part for part in self.selection.parts(len(used)) if used[part[0]]]
 
     def in_blocks(self, split: str) -> str:
         """Add a copy of a split whose fits have the errors of their scores. Return its name."""

@@ -106,7 +106,7 @@ class ActiveJob:
             held.sessions[key] = setup.session_bytes
         subsets = batch.subsets.take(assignment.fits)
         if subsets.shuffled is not None:
-            subsets = replace(subsets, donors=batch.split.donors_in(key.fold))
+            subsets = replace(subsets, donors=setup.donors(batch.wanted.split, key.fold))
         return Task(self.job.run_id, key, subsets, data, opening, frozenset(closing))
 
     def _make_room(self, held: Held, wanted: int) -> set[SessionKey]:

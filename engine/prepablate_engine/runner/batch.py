@@ -67,8 +67,9 @@ class Batch:
 
     @property
     def session_name(self) -> tuple[str, str]:
-        """A shuffle has the folds of the split that decides, and so is served by its sessions."""
-        return self.setup.setup_id, self.wanted.split if self.split.donors is None else SELECTION
+        """A shuffle has the folds of the split that it shuffles, and so has its sessions too."""
+        name = self.wanted.split
+        return self.setup.setup_id, self.setup.shuffles.get(name, (name, 0))[0]
 
     @cached_property
     def subsets(self) -> Subsets:

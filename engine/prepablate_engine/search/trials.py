@@ -17,6 +17,8 @@ SELECTION = "selection"
 HOLDOUT = "holdout"
 TRAINING = "training"
 """Trains on all the training instances, and scores none."""
+IN_SAMPLE = "in sample"
+"""Trains on the instances of the folds, and scores those same ones."""
 
 
 @dataclass(frozen=True)
