@@ -2,19 +2,24 @@
 
 import sys
 import textwrap
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from inspect import cleandoc, signature
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from prepablate.data import Part
 from prepablate.errors import python_errors
-from prepablate.job import Sets, carry_out, learner_name, plan_call
+from prepablate.job import Sets, Tell, carry_out, plan_call
 from prepablate.study import Study
 from prepablate_engine.data.dataset import Role
 from prepablate_engine.declaration import built, declared
+from prepablate_engine.planning.study import StudyPlan
+from prepablate_engine.runner.executor import Executor
+from prepablate_engine.runner.inline import InlineExecutor, needs_no_worker
 from prepablate_engine.runner.launch import open_executor
 from prepablate_engine.runner.orders import Workers
 from prepablate_engine.runner.waiting import announced
@@ -113,13 +118,22 @@ def ablate(
             for role, each in scored.items()
             if each is not None
         }
-        # Workers load their libraries while the study is planned.
-        with closing(open_executor(workers, learner_name(estimator), tell)) as executor:
-            with announced("Reading and checking the data", tell):
-                plan, data = plan_call(parts, arguments, may_guess=True)
-            study = Study(carry_out(plan, Store(store), executor, tell), store)
-    study._plan, study._label_values = plan, data.label_values
-    return study
+        with announced("Reading and checking the data", tell):
+            plan, data = plan_call(parts, arguments, may_guess=True)
+        with _executor_for(plan, workers, tell) as executor:
+            name = carry_out(plan, Store(store), executor, tell)
+    return Study._just_run(name, store, plan, data.label_values)
+
+
+@contextmanager
+def _executor_for(plan: StudyPlan, workers: Workers, tell: Tell) -> Iterator[Executor]:
+    if not workers.scheduler and needs_no_worker(plan, workers.jobs):
+        # As in any worker. Threads only slow small products down.
+        with threadpool_limits(1):
+            yield InlineExecutor()
+    else:
+        with closing(open_executor(workers, plan.request.method.learner, tell)) as executor:
+            yield executor
 
 
 def _part(given: Any, y: Any, weights: Any, time: Any, role: Role) -> Part:

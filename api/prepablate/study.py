@@ -40,6 +40,17 @@ class Study:
         with python_errors():
             self.name = self._store.read(lambda reader: find_study(reader, name)).study
 
+    @classmethod
+    def _just_run(
+        cls, name: str, store: str | Path, plan: "StudyPlan", label_values: Mapping[str, Any] | None
+    ) -> "Study":
+        """It is known to be there, and opening the store to look would take a while."""
+        study = cls.__new__(cls)
+        study._store = Store(store)
+        study.store, study.name = study._store.path, name
+        study._plan, study._label_values = plan, label_values
+        return study
+
     def __repr__(self) -> str:
         return f"Study({self.name!r}, store={str(self.store)!r})"
 

@@ -13,6 +13,8 @@ from prepablate_engine.learners.linear.objective import VALUE_ERROR, value_scale
 MAX_STEPS = 100
 OVERSHOOT = 0.2
 """A step is shortened if it ends on a rise this steep, relative to the fall that it began on."""
+MOST_RISE_A_ROW = 0.01
+"""The final rise bounds what a step can add to the objective, which starts near 0.5 a row."""
 REMEMBERED_FITS = 1000
 
 
@@ -32,7 +34,12 @@ class BatchedNewton:
             self._known.clear()
         if _key(near) not in self._known and not (masks == near).all():
             self._fit_from(design, near[None], np.zeros_like(near))
-        return self._fit_from(design, masks, near)
+        values, solved = self._fit_from(design, masks, near)
+        if self._loss.is_smooth and not solved.all():
+            # From a fit that is very sure of itself, Newton's steps can crawl.
+            again = ~solved
+            values[again], solved[again] = self._fit_from(design, masks[again], np.zeros_like(near))
+        return values, solved
 
     def _fit_from(self, design: Design, masks: Masks, near: Masks) -> tuple[Floats, Masks]:
         outputs, keys = self._loss.outputs, list(map(_key, masks))
@@ -84,8 +91,7 @@ class _Batch:
         solved, fits = np.zeros(len(result), dtype=bool), np.arange(len(result))
         weights, inverses = result.copy(), inverses.copy()
         # A gradient g moves the weights by at most |g| / λ.
-        distances = errors / design.longest
-        passing = (distances * design.penalties.max()) ** 2
+        passing = (errors / design.longest * design.penalties.max()) ** 2
         patience = _steps_for_a_hessian(design, chosen)
         gradients = self._gradients(chosen, weights)
         squares = _dots(gradients, gradients)
@@ -103,9 +109,11 @@ class _Batch:
                 stale = chosen.take(is_stale)
                 inverses[is_stale] = self._inverted(stale, self._hessians(stale, weights[is_stale]))
             steps = -_times(inverses, gradients)
-            is_settled = self._loss.is_smooth and is_stale & (
-                _dots(steps, steps) <= distances[fits] ** 2
-            )
+            is_settled = is_stale & self._loss.is_smooth
+            if is_settled.any():
+                # Where rounding hides a zero gradient, a true Newton step still shows the error.
+                moves = abs(chosen.values(chosen.spread(steps), design.test))
+                is_settled &= moves.max(axis=(1, 2), initial=0) <= errors[fits]
             ahead = self._step(chosen, weights, gradients, steps)
             _update(inverses, steps, ahead - gradients)
             before, gradients = squares, ahead
@@ -118,9 +126,10 @@ class _Batch:
     def _step(self, chosen: Chosen, weights: Floats, gradients: Floats, steps: Floats) -> Floats:
         """Move `weights`, shortening the `steps` that overshoot. Return the new gradients."""
         ahead = self._gradients(chosen, weights + steps)
+        most_rise = MOST_RISE_A_ROW * self._design.train.shape[1]
         for _ in range(MAX_STEPS):
             fall, rise = -_dots(gradients, steps), _dots(ahead, steps)
-            if not (far := (rise > OVERSHOOT * fall) & (fall > 0)).any():
+            if not (far := (rise > np.minimum(OVERSHOOT * fall, most_rise)) & (fall > 0)).any():
                 break
             own, fall, rise = chosen.take(far), fall[far], rise[far]
             # Coming back by the curvature at the far end keeps the rows that caused the rise.
