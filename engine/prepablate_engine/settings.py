@@ -158,6 +158,11 @@ class Inputs:
         "A column of dates or numbers. Folds train on the past, and a holdout is the last rows.",
         metavar="COLUMN",
     )
+    prepositions: str | None = setting(
+        None, Group.SENTENCES, "Prepositions",
+        "A classifier for each (apart), or one for all, with the preposition as a set (together).",
+        choices=("apart", "together"), unset="apart; together for supersenses",
+    )
     extraction: Extraction = Extraction()
     choice: Choice | None = None
 

@@ -12,6 +12,7 @@ from prepablate_engine.features.datasets import NOT_SENSES, feature_dataset, row
 from prepablate_engine.features.featurizer import Features, Featurizer
 from prepablate_engine.features.writer import SEPARATOR, FeatureRow, dataset_name
 from prepablate_engine.settings import Inputs, Method
+from prepablate_store.errors import mention
 
 TOGETHER = "all prepositions"
 """The name of the dataset that has them all. No preposition's own dataset has a space in its."""
@@ -31,7 +32,8 @@ def read(
     # Features stay in their shared form, which is far smaller, until their dataset's turn comes.
     found: dict[str, Found] = defaultdict(lambda: {role: [] for role in files})
     # A stored study's datasets say how it was read, whatever the default was at the time.
-    together = None if wanted is None else TOGETHER in wanted
+    asked = None if inputs.prepositions is None else inputs.prepositions == "together"
+    together = asked if wanted is None else TOGETHER in wanted
     wanted = None if together else wanted
     for role, paths in files.items():
         if wanted is not None:
@@ -55,7 +57,8 @@ def read(
         if together:
             notes.append(
                 f"The {len(found):,} prepositions share their labels, so they get one classifier, "
-                f"with the preposition as the set {PREPOSITION}."
+                f"with the preposition as the set {PREPOSITION}. For a classifier each, give "
+                f"{mention('prepositions')} apart."
             )
     for name in [TOGETHER] if together else sorted(found):
         members = {each: found.pop(each) for each in (sorted(found) if together else [name])}

@@ -38,13 +38,13 @@ class InputKind:
 
 
 _LEXICONS = ("wordnet", "verbnet", "framenet", "cpa", "oxford")
-_RULES = ("finders", "extractors", "rules", "embeddings", *_LEXICONS)
+_OF_CORPORA = ("prepositions", "finders", "extractors", "rules", "embeddings", *_LEXICONS)
 _COLUMNS = ("sets", "prefix_separator", "ignore", "dataset_column", "fold_column", "weight_column")
 _NAMED_COLUMNS = ("label", "categorical", *_COLUMNS)
 _CORPORA = "features.corpus_datasets"
 
 FEATURE_FILES = InputKind("a feature file", "features.feature_files", (".feats",), ("embeddings",))
-SENTENCES = InputKind("a table of sentences", _CORPORA, (), ("label", "fold_column", *_RULES))
+SENTENCES = InputKind("a table of sentences", _CORPORA, (), ("label", "fold_column", *_OF_CORPORA))
 TABLE = InputKind(
     "a table",
     "readers.tables",
@@ -57,8 +57,10 @@ SVMLIGHT = InputKind(
 # A folder is read by the first reader that finds its files there.
 KINDS = (
     FEATURE_FILES,
-    InputKind("a SemEval corpus", _CORPORA, (".xml",), ("reparse", *_RULES)),
-    InputKind("a treebank", _CORPORA, (".conllu", ".conllup", ".conllulex"), ("label", *_RULES)),
+    InputKind("a SemEval corpus", _CORPORA, (".xml",), ("reparse", *_OF_CORPORA)),
+    InputKind(
+        "a treebank", _CORPORA, (".conllu", ".conllup", ".conllulex"), ("label", *_OF_CORPORA)
+    ),
     SENTENCES,
     TABLE,
     SVMLIGHT,

@@ -110,7 +110,8 @@ def test_fewer_rules_are_scored_on_the_same_instances(tmp_path):
     run_here("extract", corpus, "--label", "S", *options)
 
     def direct(*finders):
-        return Inputs((str(corpus),), label="S", extraction=Extraction(finders, ("w",)))
+        rules = Extraction(finders, ("w",))
+        return Inputs((str(corpus),), label="S", prepositions="apart", extraction=rules)
 
     whole, few, from_files = (
         [dataset.instances.rows() for dataset in read_datasets(inputs)]

@@ -8,6 +8,8 @@ import pytest
 from commands import rows, run_inline
 from prepablate_engine.models.model_file import load_model
 from prepablate_engine.models.prediction import predict_files
+from prepablate_engine.planning.reading import read_datasets
+from prepablate_engine.settings import Extraction, Inputs
 
 PLACES, TIMES = ["table", "road", "river", "hill"], ["Monday", "holiday", "weekend", "night"]
 RULES = "--extractors", "w,pos", "--by", "wfr", "--strategy", "loo", "--cv", 2, "--C", 1
@@ -106,3 +108,23 @@ def test_shared_labels_get_one_classifier_that_tags_plain_parses(tmp_path):
     found = [(each["line"], each["preposition"], each["label"]) for each in tagged("new.conllu")]
     assert found == [(3, "at", "p.Time"), (13, "in", "p.Locus")]
     assert [each["gold"] for each in tagged("corpus.conllu")].count("p.Time") > 5
+
+
+@pytest.mark.parametrize(
+    ("labels", "each", "setting", "datasets"),
+    [
+        (("p.Locus", "p.Time"), 30, None, 1),
+        (("p.Locus", "p.Time"), 8, "apart", 4),
+        (("place", "time"), 8, None, 1),
+        (("place", "time"), 30, None, 4),
+        (("1(1)", "2(2)"), 8, None, 4),
+        (("1(1)", "2(2)"), 8, "together", 1),
+    ],
+)
+def test_when_prepositions_go_together(tmp_path, labels, each, setting, datasets):
+    corpus = str(write_treebank(tmp_path / "corpus.conllu", labels, each))
+    rules = Extraction(extractors=("w",))
+    inputs = Inputs((corpus,), label="Sense", prepositions=setting, extraction=rules)
+    assert len(list(read_datasets(inputs))) == datasets
+    # A released study has a dataset for each preposition, and resumes by their names.
+    assert [dataset.name for dataset in read_datasets(inputs, {"at", "on"})] == ["at", "on"]
