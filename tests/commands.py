@@ -94,16 +94,18 @@ def results(store):
     """All that a study concludes, in a form that two stores can be compared in."""
     queries = [
         "SELECT dataset, grouping, repeat, phase, round, feature_set, correct, incorrect, "
-        "mean_score FROM fits",
+        "mean_score, score FROM fits",
         "SELECT dataset, grouping, repeat, rank, feature_set, decided_by, tied_with, "
         "holdout_accuracy FROM removals",
         "SELECT dataset, grouping, repeat, phase, round, feature_set, fold, correct FROM folds",
         "SELECT dataset, grouping, repeat, phase, round, feature_set, holdout, "
-        "list(predicted ORDER BY position, predicted) AS predicted FROM predictions GROUP BY ALL",
+        "list(predicted ORDER BY position, predicted) AS predicted, "
+        "list(predicted_target::FLOAT ORDER BY position, predicted_target) FROM predictions "
+        "GROUP BY ALL",
         "SELECT features FROM stored_survivors",
     ]
     tables = Store(store).read(lambda r: [r.rows(f"{query} ORDER BY ALL") for query in queries])
-    return tables, [fit.pop("mean_score") for fit in tables[0]]
+    return tables, [fit.pop(key) for fit in tables[0] for key in ("mean_score", "score")]
 
 
 def assert_same_results(store, other):

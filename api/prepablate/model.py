@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
@@ -28,13 +28,12 @@ def as_pipeline(trained: Trained, label_values: Mapping[str, Any] | None) -> Pip
     [(name, classifier)] = trained.model.classifiers.items()
     if not trained.converged:
         warnings.warn("A fit did not converge.", ConvergenceWarning, stacklevel=3)
+    columns = "columns", KeptColumns(classifier, trained.given_columns[name])
+    if classifier.is_regression:
+        return Pipeline([columns, ("regressor", TrainedRegressor(classifier))])
     labels = [label_values[each] for each in classifier.labels] if label_values else None
-    return Pipeline(
-        [
-            ("columns", KeptColumns(classifier, trained.given_columns[name])),
-            ("classifier", TrainedClassifier(classifier, labels or _as_read(classifier.labels))),
-        ]
-    )
+    last = TrainedClassifier(classifier, labels or _as_read(classifier.labels))
+    return Pipeline([columns, ("classifier", last)])
 
 
 def _as_read(labels: list[str]) -> list[Any]:
@@ -123,11 +122,24 @@ class KeptColumns(TransformerMixin, _AlreadyFitted):
             if name not in vectors
         ]
         schema = {"row": pl.Int64, "name": pl.String, "value": pl.Float64}
-        return self.classifier.matrix(pl.DataFrame(entries, schema, orient="row"), len(rows), vectors)
+        return self.classifier.matrix(
+            pl.DataFrame(entries, schema, orient="row"), len(rows), vectors
+        )
 
 
 def _fault(row: int, cause: str) -> UserError:
     return UserError(f"Row {row} of X, counting from 0: {cause}")
+
+
+class TrainedRegressor(RegressorMixin, _AlreadyFitted):
+    def __init__(self, regressor: Classifier) -> None:
+        self.regressor = regressor
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return "TrainedRegressor()"
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        return np.concatenate([each.values[0] for each in self.regressor.outputs(X)])
 
 
 class TrainedClassifier(ClassifierMixin, _AlreadyFitted):

@@ -153,7 +153,7 @@ def test_an_estimator_is_known_by_its_parameters_and_its_own_code():
     [
         ({"y": "outcom"}, "`y`: .*Did you mean 'outcome'"),
         ({"y": TABLE["outcome"][:9]}, "X has 60 rows, but y has 9"),
-        ({"y": TABLE["lab_iron"]}, "continuous"),
+        ({"y": TABLE["lab_iron"], "metric": "accuracy"}, "continuous"),
         ({"y": ["a"] * 60}, "one training label"),
         ({"X": "patients.csv"}, "X is a path"),
         ({"X": FRAME[["age"]][::-1], "y": FRAME["outcome"]}, "X and y have the same index"),
@@ -162,7 +162,7 @@ def test_an_estimator_is_known_by_its_parameters_and_its_own_code():
         ({"cv": FOLDS}, "`cv`: give a whole number"),
         ({"sets": {"a": "lab_*", "b": "lab_iron"}}, "in two sets"),
         ({"keep": "agee"}, "`keep`: .*Did you mean 'age'"),
-        ({"estimator": Ridge()}, "is a regressor"),
+        ({"estimator": Ridge()}, "`y`: a regression needs numbers"),
         ({"estimator": GaussianNB}, "give an instance"),
         ({"evaluation": TABLE.drop("age")}, "lacks the column 'age'"),
         ({"holdout": TABLE}, "leak"),

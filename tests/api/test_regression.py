@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from commands import run_here
+from commands import CHECKED, rows, run_here, run_inline
 from prepablate import AblationError, AblationSelector
 from python_helpers import ablate_inline, score_of
 from table_helpers import read, write
@@ -126,3 +126,31 @@ def test_a_slip_in_the_target_names_its_line(tmp_path):
         "run", write(tmp_path / "t.csv", table), "--store", tmp_path / "s", status=(1, 2)
     )
     assert "7" in done.stderr and "'1O.5' is not a number" in done.stderr
+
+
+@pytest.mark.parametrize("learner", ["ridge", "tree"])
+def test_the_commands_report_train_and_predict(tmp_path, learner):
+    store, model = ["--store", tmp_path / "store.duckdb"], ["--model", tmp_path / "model"]
+    train, test = (
+        write(tmp_path / f"{name}.csv", X.with_columns(label=y, w=1 + X["b"].abs()))
+        for seed, name in enumerate(["train", "test"])
+        for X, y in [planted(seed=seed)]
+    )
+    options = ["--holdout", test, "--learner", learner, "--weight-column", "w", "--name", "s"]
+    run_inline("run", train, *options, *[CHECKED] * (learner == "ridge"), *store)
+    tables = [word for name in ("ranking", "path", "recommendation") for word in ("--table", name)]
+    shown = run_here("report", *tables, *store).stdout
+    shown += run_here("explain", "train", "a", *store).stdout
+    assert "R²" in shown and "Correlation" in shown
+    assert not [word for word in ("accuracy", "correct", "frequent label") if word in shown.lower()]
+    run_here("train", "--all-sets", *store, *model)
+    [full] = rows(store[1], "FROM baselines WHERE dataset IS NULL")
+    assert f"R² {full['holdout_score']:.4f}" in run_here("predict", test, *model).stderr
+    assert "measurement" in run_here("rfe", train, *store, status=(1, 2)).stderr
+
+
+def test_a_study_gives_its_regressor(tmp_path):
+    X, y = planted()
+    model = ablate_inline(tmp_path, X, y, strategy="loo").model(all_sets=True)
+    expected = make_pipeline(StandardScaler(), Ridge()).fit(X, y).predict(X)
+    assert model.predict(X) == pytest.approx(expected)

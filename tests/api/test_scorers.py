@@ -1,6 +1,7 @@
 """Scorers, the positive label and weights of rows, against scikit-learn on the same folds."""
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn import config_context
 from sklearn.datasets import make_classification
@@ -12,10 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+from commands import rows, run_here, run_inline
 from prepablate import AblationError
 from prepablate_store.errors import InputError
 from python_helpers import ablate_inline, folds_of, score_of
-from table_helpers import read
+from table_helpers import read, write
 
 X, Y = make_classification(120, 4, weights=[0.7], flip_y=0.2, random_state=0)
 WORDS = np.where(Y, "sick", "well")
@@ -119,3 +121,15 @@ def test_weights_in_files(tmp_path):
     assert (sparse.instances["weight"].to_list(), sparse.columns.to_list()) == ([2, 1], ["1"])
     with pytest.raises(InputError, match=r"3.*no weight"):
         read(tmp_path / "t.csv", "x,w,label\n1,2,a\n2,,b\n", weight_column="w")
+
+
+@pytest.mark.parametrize("metric", ["f1", "neg_log_loss", "average_precision"])
+def test_predict_gives_the_score_that_the_holdout_had(tmp_path, metric):
+    table = pl.DataFrame(X).with_columns(label=WORDS)
+    train, test = write(tmp_path / "a.csv", table[:70]), write(tmp_path / "b.csv", table[70:])
+    store, model = ["--store", tmp_path / "store.duckdb"], ["--model", tmp_path / "model"]
+    options = ["--metric", metric, "--learner", "logistic", "--strategy", "loo"]
+    run_inline("run", train, "--holdout", test, *options, *store)
+    run_here("train", "--all-sets", *store, *model)
+    [full] = rows(store[1], "FROM baselines WHERE dataset IS NULL")
+    assert f" {full['holdout_score']:.4f} on 50" in run_here("predict", test, *model).stderr

@@ -53,6 +53,7 @@ class Fitting:
             self._calibration(labels),
             len(whole.train),
             studied,
+            self._setup.positive,
             self._vector_rules(whole.train),
         )
 
@@ -96,7 +97,11 @@ class Fitting:
         """With the dataset's number for the label of each of its outputs."""
         problem, learner = self._setup.problem(Split([fold], fold.test), 0), self._setup.learner
         majority = Linear(np.zeros((0, len(fold.labels))), np.zeros(len(fold.labels)))
-        if len(fold.labels) == 1 or not self._data.occurrences[self._places].any():
+        if problem.is_regression:
+            mean = np.average(problem.y, weights=problem.weights)
+            majority = replace(majority, intercepts=np.array([mean]))
+        has_one_label = len(fold.labels) == 1 and not problem.is_regression
+        if has_one_label or not self._data.occurrences[self._places].any():
             return majority, fold.labels
         if not isinstance(learner, Estimator):
             return self._on_own_solver(learner, problem), fold.labels

@@ -36,6 +36,14 @@ class Classifier:
     """How many it was trained on."""
     studied: bool
     """False if the study skipped its dataset, and so left it out of its scores."""
+    positive: str | None = None
+    """The label that the study's metric is about, if it is about one."""
+
+    @property
+    def is_regression(self) -> bool:
+        """Its one output, which has no name, is then the number that it predicts."""
+        return self.labels == [""]
+
     vector_rules: Sequence[VectorRule] = ()
     """Beside sparse columns, one for each of the last of `columns`."""
 

@@ -68,6 +68,7 @@ def _described(classifier: Classifier, prefix: str, arrays: dict[str, Any]) -> d
         "calibration": asdict(classifier.calibration),
         "instances": classifier.instances,
         "studied": classifier.studied,
+        "positive": classifier.positive,
         "vector_rules": list(map(asdict, classifier.vector_rules)),
     }
 
@@ -133,6 +134,7 @@ def _classifier(path: Path, saved: dict[str, Any], prefix: str, archive: Any) ->
         calibration,
         int(saved["instances"]),
         saved["studied"],
+        conformed(str | None, saved["positive"]),
         rules,
     )
 

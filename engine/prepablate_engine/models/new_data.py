@@ -48,6 +48,7 @@ def table_batches(path: Path, model: Model) -> Iterator[Batch]:
         "identifier": next((n for n in columns.names if is_named_like_one(n)), None),
         "label": inputs.label or tables.DEFAULT_LABEL,
         "dataset": inputs.dataset_column,
+        "weight": inputs.weight_column,
     }
     rows = pl.DataFrame({"line": table.lines, "label": None}).with_row_index("order")
     for use, name in named.items():
@@ -190,7 +191,7 @@ def _with_gold(rows: pl.DataFrame, classifier: Classifier | None) -> pl.DataFram
     labels = rows["label"].cast(pl.String)
     if not labels.count():
         return rows.drop("label")
-    if classifier:
+    if classifier and not classifier.is_regression:
         known = pl.Series(classifier.labels)
         both, _ = without_gap_marks(pl.concat([known, labels]), len(known))
         spelled = as_in_training(both, len(known), typed=False)[0].slice(len(known))

@@ -1,4 +1,4 @@
-"""A model's label and probability for each instance of some files."""
+"""A model's label and probability, or its number, for each instance of some files."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
+from scipy import special
 
 from prepablate_engine.arrays import Floats
 from prepablate_engine.files.names import some
@@ -15,6 +17,7 @@ from prepablate_engine.models import new_data, scores, sentences
 from prepablate_engine.models.descriptions import Descriptions, with_descriptions
 from prepablate_engine.models.model import Model
 from prepablate_engine.models.new_data import Batch
+from prepablate_engine.models.predictors import Outputs
 from prepablate_engine.planning import reading
 from prepablate_engine.wording import counted
 from prepablate_store.errors import InputError, UserError
@@ -36,7 +39,9 @@ class Predicted:
     @property
     def brief_rows(self) -> pl.DataFrame:
         """For a screen: without the name of a lone file, and with a sentence's place but once."""
-        rows = self.rows.with_columns(pl.col("probability").round(3))
+        rows = self.rows.with_columns(
+            pl.col("^probability$").round(3), (cs.matches("^label$") & cs.float()).round_sig_figs(6)
+        )
         needless = ["file"] * ("file" in rows and rows["file"].n_unique() == 1)
         return rows.drop(needless + ["identifier"] * ("column" in rows))
 
@@ -66,7 +71,7 @@ def predict_files(
         notes.append(f"{lacking}, so {counted(unknown.total(), 'instance')} got no label.")
     whole = {name: pl.concat(own, how="diagonal_relaxed") for name, own in parts.items()}
     found = [
-        scores.score_of(model, name, rows["gold"], rows["code"].to_numpy(), _joined(values[name]))
+        scores.score_of(model, name, rows, _joined(values[name]))
         for name, rows in whole.items()
         if "gold" in rows and "code" in rows
     ]
@@ -103,15 +108,30 @@ def _batches(path: Path, model: Model, reader: sentences.SentenceReader) -> Iter
 def _judged(batch: Batch, model: Model, kept_values: list[Floats]) -> pl.DataFrame:
     """Values are added to `kept_values` if the score will need them."""
     classifier, codes, chances = model.classifiers[batch.dataset], [], []
+    if classifier.is_regression:
+        numbers = np.concatenate([each.values[0] for each in classifier.outputs(batch.values)])
+        return pl.DataFrame({"code": numbers, "label": numbers})
+    metric = metric_named(model.metric)
     for outputs in classifier.outputs(batch.values):
         probabilities = classifier.calibration.probabilities(outputs.evidence)
         codes.append(outputs.predicted)
         chances.append(np.take_along_axis(probabilities, outputs.predicted[None], axis=0)[0])
-        if metric_named(model.metric).needs_values:
+        if metric.needs_values:
             kept_values.append(outputs.values)
+        elif metric.needs_probabilities:
+            kept_values.append(_uncalibrated(outputs))
     code = np.concatenate(codes)
     labels = pl.Series(classifier.labels).gather(code)
     return pl.DataFrame({"code": code, "label": labels, "probability": np.concatenate(chances)})
+
+
+def _uncalibrated(outputs: Outputs) -> Floats:
+    """The probabilities that the study scored. A linear model's are logistic."""
+    if outputs.probabilities is not None:
+        return outputs.probabilities
+    if len(outputs.values) == 2:
+        return special.expit(outputs.values)
+    return special.softmax(outputs.values, axis=0)
 
 
 def _joined(values: list[Floats]) -> Floats | None:

@@ -21,9 +21,11 @@ class Outputs(NamedTuple):
 
     predicted: NDArray[np.int16]
     values: Floats
-    """Those by which the study's metric ranked instances."""
+    """Those by which the study's metric ranked instances. A regression's one row is its answer."""
     evidence: Floats
     """On a scale like that of log-odds, to be calibrated."""
+    probabilities: Floats | None = None
+    """A pickled estimator's own, if it has any."""
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,16 @@ class Pickled:
             answers = self.estimator.answers(self.feed(instances))
         predicted, values = answers.predicted, answers.values
         assert predicted is not None
+        if not len(self.estimator.labels):
+            return Outputs(np.zeros(predicted.shape[1], np.int16), predicted, predicted)
         if values is None:
             values = (predicted[:, None] == np.arange(len(self.estimator.labels))[:, None]) * 1.0
         elif self.paper_ties:
             predicted = top_labels(values, values.max(axis=1), LABEL_TIE, predicted)
         if answers.probabilities is None:
             return Outputs(predicted[0], values[0], values[0])
-        return Outputs(
-            predicted[0], values[0], np.log(answers.probabilities[0] + LEAST_PROBABILITY)
-        )
+        [chances] = answers.probabilities
+        return Outputs(predicted[0], values[0], np.log(chances + LEAST_PROBABILITY), chances)
 
 
 Predictor = Linear | Pickled

@@ -98,9 +98,10 @@ def train_study(
     kind = input_kind(inputs).name if inputs.train else ""
     metric = str(runs[0].setup.method.metric)
     instances = sum(each.instances for each in classifiers.values())
+    noun = "regressor" if runs[0].data.dataset.is_regression else "classifier"
     notes = [
         f"{reason}, by {grouping}: {some(sets, 30)}.",
-        f"Fitted {counted(len(classifiers), 'classifier')} on "
+        f"Fitted {counted(len(classifiers), noun)} on "
         f"{counted(instances, 'training instance')} of the study {study.study!r}.",
     ]
     model = Model(

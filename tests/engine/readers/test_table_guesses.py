@@ -145,7 +145,7 @@ def test_libsvm_files_need_no_suffix(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "settings", "message"),
     [
-        ("t.svm", "1 cost:5 1:1\n", {}, "line 1: 'cost:5' is about the row"),
+        ("t.svm", "1 sid:5 1:1\n", {}, "line 1: 'sid:5' is about the row"),
         ("t.csv", "x,ill\n1,no\n2,yes\n3,yes\n", {"label": "yes"}, "no column 'yes'"),
         ("t.csv", "1,a,no\n2,b,yes\n3,a,no\n", {"label": "ill"}, "line 1: .* has no header"),
         ("t.arff", "@relation r\n", {"label": "class"}, "expected lines of @attribute"),

@@ -205,8 +205,8 @@ def test_mistakes_in_sets(tmp_path, sets, message):
     [
         (CLEAN, {"label": "outcom"}, "no column 'outcom'. Did you mean 'outcome'"),
         (CLEAN, {"label": None}, "Name the labels with --label"),
-        (CLEAN, {"label": "lab_iron"}, "the label is continuous"),
-        (CLEAN, {"label": "age"}, "the label is continuous"),
+        (CLEAN, {"label": "lab_iron", "task": "classification"}, "the label is continuous"),
+        (CLEAN, {"label": "age", "task": "classification"}, "the label is continuous"),
         (CLEAN, {"label": "patient_id"}, "a label of its own"),
         (CLEAN, {"ignore": ("citty",)}, "--ignore: .*Did you mean 'city'"),
         (CLEAN, {"ignore": ("*",)}, "no column to learn from"),

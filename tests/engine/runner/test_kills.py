@@ -41,7 +41,19 @@ def table(folder):
     return [folder / "table.csv", "--label", "outcome", "--cv", 3, "--by", "column,prefix"]
 
 
+def measurements(folder):
+    draw = random.Random(0)
+    lines = ["price,weight,a,twin,b,c"]
+    for _ in range(60):
+        a, b, c = (round(draw.gauss(0, 1), 3) for _ in range(3))
+        price = f"{1e6 * (2 * a + b + draw.gauss(0, 1)):.1f}"
+        lines.append(",".join(map(str, [price, draw.randint(1, 3), a, a, b, c])))
+    (folder / "table.csv").write_text("\n".join(lines))
+    return [folder / "table.csv", "--label", "price", "--weight-column", "weight"]
+
+
 STUDIES = {
+    "regression": lambda folder: ["run", *measurements(folder), "--holdout", 0.2],
     "backward": lambda folder: ["run", *features(folder)],
     "folds": lambda folder: [
         *["run", features(folder)[0], "--by", "wfr"],
@@ -93,10 +105,11 @@ MOMENTS = {
 
 
 def pytest_generate_tests(metafunc):
-    # Their numbers have no common factor, so every study meets every moment.
+    # The moments move on by one with each pass through the studies, so that every pair comes.
     cases = [
-        (seed, [*STUDIES][seed % len(STUDIES)], [*MOMENTS][seed % len(MOMENTS)])
+        (seed, [*STUDIES][place], [*MOMENTS][(place + passes) % len(MOMENTS)])
         for seed in range(metafunc.config.getoption("kills"))
+        for passes, place in [divmod(seed, len(STUDIES))]
     ]
     if "kind" in metafunc.fixturenames:
         metafunc.parametrize(("seed", "kind", "moment"), cases)

@@ -12,7 +12,8 @@ from prepablate_tui.app.text import FAINT, MUTED, dotted, line
 BRAILLE = 0x2800
 # The bit of each dot in a character, by its row and column.
 DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
-MARGIN = len("0.000 ┤")
+LABEL_WIDTH = len("0.000")
+MARGIN = LABEL_WIDTH + len(" ┤")
 LEAST_RANGE = 0.02
 
 
@@ -35,13 +36,22 @@ class Chart:
     x_label: Callable[[int], str] = str
 
 
+def _label(value: float) -> str:
+    """With as many digits as fit."""
+    texts = [f"{value:z.{decimals}f}" for decimals in (3, 2, 1, 0)]
+    texts.append(f"{value:.0e}".replace("e+", "e").replace("e0", "e"))
+    return next((text for text in texts if len(text) <= LABEL_WIDTH), "").rjust(LABEL_WIDTH)
+
+
 class Canvas:
     def __init__(self, chart: Chart, width: int, height: int) -> None:
         self.chart, self.width, self.height = chart, width, height
         values = [y for series in chart.series for _, y in series.points]
         values += [] if chart.reference is None else [chart.reference]
-        self.low = max(min(*values, max(values) - LEAST_RANGE), 0)
-        self.high = max(*values, self.low + LEAST_RANGE)
+        # Negated errors may be of any size, and other scores are at most 1.
+        least_range = LEAST_RANGE * (-max(values) if max(values) < 0 else 1)
+        self.low = max(min(*values, max(values) - least_range), min(*values, 0) * (1 + LEAST_RANGE))
+        self.high = max(*values, self.low + least_range)
         self._dots: dict[tuple[int, int], int] = {}
         self._cells = [[(" ", "")] * width for _ in range(height)]
         if chart.reference is not None:
@@ -78,7 +88,7 @@ class Canvas:
     def _row(self, row: int) -> Content:
         last, axis = self.height - 1, " " * (MARGIN - 1)
         if labelled := row in (0, last) or (row % 4 == 0 and row < last - 1):
-            axis = f"{self.high - (self.high - self.low) * row / max(last, 1):.3f} "
+            axis = f"{_label(self.high - (self.high - self.low) * row / max(last, 1))} "
         runs = groupby(self._cells[row], key=lambda cell: cell[1])
         return Content.assemble(
             (axis, MUTED),
