@@ -13,6 +13,8 @@ from prepablate_tui.reports.model import (
     NAMES,
     RANK,
     SCORE,
+    TEXT,
+    Kind,
     ReportColumn,
     Row,
     Section,
@@ -33,6 +35,8 @@ OWN_SUBSETS = (
     "Each is the smallest on its run's path within one standard error of the best. They show how "
     "runs differ, and are not the one subset that the checks recommend for the study."
 )
+# The first two rules are named for accuracy, but use the study's metric.
+RULE = Kind(lambda rule: rule.replace("accuracy", "score"), numeric=False)
 
 
 def run_columns(scope: Scope) -> list[ReportColumn]:
@@ -151,7 +155,7 @@ def path_section(scope: Scope, grouping: str) -> Section:
         ReportColumn("feature_set", "Added" if scope.strategy.action == "add" else "Removed"),
         ReportColumn("sets_used", "Sets", COUNT),
         *score_columns(scope),
-        ReportColumn("decided_by", "Decided by"),
+        ReportColumn("decided_by", "Decided by", TEXT if scope.is_plain_accuracy else RULE),
         ReportColumn("tied_with", "Tied with", FEW_NAMES, detail=1),
     ]
     title = f"Each run's rounds, by {grouping_title(grouping)}"
