@@ -69,7 +69,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         task: str | None = None,
         metric: Any = None,
         positive: Any = None,
-        C: float | None = None,
+        C: float | str | None = None,
         class_weight: str | None = None,
         cv: Any = None,
         seed: int = Method.seed,

@@ -115,7 +115,8 @@ class Inputs:
         metavar="COLUMN",
     )
     sets: str | None = setting(
-        None, Group.SETS, "File of sets", "A TOML file that maps set names to columns or patterns.",
+        None, Group.SETS, "File of sets",
+        "A TOML file that maps set names to columns or patterns, such as h:* for sentences.",
         path="input", metavar="FILE",
     )
     prefix_separator: str = setting(
@@ -191,8 +192,10 @@ class Method:
         {}, Group.LEARNER, "Parameters", "A parameter of the learner.",
         metavar="NAME=VALUE",
     )
-    C: float | None = setting(
-        None, Group.LEARNER, "Cost of errors", "The SVM's cost of errors.",
+    C: float | Literal["auto"] | None = setting(
+        None, Group.LEARNER, "Cost of errors",
+        "The SVM's cost of errors, or auto to choose it on the training instances.",
+        metavar="NUMBER|auto",
         unset="0.01; for tables 1",
     )
     class_weight: str | None = setting(

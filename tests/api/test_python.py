@@ -254,4 +254,5 @@ def test_a_parallel_search_over_sizes_shares_its_fits_through_a_store(tmp_path):
 
     store = tmp_path / "search.duckdb"
     assert_frame_equal(search(2, store=store), search(1))
-    assert Study(store=store).sql("FROM runs")["status"].to_list() == ["finished"] * 2
+    # A search that stops at a size is a run of its own, on the same fits.
+    assert Study(store=store).sql("FROM runs")["status"].to_list() == ["finished"] * 4

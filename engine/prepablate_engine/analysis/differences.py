@@ -31,6 +31,7 @@ def settings_of(study: Study) -> dict[str, str]:
         settings = inputs | inputs.pop("extraction") | method
         settings["holdout"] = settings.pop("holdout_fraction") or settings["holdout"]
         settings["subsets"] = "; ".join(method["subsets"])
+        settings["task"] = settings["task"] or "classification"
         # The first release did not have this setting, and weighted nothing.
         settings["class_weight"] = method["class_weight"] or "none"
         return {

@@ -20,7 +20,7 @@ from prepablate_engine.planning.reading import input_kind
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
-from prepablate_engine.planning.subsets import resolve_subsets
+from prepablate_engine.search.subset_names import resolve_subsets
 from prepablate_engine.settings import Extraction, Inputs, Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError, mention

@@ -47,7 +47,7 @@ def check_method(method: Method, *, evaluation: bool, holdout: bool) -> None:
             "holdout",
             "a fraction must be from 0.01 to 0.99",
         ),
-        (method.C is not None and not 0 < method.C < math.inf, "C", "give a number above 0"),
+        (isinstance(method.C, float) and not 0 < method.C < math.inf, "C", "give a number above 0"),
         (
             method.C is not None and not own_svm,
             "C",
@@ -85,11 +85,13 @@ def with_defaults(method: Method, dataset: Dataset, *, evaluation: bool) -> Meth
     metric = method.metric or ("accuracy" if paper else "balanced_accuracy")
     is_ours = method.learner == "svm" or is_short_named(method.learner)
     balanced = is_ours and metric_named(metric).weighs_labels_alike
+    # The search for the best C starts from the default.
+    cost = float(method.C or 0) if method.C not in (None, "auto") else 0.01 if paper else 1.0
     return replace(
         method,
         metric=metric,
         class_weight=method.class_weight or ("balanced" if balanced else "none"),
-        C=float(method.C or (0.01 if paper else 1.0)) if method.learner == "svm" else None,
+        C=cost if method.learner == "svm" else None,
         cv=None if evaluation else method.cv or DEFAULT_FOLDS,
     )
 
@@ -99,7 +101,7 @@ def make_learner(method: Method, dataset: Dataset) -> Learner:
     if method.C is not None:
         svm = EliminatingSvm if strategy_named(method.strategy).on_single_features else Svm
         return svm(
-            method.C,
+            float(method.C),
             intercept=dataset.kind != "features",
             balanced=method.class_weight == "balanced",
         )

@@ -43,7 +43,9 @@ _COLUMNS = ("sets", "prefix_separator", "ignore", "dataset_column", "fold_column
 _NAMED_COLUMNS = ("label", "categorical", *_COLUMNS)
 _CORPORA = "features.corpus_datasets"
 
-FEATURE_FILES = InputKind("a feature file", "features.feature_files", (".feats",), ("embeddings",))
+FEATURE_FILES = InputKind(
+    "a feature file", "features.feature_files", (".feats",), ("embeddings", "sets")
+)
 SENTENCES = InputKind("a table of sentences", _CORPORA, (), ("label", "fold_column", *_OF_CORPORA))
 TABLE = InputKind(
     "a table",
@@ -57,9 +59,12 @@ SVMLIGHT = InputKind(
 # A folder is read by the first reader that finds its files there.
 KINDS = (
     FEATURE_FILES,
-    InputKind("a SemEval corpus", _CORPORA, (".xml",), ("reparse", *_OF_CORPORA)),
+    InputKind("a SemEval corpus", _CORPORA, (".xml",), ("reparse", "sets", *_OF_CORPORA)),
     InputKind(
-        "a treebank", _CORPORA, (".conllu", ".conllup", ".conllulex"), ("label", *_OF_CORPORA)
+        "a treebank",
+        _CORPORA,
+        (".conllu", ".conllup", ".conllulex"),
+        ("label", "sets", *_OF_CORPORA),
     ),
     SENTENCES,
     TABLE,
@@ -113,7 +118,11 @@ def read_datasets(inputs: Inputs, wanted: Collection[str] | None = None) -> Iter
     if model := inputs.extraction.embeddings:
         from prepablate_engine.features.embeddings.datasets import with_embeddings
 
-        return iter(with_embeddings(datasets, model))
+        datasets = iter(with_embeddings(datasets, model))
+    if inputs.sets and kind.reader in (FEATURE_FILES.reader, _CORPORA):
+        from prepablate_engine.features.named_sets import with_named_sets
+
+        datasets = with_named_sets(datasets, inputs, whole=wanted is None)
     return datasets
 
 

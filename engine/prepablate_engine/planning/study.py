@@ -21,6 +21,7 @@ from prepablate_engine.planning.method import check_method, make_learner, with_d
 from prepablate_engine.planning.reading import read_datasets
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.setup import Setup
+from prepablate_engine.planning.tuning import tuned
 from prepablate_engine.search import strategy_named
 from prepablate_engine.settings import Method, Request
 from prepablate_engine.wording import counted
@@ -129,6 +130,11 @@ def plan_datasets(
                 RunPlan(Setup(data, by, split, method, its_learner, scorer), repeat)
                 for by in groupings
             ]
+    if request.method.C == "auto" and runs:
+        runs, note = tuned(runs)
+        method = replace(method, C=runs[0].setup.method.C)
+        for data in planned:
+            data.dataset = replace(data.dataset, notes=[*data.dataset.notes, note])
     if planned and planned[0].dataset.is_regression:
         request = replace(request, inputs=replace(request.inputs, task=tasks.REGRESSION))
     return StudyPlan(replace(request, method=method), planned, runs)

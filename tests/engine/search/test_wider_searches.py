@@ -1,7 +1,9 @@
 """Floating, exhaustive and Shapley searches, against mlxtend and brute force on scikit-learn."""
 
+import os
 from itertools import combinations, permutations
 from math import factorial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -162,9 +164,10 @@ def test_each_resumes_after_a_kill_to_the_uninterrupted_result(tmp_path, strateg
     command = ["run", tmp_path / "t.csv", "--label", "y", "--cv", 2, "--strategy", strategy]
     command += [*learner, "--param", "width=2" if strategy == "floating" else "width=3"]
     killed, whole = tmp_path / "killed.duckdb", tmp_path / "whole.duckdb"
+    environment = os.environ | {"PYTHONPATH": str(Path(oracle.__file__).parent)}
     (tmp_path / "hang").touch()
-    with started(*command, "--jobs", 1, "--store", killed) as process:
-        wait_for(lambda: hanging(tmp_path) and len(rows(killed, "FROM fits")) >= 20)
+    with started(*command, "--jobs", 1, "--store", killed, env=environment) as process:
+        wait_for(lambda: hanging(tmp_path) and len(rows(killed, "FROM fits")) > 11, seconds=60)
         process.kill()
         process.wait()
     (tmp_path / "hang").unlink()

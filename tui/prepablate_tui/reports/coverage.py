@@ -28,6 +28,7 @@ DATASET_COLUMNS = [
 def coverage_notes(scope: Scope) -> list[str]:
     return [
         _method(scope),
+        *_chosen_cost(scope),
         *_unfinished(scope),
         *_skipped(scope),
         *(f"{line}." for line in troubles(scope.runs, "failed")),
@@ -47,6 +48,13 @@ def _method(scope: Scope) -> str:
     return (
         f"{scope.strategy.title} with the learner {scope.runs[0].learner}{weights}, "
         f"scored by {scope.measure} {scoring}.{pinned}"
+    )
+
+
+def _chosen_cost(scope: Scope) -> list[str]:
+    notes = (note for row in scope.rows("datasets") for note in row["notes"])
+    return list(
+        {f"{note}." for note in notes if note.startswith(f"C = {scope.method.C or 0:g} was chosen")}
     )
 
 
