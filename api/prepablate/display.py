@@ -6,7 +6,7 @@ from html import escape
 
 from prepablate_engine.analysis.answer import answers, as_lines
 from prepablate_engine.analysis.scope import Scope
-from prepablate_engine.wording import QUOTED, listed
+from prepablate_engine.wording import QUOTED, listed, significant
 from prepablate_store.reader import Row
 
 MOST_ROWS = 15
@@ -22,7 +22,7 @@ def as_text(scope: Scope) -> str:
         lines += textwrap.wrap(_printable(paragraph), TEXT_WIDTH, subsequent_indent="  ")
     for grouping in scope.groupings:
         if rows := _sets(scope, grouping):
-            table = [[*map(_printable, cells)] for cells in _table(rows)]
+            table = [[*map(_printable, cells)] for cells in _table(scope, rows)]
             widths = [max(map(len, column)) for column in zip(*table, strict=True)]
             lines += ["", *("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table)]
             lines += _the_rest(rows)
@@ -56,20 +56,23 @@ def _sets(scope: Scope, grouping: str) -> list[Row]:
     ]
 
 
-def _table(rows: Sequence[Row]) -> list[tuple[str, ...]]:
+def _table(scope: Scope, rows: Sequence[Row]) -> list[tuple[str, ...]]:
     """The header and the first rows, without the columns that are empty."""
 
-    def number(key: str, style: str) -> list[str]:
-        return ["" if row.get(key) is None else format(row[key], style) for row in shown]
+    def scores(key: str, sign: str = "") -> list[str]:
+        def text(value: float) -> str:
+            return f"{value:{sign}z.4f}" if scope.metric.is_share else significant(value, sign)
+
+        return ["" if row[key] is None else text(row[key]) for row in shown]
 
     shown = rows[:MOST_ROWS]
     columns = {
         "Set": [row["feature_set"] for row in shown],
         "Verdict": [row.get("verdict", "") for row in shown],
         "Keep": ["yes" if row.get("kept") else "" for row in shown],
-        "Mean rank": number("mean_rank", ".1f"),
-        "Change without it": number("score_change", "+z.4f"),
-        "Alone": number("only_score", ".4f"),
+        "Mean rank": [f"{row['mean_rank']:.1f}" if "mean_rank" in row else "" for row in shown],
+        "Change without it": scores("score_change", "+"),
+        "Alone": scores("only_score"),
         "Stand-ins": [listed(row.get("stand_ins", ()), 3) for row in shown],
         "Description": [row["description"] or "" for row in shown],
     }
@@ -85,7 +88,7 @@ def _the_rest(rows: Sequence[Row]) -> list[str]:
 
 
 def _html_table(scope: Scope, grouping: str, rows: Sequence[Row]) -> Iterator[str]:
-    header, *body = _table(rows)
+    header, *body = _table(scope, rows)
     [everything] = scope.rows("kept_subset", grouping) or scope.rows("baselines", grouping)
     plot = [*_plot(rows[:MOST_ROWS], everything["reference_score"])]
     yield "<table><tr>"

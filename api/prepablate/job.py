@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from prepablate.conversion import as_series
 from prepablate.data import Data, Part
+from prepablate.notebook import progress_bar
 from prepablate.scorers import own_scorer
 from prepablate.splits import is_own_folds, own_splits
 from prepablate_engine.data.column_types import as_text
@@ -163,7 +164,9 @@ def _is_to_be_encoded(asked: bool | None, classifier: Any, columns: ColumnSettin
     return asked
 
 
-def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> str:
+def carry_out(
+    plan: StudyPlan, store: Store, executor: Executor, tell: Tell, *, with_bar: bool = False
+) -> str:
     """Be the store's engine until the study has finished, and return its name."""
     planned = PlannedOrder.of(plan)
     for note in planned.notes:
@@ -174,9 +177,10 @@ def carry_out(plan: StudyPlan, store: Store, executor: Executor, tell: Tell) -> 
         stored()
         studies.extend(names)
         tell(f"To watch {names[0]!r}: {shlex.join(['prepablate', '--store', str(store.path)])}")
-        reporting.callback(Follower(store, names, tell).close)
+        reporting.callback(Follower(store, names, tell, bar).close)
 
     with _own(store, tell) as ownership, ExitStack() as reporting:
+        bar = reporting.enter_context(progress_bar(wanted=with_bar))
         stored = reporting.enter_context(announced("Storing the study", tell))
         Engine(store, ownership, executor).run(planned, started)
         with ownership.writer.reading() as reader:

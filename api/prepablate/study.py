@@ -1,13 +1,15 @@
-"""A study's results as polars frames."""
+"""A study's answer, and its results as polars frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from prepablate import display
 from prepablate.errors import python_errors
+from prepablate_engine.analysis.scope import Scope
 from prepablate_engine.wording import listed
 from prepablate_store import DEFAULT_PATH
 from prepablate_store.errors import SettingError
@@ -27,6 +29,7 @@ RUN = "dataset, grouping, repeat"
 class Study:
     """A stored study: the one that is named, or the newest. It may still be running.
 
+    Printing it, or showing it in a notebook, gives its answer.
     Each frame is read from the store when it is asked for, from the SQL view of the same name.
     """
 
@@ -54,10 +57,25 @@ class Study:
     def __repr__(self) -> str:
         return f"Study({self.name!r}, store={str(self.store)!r})"
 
+    def __str__(self) -> str:
+        return self._shown(display.as_text)
+
+    def _repr_html_(self) -> str:
+        return self._shown(display.as_html)
+
+    def _shown(self, show: Callable[[Scope], str]) -> str:
+        with python_errors():
+            return self._store.read(lambda reader: show(Scope.of(reader, self.name, (), None)))
+
     @property
     def status(self) -> str:
         with python_errors():
             return self._store.read(lambda reader: find_study(reader, self.name)).status
+
+    @property
+    def verdicts(self) -> pl.DataFrame:
+        """Whether each set is needed, replaceable or without evidence. Empty without the checks."""
+        return self._view("verdicts", "feature_set, verdict, kept, stand_ins", order=None)
 
     @property
     def ranking(self) -> pl.DataFrame:
@@ -83,8 +101,14 @@ class Study:
 
     @property
     def recommendations(self) -> pl.DataFrame:
-        """Each run's smallest subset that scores within one standard error of its best."""
-        return self._view("recommendations", "sets_used, feature_sets, selection_score", RUN)
+        """First the one subset to keep, whose `dataset` is null, with its `expected_score`. Then
+        each run's smallest subset that scores within one standard error of its best.
+        """
+        return self._view(
+            "recommendations",
+            "sets_used, feature_sets, expected_score",
+            f"dataset IS NOT NULL, {RUN}",
+        )
 
     @property
     def fits(self) -> pl.DataFrame:
@@ -174,9 +198,8 @@ class Study:
                 connection, lambda: pl.DataFrame(connection.sql(query, params=parameters or None))
             )
 
-    def _view(self, view: str, first: str, order: str) -> pl.DataFrame:
+    def _view(self, view: str, first: str, order: str | None) -> pl.DataFrame:
         """The columns that matter most come `first`, since a printed frame shows only a few."""
+        ordering = f" ORDER BY {order}" if order else ""
         columns = f"{first}, * EXCLUDE (study, {first})"
-        return self.sql(
-            f"SELECT {columns} FROM {view} WHERE study = ? ORDER BY {order}", [self.name]
-        )
+        return self.sql(f"SELECT {columns} FROM {view} WHERE study = ?{ordering}", [self.name])

@@ -60,7 +60,8 @@ def _from_checks(scope: Scope, grouping: str, verdicts: Sequence[Row]) -> Iterat
     if leaks := [row for row in verdicts if row["likely_leak"]]:
         yield _leak(leaks, names, scope.measure)
     if needed:
-        yield f"Needed: {names.of(needed)}. No other set makes up for losing {_any_of(needed)}."
+        loss = f"The other sets do not fully make up for losing {_any_of(needed)}."
+        yield f"Needed: {names.of(needed)}. {loss}"
     elif replaceable:
         yield "No single set was shown to be needed: whichever one goes, the others make up for it."
     if replaceable:
