@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from driving import in_loop, using
 
-from commands import rows, run_inline, write_study
+from commands import CHECKED, rows, run_inline, write_study
 from prepablate_store.store import Store
 from prepablate_tui.app.results.explaining import explanation
 
@@ -21,7 +21,7 @@ def ranked(store, grouping, order="mean_rank"):
 async def show_combo(user):
     await user.sees("Ranking by")
     await user.press("g", "g")
-    await user.sees("Ranking by combo")
+    await user.sees("Ranking by finder and extractor (combo)")
 
 
 @in_loop
@@ -51,11 +51,23 @@ async def test_the_ranking_sorts_and_filters_and_outlasts_resizing(store):
 
 
 @in_loop
+async def test_a_checked_study_opens_with_its_answer_and_verdicts(tmp_path):
+    run_inline("run", *write_study(tmp_path, datasets=["alpha"]), "--by", "wfr", CHECKED)
+    verdicts = rows("prepablate.duckdb", "FROM verdicts")
+    async with using("prepablate.duckdb", size=(120, 36)) as user:
+        await user.press("3")
+        await user.sees("Answer · by word finder", "95% interval", "Verdicts by word finder")
+        assert user.cells("#sheet", 1) == [row["verdict"] for row in verdicts]
+        await user.press("v")
+        await user.no_longer_sees("95% interval")
+
+
+@in_loop
 async def test_the_heat_map_has_each_pair_in_its_place(store):
     async with using(store, watched="senses") as user:
         await user.sees("Heat map")
         await user.press("v")
-        for title, key, form in ("Mean rank", "mean_rank", ".1f"), ("OO", "oo", ".4f"):
+        for title, key, form in ("Mean rank", "mean_rank", ".1f"), ("Alone", "oo", ".4f"):
             while f"{title} of each word finder" not in user.screen:
                 await user.press("m")
             table = user.app.screen.query_one("#sheet")
@@ -85,7 +97,7 @@ async def test_exports_equal_the_reports_and_replace_nothing_unasked(store):
         assert Path("mine.md").read_text() == "mine"
         await user.press("enter")
         await user.no_longer_sees("tab format")
-        assert "## Ranking by combo" in Path("mine.md").read_text()
+        assert "## Ranking by finder and extractor (combo)" in Path("mine.md").read_text()
 
         await user.press("e", "ctrl+u")
         await user.paste("no/where.csv")
@@ -112,7 +124,7 @@ async def test_one_dataset_and_one_set_close_up(store):
     async with using(store, size=(160, 50), watched="senses") as user:
         await show_combo(user)
         await user.press("d", *"ov", "enter")
-        await user.sees("over · Ranking by combo", "Costs")
+        await user.sees("over · Ranking by finder and extractor (combo)", "Costs")
         query = "FROM removals WHERE dataset = 'over' AND grouping = 'combo' ORDER BY rank"
         order = [row["feature_set"] for row in rows(store, query)]
         assert user.cells("#sheet") == order
@@ -145,10 +157,10 @@ async def test_the_mouse_chooses_and_sorts(store):
         y, line = next((y, line) for y, line in enumerate(user.screen.splitlines()) if text in line)
         await user.pilot.click(offset=(line.index(text) + 1, y))
 
-    async with using(store) as user:
-        for text in "3 Results", "combo", "LOO change":
+    async with using(store, size=(100, 40)) as user:
+        for text in "3 Results", "combo", "Change without it":
             await click(text)
-        await user.sees("LOO change ▲")
+        await user.sees("Change without it ▲")
         assert user.cells("#sheet") == ranked(store, "combo", "loo_change")
         await click("wl:pos")
         await user.sees("─ wl:pos · word to the left")
@@ -168,9 +180,17 @@ async def test_a_study_that_is_deleted_elsewhere_leaves_the_screen(store):
 @pytest.mark.parametrize(
     ("command", "live", "tables"),
     [
-        (["run", "--strategy", "forward"], "Additions", ["Ranking by wfr", "The path by wfr"]),
-        (["run", "--strategy", "loo"], "ranks last", ["Ranking by wfr", "Settings and versions"]),
-        (["rfe"], "Elimination steps", ["Survivors by wfr", "The surviving features"]),
+        (
+            ["run", "--strategy", "forward"],
+            "Additions",
+            ["Ranking by word finder", "The path by word finder"],
+        ),
+        (
+            ["run", "--strategy", "loo"],
+            "ranks last",
+            ["Ranking by word finder", "Settings and versions"],
+        ),
+        (["rfe"], "Elimination steps", ["Survivors by word finder", "The surviving features"]),
         (["run", "--min-instances", "500"], "skipped", ["No run of this grouping has finished"]),
     ],
     ids=["forward", "loo", "rfe", "skipped"],

@@ -20,7 +20,7 @@ SCREENS = {
     "round": ("left left left", "Candidates in round 5"),
     "results": ("3", "Ranking by"),
     "heat-map": ("v", "needed less"),
-    "recommended": ("v v", "Recommended subset"),
+    "recommended": ("v v", "own small subset"),
     "help": ("question_mark", "On this screen"),
     "sql": ("escape 4 enter", "rows in"),
     "launch": ("5 t r tab enter", "scored by"),

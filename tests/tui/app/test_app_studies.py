@@ -69,7 +69,7 @@ async def test_a_study_from_launch_to_results_by_way_of_a_stop_and_a_crash(tmp_p
 
         gate.write_text("1000")
         await user.press("r")
-        await user.sees("Ranking by combo", "✓ finished")
+        await user.sees("Ranking by finder and extractor", "✓ finished")
         ranking = rows(STORE, "SELECT feature_set FROM ranking ORDER BY mean_rank")
         await user.until(lambda: user.cells("#sheet") == [row["feature_set"] for row in ranking])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import run_here, run_inline
+from commands import CHECKED, run_here, run_inline
 
 TUTORIAL = (Path(__file__).resolve().parents[3] / "docs/tutorial.md").read_text(encoding="utf-8")
 
@@ -23,14 +23,14 @@ def followed(tmp_path_factory):
     folder, printed = tmp_path_factory.mktemp("tutorial"), ""
     with chdir(folder):
         for line in "".join(blocks("sh")).splitlines():
-            printed += run_inline(*shlex.split(line)[1:]).stdout
+            printed += run_inline(*shlex.split(line)[1:], CHECKED).stdout
     return folder, printed
 
 
 def test_the_quoted_output_is_printed(followed):
     def among(quoted, line):
-        rest = iter(line.split())
-        return all(word in rest for word in quoted.split())
+        rest = iter(word.rstrip(",") for word in line.split())
+        return all(word.rstrip(",") in rest for word in quoted.split())
 
     for quoted in "".join(blocks("text")).splitlines():
         assert any(among(quoted, line) for line in followed[1].splitlines()), quoted
