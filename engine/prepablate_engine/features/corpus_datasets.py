@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
 from prepablate_engine.data.dataset import Dataset, Role
 from prepablate_engine.features.corpora.reading import CorpusReader
 from prepablate_engine.features.corpora.streusle import PREPOSITION_PREFIX
@@ -19,6 +23,8 @@ TOGETHER = "all prepositions"
 PREPOSITION = "prep"
 """There, the name of the set that says which preposition it is, in the place of both its rules."""
 _PREPOSITION_FEATURE = f"{PREPOSITION}:{PREPOSITION}:"
+# A word brings some 250 features. Beside those of seven words, a lone 1 would be all but ignored.
+PREPOSITION_VALUE = 16.0
 
 Found = dict[Role, list[tuple[FeatureRow, Features]]]
 
@@ -74,12 +80,19 @@ def read(
             if files[role]
         }
         dataset = feature_dataset(name, frames, inputs.drop_labels, notes, featurizer.registry)
-        yield _with_preposition_described(dataset) if together else dataset
+        yield _with_preposition_set(dataset) if together else dataset
 
 
 def with_preposition(features: str, preposition: str) -> str:
     return SEPARATOR.join(
         filter(None, [features, _PREPOSITION_FEATURE + dataset_name(preposition)])
+    )
+
+
+def feature_value(name: pl.Expr) -> pl.Expr:
+    """Where prepositions go together, what an instance has in the column of a feature of its."""
+    return (
+        pl.when(name.str.starts_with(_PREPOSITION_FEATURE)).then(PREPOSITION_VALUE).otherwise(1.0)
     )
 
 
@@ -117,7 +130,12 @@ def _are_better_together(found: Mapping[str, Found]) -> bool:
     return 2 * shared > sum(map(len, labels)) and 2 * skipped > len(labels)
 
 
-def _with_preposition_described(dataset: Dataset) -> Dataset:
+def _with_preposition_set(dataset: Dataset) -> Dataset:
+    assert isinstance(dataset.values, csr_array)
+    values = dataset.values.astype(np.float64)
+    values.data *= (
+        pl.select(feature_value(pl.lit(dataset.columns))).to_series().to_numpy()[values.indices]
+    )
     sets = [("wfr", PREPOSITION), ("fer", PREPOSITION), ("combo", f"{PREPOSITION}:{PREPOSITION}")]
     described = dict.fromkeys(sets, "the preposition itself")
-    return replace(dataset, descriptions={**dataset.descriptions, **described})
+    return replace(dataset, values=values, descriptions={**dataset.descriptions, **described})

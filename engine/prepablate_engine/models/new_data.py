@@ -14,6 +14,7 @@ from prepablate_engine.data.identifiers import is_named_like_one
 from prepablate_engine.data.labels import as_in_training, without_gap_marks
 from prepablate_engine.data.sets import ColumnRules
 from prepablate_engine.data.vectors import Vectors, read_vectors
+from prepablate_engine.features.corpus_datasets import TOGETHER, feature_value
 from prepablate_engine.features.embeddings.embedder import unbracketed
 from prepablate_engine.features.embeddings.files import vectors_beside
 from prepablate_engine.features.feature_files import read_feature_file
@@ -127,6 +128,8 @@ def feature_batch(
     if (classifier := model.classifiers.get(dataset)) is None:
         return Batch(dataset, about)
     entries = rows.select(name="features").with_row_index("row").explode("name")
+    if dataset == TOGETHER:
+        entries = entries.with_columns(value=feature_value(pl.col("name")))
     vectors = {
         rule.column: _embeddings(dataset, rows, model, file, len(rule.means))
         for rule in classifier.vector_rules

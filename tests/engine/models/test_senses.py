@@ -128,3 +128,18 @@ def test_when_prepositions_go_together(tmp_path, labels, each, setting, datasets
     assert len(list(read_datasets(inputs))) == datasets
     # A released study has a dataset for each preposition, and resumes by their names.
     assert [dataset.name for dataset in read_datasets(inputs, {"at", "on"})] == ["at", "on"]
+
+
+def test_the_preposition_is_not_drowned_by_the_words(tmp_path, wordnet):
+    """Here the label is the preposition's own, and the words say nothing."""
+    for name, count in ("train", 12), ("test", 5):
+        parses = [
+            parse(verb, word, noun, f"Sense=p.{word}").replace("1\tWe", f"1\t{name}", 1)
+            for word in ("on", "in", "at")
+            for verb, noun, _ in uses(count, name + word)
+        ]
+        (tmp_path / f"{name}.conllu").write_text("".join(parses))
+    data = "train.conllu", "--holdout", "test.conllu", "--label", "Sense"
+    run_inline("run", *data, "--by", "wfr", "--strategy", "loo", "--cv", 2)
+    run_inline("train", "--model", "model.npz")
+    assert all(each["label"] == each["gold"] for each in tagged("test.conllu"))
