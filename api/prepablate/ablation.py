@@ -49,7 +49,7 @@ def ablate(
     metric: Any = None,
     positive: Any = None,
     sample_weight: Any = None,
-    C: float | None = None,
+    C: float | str | None = None,
     class_weight: str | None = None,
     cv: Any = None,
     repeats: int = Method.repeats,

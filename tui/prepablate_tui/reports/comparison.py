@@ -14,6 +14,7 @@ from prepablate_store.store import Store
 from prepablate_tui.reports.model import (
     CHANGE,
     COUNT,
+    FIGURE,
     RANK,
     SCORE,
     Kind,
@@ -53,12 +54,12 @@ def _finding(score: PairedScore, first: str, second: str) -> str:
     where = counted(score.instances, "holdout instance" if score.holdout else "instance")
     opening = f"With all sets, on the {where} that both score,"
     measure = metric_named(score.metric).title
-    if low is None or high is None or low <= 0 <= high:
+    if low is None or high is None:
+        return f"{opening} the difference in {measure} has no interval, so it may be chance."
+    if low <= 0 <= high:
         return f"{opening} no difference in {measure} is shown."
     better = second if score.difference > 0 else first
-    return (
-        f"{opening} {quoted(better)} is better by {SCORE.text(abs(score.difference))} in {measure}."
-    )
+    return f"{opening} {quoted(better)} is better by {FIGURE.text(abs(score.difference))} in {measure}."
 
 
 def _own_results(scopes: Sequence[Scope], *, is_paired: bool) -> Iterator[str]:
@@ -68,7 +69,7 @@ def _own_results(scopes: Sequence[Scope], *, is_paired: bool) -> Iterator[str]:
         if study.status != "finished":
             yield f"Only the finished runs of {name} count: it is {study.status}."
         if not is_paired and study.study in own:
-            score = SCORE.text(own[study.study]["score"])
+            score = FIGURE.text(own[study.study]["score"])
             yield f"On its own instances, {name} has {scope.measure} {score} with all sets."
 
 
@@ -88,7 +89,8 @@ def _score_section(scores: Sequence[PairedScore], first: str, second: str) -> Se
         ReportColumn("difference", "Difference", CHANGE),
         ReportColumn("difference_interval", "95% CI", CHANGE, interval=True),
     ]
-    return Section("scores", "Scores with all sets", columns, rows)
+    section = Section("scores", "Scores with all sets", columns, rows)
+    return section if metric_named(scores[0].metric).is_share else section.in_units()
 
 
 def _settings_section(settings: Sequence[tuple[str, str, str]], first: str, second: str) -> Section:

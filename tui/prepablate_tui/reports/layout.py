@@ -5,7 +5,16 @@ from dataclasses import replace
 
 from prepablate_engine.files.names import folded, suggestion
 from prepablate_store.errors import SettingError
-from prepablate_tui.reports.model import CHANGE, SCORE, Kind, Report, ReportColumn, Section
+from prepablate_tui.reports.model import (
+    CHANGE,
+    FIGURE,
+    SCORE,
+    SIGNED_FIGURE,
+    Kind,
+    Report,
+    ReportColumn,
+    Section,
+)
 
 
 def with_columns(report: Report, wanted: Sequence[str]) -> Report:
@@ -34,10 +43,9 @@ def _chosen(section: Section, wanted: Sequence[str]) -> Section:
 
 def with_digits(report: Report, digits: int) -> Report:
     """Scores and their changes with so many digits after the point."""
-    kinds = {
-        SCORE: Kind(lambda score: f"{score:z.{digits}f}"),
-        CHANGE: Kind(lambda value: f"{value:{'+' if round(value, digits) else ''}z.{digits}f}"),
-    }
+    plain = Kind(lambda score: f"{score:z.{digits}f}")
+    signed = Kind(lambda value: f"{value:{'+' if round(value, digits) else ''}z.{digits}f}")
+    kinds = {SCORE: plain, FIGURE: plain, CHANGE: signed, SIGNED_FIGURE: signed}
     sections = [
         replace(
             section, columns=[replace(c, kind=kinds.get(c.kind, c.kind)) for c in section.columns]
