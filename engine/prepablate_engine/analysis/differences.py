@@ -56,16 +56,18 @@ def _versions(study: Study) -> dict[str, str]:
 def distinctions(studies: Sequence[Study]) -> dict[str, str]:
     """By study, in a few words: its settings that most studies of the same input do not share.
 
-    The input itself is named if the store has several.
+    An input is files and a label, and each is named if the store has several.
     """
-    settings = {study.study: settings_of(study) for study in studies}
-    of_input: dict[str, list[str]] = {}
+    words = {study.study: f"subsets of {study.part}" for study in studies if study.only_scores}
+    settings = {study.study: settings_of(study) for study in studies if not study.only_scores}
+    of_input: dict[tuple[str, str], list[str]] = {}
     for name, own in settings.items():
-        of_input.setdefault(own.get("train", ""), []).append(name)
-    words = {}
-    for train, neighbours in of_input.items():
+        of_input.setdefault((own.get("train", ""), own.get("label", "")), []).append(name)
+    labels_of_files = Counter(train for train, _ in of_input)
+    for (train, label), neighbours in of_input.items():
         counts = Counter(pair for name in neighbours for pair in settings[name].items())
-        source = [_brief("train", train) or "from Python"] * (len(of_input) > 1)
+        source = [_brief("train", train) or "from Python"] * (len(labels_of_files) > 1)
+        source += [f"label {label}"] * (labels_of_files[train] > 1 and bool(label))
         for name in neighbours:
             rare = [pair for pair in settings[name].items() if 2 * counts[pair] <= len(neighbours)]
             given = [f"{key} {_brief(key, value)}" for key, value in rare if value]

@@ -59,7 +59,8 @@ def _finding(score: PairedScore, first: str, second: str) -> str:
     if low <= 0 <= high:
         return f"{opening} no difference in {measure} is shown."
     better = second if score.difference > 0 else first
-    return f"{opening} {quoted(better)} is better by {FIGURE.text(abs(score.difference))} in {measure}."
+    lead = FIGURE.text(abs(score.difference))
+    return f"{opening} {quoted(better)} is better by {lead} in {measure}."
 
 
 def _own_results(scopes: Sequence[Scope], *, is_paired: bool) -> Iterator[str]:
