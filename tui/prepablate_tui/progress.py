@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import shorten
 
 from prepablate_engine.analysis.differences import distinctions
+from prepablate_engine.metrics import metric_named
 from prepablate_engine.runner.following import run_name
 from prepablate_engine.runner.pace import Watched, only_checks_remain, open_checks
 from prepablate_store import DEFAULT_PATH
@@ -66,7 +67,9 @@ def describe_status(
             f"{study.runs_ended}/{study.runs}",
             f"{study.fits_done:,}/{study.fits_total:,}",
             f"{study.created_at:%Y-%m-%d %H:%M}",
-            f"{own['score']:.4f} {own['metric']}" if (own := scores.get(study.study)) else "",
+            f"{metric_named(own['metric']).text(own['score'])} {own['metric']}"
+            if (own := scores.get(study.study))
+            else "",
             shorten(apart[study.study], 70, placeholder="..."),
         )
         for study, _ in studies

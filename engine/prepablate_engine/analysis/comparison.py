@@ -120,12 +120,16 @@ def _pairs(first: Scope, second: Scope, holdout: bool) -> Iterator[list[tuple[Si
 
 
 def _paired_score(first: Scope, second: Scope, holdout: bool) -> PairedScore | None:
-    if not (pairs := list(_pairs(first, second, holdout))):
+    pairs = list(_pairs(first, second, holdout))
+    if not pairs or first.is_regression != second.is_regression:
         return None
     sides = [side for pair in pairs for side in pair]
     metric = sides[0][0].sample.metric
     # Only predictions are stored, so a metric of decision values cannot be computed anew.
-    if metric_named(metric).needs_values and not all(s.is_scored_by(r, metric) for s, r in sides):
+    # Nor can a metric of one label be compared with that of another.
+    is_stored = all(side.is_scored_by(rows, metric) for side, rows in sides)
+    positives = {(one.sample.positive, other.sample.positive) for (one, _), (other, _) in pairs}
+    if not (metric_named(metric).has_influence or is_stored) or any(a != b for a, b in positives):
         metric = sides[0][0].sample.tested_metric
     gains, scores = [], []
     for pair in pairs:

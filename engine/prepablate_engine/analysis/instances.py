@@ -35,7 +35,7 @@ class Sample:
     @property
     def tested_metric(self) -> str:
         """A paired test needs a metric that is a weighted sum over instances, which F1 is not."""
-        if metric_named(self.metric).sums_hits:
+        if metric_named(self.metric).sums_merits:
             return self.metric
         return "r2" if self.is_regression else "balanced_accuracy"
 
@@ -68,7 +68,7 @@ class Sample:
 
         For a metric that needs more than predictions, they are those of the tested metric.
         """
-        if self._metric.sums_hits:
+        if self._metric.sums_merits:
             return self._metric.merits(self._as_fit(predicted))[0].astype(float)
         if self._metric.has_influence:
             return self._metric.influence(self._as_fit(predicted)) / self.weights

@@ -5,7 +5,7 @@ from prepablate_engine.metrics.base import Ratio
 
 class Accuracy(Ratio):
     title = "accuracy"
-    sums_hits = True
+    sums_merits = True
 
 
 METRIC = Accuracy()

@@ -8,7 +8,7 @@ from prepablate_engine.metrics.base import Metric, Predictions, mean_of_defined,
 
 class BalancedAccuracy(Metric):
     title = "balanced accuracy"
-    sums_hits = True
+    sums_merits = True
 
     def tally(self, predictions: Predictions) -> Floats:
         return predictions.counts_by_label()

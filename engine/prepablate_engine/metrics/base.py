@@ -51,7 +51,7 @@ class Metric(ABC):
     needs_positive = False
     has_influence = True
     """Whether the predictions alone show how each instance moves the score."""
-    sums_hits = False
+    sums_merits = False
     """Whether the score is the sum of `weights` times `merits`, as the paired tests need."""
     target = Target()
 
@@ -148,7 +148,7 @@ class MeanError(Ratio):
 
     task = "regression"
     best, worst = 0.0, -math.inf
-    sums_hits = True
+    sums_merits = True
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:

@@ -9,7 +9,7 @@ from prepablate_engine.metrics.neg_mean_squared_error import SquaredError
 
 class RootSquaredError(SquaredError):
     title = "negated root mean squared error"
-    sums_hits = False
+    sums_merits = False
 
     def score(self, tally: Floats) -> Floats:
         return -np.sqrt(-super().score(tally))

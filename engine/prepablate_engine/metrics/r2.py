@@ -16,7 +16,7 @@ class RSquared(Metric):
     task = "regression"
     worst = -math.inf
     weighs_labels_alike = False
-    sums_hits = True
+    sums_merits = True
 
     def tally(self, predictions: Predictions) -> Floats:
         """The squared errors, then the instances, their targets and their squared targets."""

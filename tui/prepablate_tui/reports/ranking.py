@@ -127,7 +127,7 @@ def _columns(scope: Scope, grouping: str) -> tuple[list[ReportColumn], list[Repo
 
 
 def _tests_another(scope: Scope) -> bool:
-    return not scope.metric.sums_hits
+    return not scope.metric.sums_merits
 
 
 def ranking_legend(scope: Scope) -> list[str]:

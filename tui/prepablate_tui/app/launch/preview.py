@@ -39,7 +39,7 @@ def preview(request: Request, spell: Callable[[str], str]) -> Preview:
                 "Eval": len(data.evaluation),
                 "Holdout": len(data.holdout),
                 "Dropped": sum(data.dataset.dropped.values()),
-                "Labels": len(data.whole.labels),
+                "Labels": "numeric" if data.dataset.is_regression else len(data.whole.labels),
                 "Sets": "/".join(map(str, sets.values())),
                 "Fits": "skipped" if skipped else sum(run.fits_total for run in runs),
             }
