@@ -21,10 +21,11 @@ from prepablate_engine.data.column_types import as_text
 from prepablate_engine.data.containers import take_rows
 from prepablate_engine.data.dataset import Role
 from prepablate_engine.declaration import built
+from prepablate_engine.learners.base import Learner
 from prepablate_engine.learners.boosters import clonable
 from prepablate_engine.learners.catalogue import (
-    build_classifier,
-    check_classifier,
+    build_estimator,
+    require_estimator,
     standard_name,
     task_of,
     task_of_learner,
@@ -111,7 +112,7 @@ def plan_call(
         request.inputs, None if sets_file else sets, encode=encode, may_guess=may_guess
     )
     method = replace(method, keep=tuple(data.set_names(arguments["keep"], dataset)))
-    learner = None
+    learner: Learner | None = None
     if classifier is not None:
         given = None if encode else take_rows(data.features, data.rows)
         if encode and arguments["encode"] is None:
@@ -148,8 +149,8 @@ def _classifier(estimator: Any, name: str, *, regression: bool) -> Any:
     if name == "svm":
         return None
     if isinstance(estimator, str):
-        return build_classifier(standard_name(name), {}, regression=regression)
-    check_classifier(estimator, name)
+        return build_estimator(standard_name(name), {}, regression=regression)
+    require_estimator(estimator, name)
     return clonable(estimator)
 
 

@@ -139,7 +139,7 @@ def _no_evidence(rows: Sequence[Row], names: _Names, measure: str, instances: in
     return (
         f"No evidence for {which}. That does not show {them} to be useless: on "
         f"{counted(instances, 'instance')}, {one} could add as much as "
-        f"{most:.{_decimals(most)}f} to the {measure} of the others and go unnoticed."
+        f"{_to_decimals(most, _decimals(most))} to the {measure} of the others and go unnoticed."
     )
 
 
@@ -175,9 +175,7 @@ def _expectation(subset: Row, measure: str, sets: int, *, pinned: bool) -> Itera
     decimals = _decimals((subset["expected_high"] - subset["expected_low"]) / 2)
 
     def figure(key: str, sign: str = "") -> str:
-        if decimals > MOST_DECIMALS or abs(subset[key]) > LARGEST_IN_FULL:
-            return significant(subset[key], sign)
-        return f"{subset[key]:{sign}z,.{decimals}f}"
+        return _to_decimals(subset[key], decimals, sign)
 
     expected = (
         f"{measure} {figure('expected_score')} "
@@ -204,6 +202,12 @@ def _expectation(subset: Row, measure: str, sets: int, *, pinned: bool) -> Itera
         f"{counted(subset['expected_instances'], 'instance')}, each scored by a choice that it had "
         "no part in."
     )
+
+
+def _to_decimals(value: float, decimals: int, sign: str = "") -> str:
+    if decimals > MOST_DECIMALS or abs(value) > LARGEST_IN_FULL:
+        return significant(value, sign)
+    return f"{value:{sign}z,.{decimals}f}"
 
 
 def _decimals(margin: float) -> int:

@@ -68,7 +68,7 @@ def task_of_learner(learner: str, params: dict[str, Any]) -> str | None:
     if learner == "svm":
         return None
     if not is_short_named(learner):
-        return task_of(build_classifier(standard_name(learner), params))
+        return task_of(build_estimator(standard_name(learner), params))
     if (name := standard_name(learner)) not in REGRESSORS:
         return "classification"
     return None if name in SHORT_NAMES else "regression"
@@ -80,12 +80,12 @@ def task_of(estimator: Any) -> str | None:
     return TASK_OF_TYPE.get(estimator.__sklearn_tags__().estimator_type)
 
 
-def build_classifier(name: str, params: dict[str, Any], *, regression: bool = False) -> Any:
+def build_estimator(name: str, params: dict[str, Any], *, regression: bool = False) -> Any:
     """`name` leads to an estimator's class, or to a ready-made one such as a pipeline."""
     from sklearn.base import clone
 
     found = _find(REGRESSORS.get(name, name) if regression else name, params)
-    check_classifier(found, name)
+    require_estimator(found, name)
     if params:
         _check_names(params, found, name)
     try:
@@ -98,11 +98,11 @@ def build_classifier(name: str, params: dict[str, Any], *, regression: bool = Fa
             classifier._validate_params()
     except Exception as error:
         raise SettingError("params", f"{name} refuses its parameters: {error}") from error
-    check_classifier(classifier, name)
+    require_estimator(classifier, name)
     return clonable(classifier)
 
 
-def check_classifier(candidate: Any, name: str) -> None:
+def require_estimator(candidate: Any, name: str) -> None:
     if not (hasattr(candidate, "fit") and hasattr(candidate, "predict")):
         raise SettingError(
             "learner", f"{name} is no classifier or regressor: it needs `fit` and `predict`"

@@ -21,7 +21,7 @@ from prepablate_engine.data.labels import as_in_a_script
 from prepablate_engine.files.limits import MIB
 from prepablate_engine.learners import weighting
 from prepablate_engine.learners.base import Answers, Problem, Shape, Subsets
-from prepablate_engine.learners.catalogue import build_classifier, is_short_named, standard_name
+from prepablate_engine.learners.catalogue import build_estimator, is_short_named, standard_name
 from prepablate_engine.learners.column_settings import ColumnSettings, Part, parts
 from prepablate_engine.learners.feeding import (
     EncodedColumns,
@@ -95,7 +95,7 @@ class Estimator:
 def named_learner(method: Method, dataset: Dataset) -> Estimator:
     """The learner that `method` names, for a dataset that was read from files."""
     name = standard_name(method.learner)
-    classifier = build_classifier(name, method.params, regression=dataset.is_regression)
+    classifier = build_estimator(name, method.params, regression=dataset.is_regression)
     columns = ColumnSettings.of(classifier, dataset.given_columns)
     feeding = Feeding.of(dataset, columns, frame_for(dataset, classifier, columns))
     return estimator_learner(classifier, method, feeding)

@@ -20,7 +20,7 @@ class MacroF1(Metric):
         truth, hits, weights = predictions.truth, predictions.hits[0], predictions.weights
         predicted = predictions.credited[0]
         mentions = np.bincount(np.concatenate([truth, predicted]), np.tile(weights, 2))
-        f1 = ratio(2 * np.bincount(truth, hits * weights, len(mentions)), mentions)
+        f1 = 2 * np.bincount(truth, hits * weights, len(mentions)) / np.where(mentions, mentions, 1)
         on_labels = (2 * hits - f1[truth]) / mentions[truth] - f1[predicted] / mentions[predicted]
         return weights * on_labels / np.count_nonzero(mentions)
 

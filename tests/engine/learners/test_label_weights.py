@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from commands import run_inline
 from prepablate import AblationError, Study
-from prepablate_engine.learners.catalogue import SHORT_NAMES, build_classifier
+from prepablate_engine.learners.catalogue import SHORT_NAMES, build_estimator
 from prepablate_engine.learners.weighting import fit_balanced
 from python_helpers import ablate_inline, folds_of, pooled_score, score_of
 
@@ -55,7 +55,7 @@ def test_short_names_weight_their_labels_and_others_only_if_asked(
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", SHORT_NAMES)
 def test_every_short_name_can_be_weighted(name):
-    classifier = build_classifier(name, {})
+    classifier = build_estimator(name, {})
     quick = {"random_state": 0, "n_estimators": 10, "min_samples_leaf": 30}
     classifier.set_params(**{k: v for k, v in quick.items() if k in classifier.get_params()})
     counts = np.exp(X * [1, 0.1]) if name == "multinomial-nb" else X
