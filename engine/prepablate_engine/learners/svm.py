@@ -1,12 +1,13 @@
 """The default learner: a one-vs-rest linear SVM on the project's own solver."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from prepablate_engine.arrays import Floats, Indices, Matrix
+from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
 from prepablate_engine.data.encoding import Encoded
 from prepablate_engine.learners import linear
 from prepablate_engine.learners.base import (
@@ -67,6 +68,9 @@ class Svm:
         is_small = columns <= costs.MAX_BATCHED and rows * len(share) <= costs.MAX_BATCHED_TARGETS
         if is_small and costs.is_tall(rows, columns, encoded.train.size):
             return TallSession(self, problem, share, encoded)
+        is_short = costs.is_short(rows, rows + len(problem.test), problem.set_count)
+        if is_short and isinstance(encoded.train, sparse.csr_array):
+            return ShortSession(self, problem, share, encoded)
         return SetSession(self, problem, share, encoded)
 
     def weights(self, problem: Problem, train: Matrix) -> tuple[Floats, bool]:
@@ -99,27 +103,64 @@ class EliminatingSvm(Svm):
         return EliminationSession(self, problem, share)
 
 
-class TallSession:
-    """The few fits that a batch leaves unsolved go to the solver that takes any data."""
+class BatchSession(ABC):
+    """Solves a batch together. The few fits that it fails on go to the solver for any data."""
 
-    def __init__(self, learner: Svm, problem: Problem, share: Indices, encoded: Encoded) -> None:
-        self._problem = problem
-        ridge, targets = 0.5 / learner.C, learner.targets(problem, share)
-        self._fold = TallFold(problem, encoded, ridge, ridge if learner.intercept else None)
-        self._solvers: list[Solver] = [
-            BatchedNewton(SquaredHinge(targets.signs(at), targets.costs(at))).fit
-            for at in range(len(targets))
-        ]
+    def __init__(self, learner: Svm, problem: Problem, share: Indices) -> None:
+        self._problem, self._targets = problem, learner.targets(problem, share)
         self._last_resort = SetSession(learner, problem, share)
 
+    @abstractmethod
+    def _solve(self, subsets: Subsets) -> tuple[Floats, Masks]:
+        """The first few fits' decision values, and which of them converged."""
+
     def fit(self, subsets: Subsets) -> Answers:
-        values, converged = self._fold.fit(subsets, self._solvers, outputs=1)
+        values, converged = self._solve(subsets)
         values = per_label(self._problem, values)
         for fit in np.flatnonzero(~converged).tolist():
             again = self._last_resort.fit(subsets.take([fit]))
             assert again.values is not None
             values[fit], converged[fit] = again.values[0], again.converged[0]
         return Answers(converged, values)
+
+
+class TallSession(BatchSession):
+    def __init__(self, learner: Svm, problem: Problem, share: Indices, encoded: Encoded) -> None:
+        super().__init__(learner, problem, share)
+        ridge, targets = 0.5 / learner.C, self._targets
+        self._fold = TallFold(problem, encoded, ridge, ridge if learner.intercept else None)
+        self._solvers: list[Solver] = [
+            BatchedNewton(SquaredHinge(targets.signs(at), targets.costs(at))).fit
+            for at in range(len(targets))
+        ]
+
+    def _solve(self, subsets: Subsets) -> tuple[Floats, Masks]:
+        return self._fold.fit(subsets, self._solvers, outputs=1)
+
+
+class ShortSession(BatchSession):
+    """The intercept is one more set, which has no column if there is no intercept."""
+
+    def __init__(self, learner: Svm, problem: Problem, share: Indices, encoded: Encoded) -> None:
+        from prepablate_engine.learners.linear.short import ShortData
+
+        super().__init__(learner, problem, share)
+        sets = problem.set_count
+        self._data = ShortData(
+            learner.design(encoded.train),
+            learner.design(encoded.test),
+            np.append(problem.set_of_column[encoded.source], [sets] * learner.intercept),
+            sets + 1,
+            self._targets,
+            learner.C,
+        )
+
+    def _solve(self, subsets: Subsets) -> tuple[Floats, Masks]:
+        masks = np.hstack([subsets.masks, np.ones((len(subsets), 1), dtype=bool)])
+        if (donors := subsets.donors) is None:
+            return self._data.fit(masks)
+        rows = np.append(donors.train, donors.test + len(donors.train))
+        return self._data.fit(masks, subsets.shuffled, rows)
 
 
 class SetSession:

@@ -18,6 +18,7 @@ MAX_BATCHED = 400
 """The most unknowns for which each fit of a batch has an inverse Hessian of its own."""
 MAX_BATCHED_TARGETS = 4_000_000
 """The most rows times labels whose signs and costs are all kept."""
+MAX_SHORT_ROWS = 128
 CHUNK_BYTES = 8 << 20
 """The most of a tall table that is copied at a time."""
 CACHE_BYTES = 512 << 10
@@ -40,6 +41,11 @@ TALL_BUDGET = Budget(32 << 20, 8 << 20)
 def is_tall(rows: int, columns: int, entries: int) -> bool:
     """Whether the data is best held densely and left to Newton's method."""
     return columns <= min(rows, MAX_FACTORISED) and 2 * entries >= rows * columns
+
+
+def is_short(training: int, instances: int, sets: int) -> bool:
+    """Whether sparse data is best solved directly, from a Gram matrix for each set."""
+    return training <= MAX_SHORT_ROWS and 8 * sets * training * instances <= CHUNK_BYTES
 
 
 def batched_fits(rows: int, widths: NDArray[Any], problems: int, outputs: int) -> int:
@@ -91,6 +97,8 @@ def memory_needed(train: int, test: int, columns: int, entries: int, sets: int, 
     matrices = 4 * gram if gram <= MAX_GRAM_BYTES else 0
     hessians = 24 * min(columns, train, MAX_FACTORISED) ** 2
     # Descent on the rows keeps about a dozen numbers for each row in each of its 16 lanes.
+    if is_short(train, instances, sets):
+        fits += 32 * sets * train * instances
     return 64 * entries + 1600 * instances + 100 * columns + fits + max(matrices, hessians)
 
 

@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 from sklearn import linear_model
 from sklearn.svm import LinearSVC
 
-from prepablate_engine.learners import linear_classifiers
+from prepablate_engine.learners import linear_classifiers, svm
 from prepablate_engine.learners.base import Donors, Problem, Subsets
 from prepablate_engine.learners.estimator import estimator_learner
 from prepablate_engine.learners.feeding import Feeding
-from prepablate_engine.learners.linear import batched
+from prepablate_engine.learners.linear import batched, costs
 from prepablate_engine.learners.ridge import Ridge
 from prepablate_engine.learners.svm import Svm
 from prepablate_engine.settings import Method
@@ -123,6 +123,20 @@ def test_svm_also_when_the_batch_leaves_fits_unsolved(
     for answers, fit, fitted, test in fits(Svm(1.0, True, bool(class_weight)), problem, model):
         expected = by_label(fitted.decision_function(test))
         np.testing.assert_allclose(answers.values[fit], expected, 0, 1e-5)
+
+
+@pytest.mark.parametrize(("labels", "class_weight"), [(2, "balanced"), (4, None)])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_svm_on_few_sparse_rows(labels, class_weight, intercept, monkeypatch):
+    monkeypatch.setattr(costs, "MAX_SHORT_ROWS", len(TRAIN))
+    monkeypatch.setattr(svm.SetSession, "fit", None)
+    problem = planted(labels, weighted=True, columns=200, form="matrix")
+    problem = replace(problem, values=problem.values * (problem.values > 6) / 5)
+    learner = Svm(0.1, intercept, bool(class_weight))
+    model = LinearSVC(C=0.1, fit_intercept=intercept, class_weight=class_weight, tol=1e-10)
+    for answers, fit, fitted, test in fits(learner, problem, model.set_params(max_iter=10**5)):
+        expected = by_label(fitted.decision_function(test))
+        np.testing.assert_allclose(answers.values[fit], expected, 0, 1e-6)
 
 
 @pytest.mark.parametrize("form", ["table", "matrix"])
