@@ -90,5 +90,18 @@ def _hand_over(path: Path, order: Order, tell: Tell) -> dict[str, Any] | None:
 
     with suppress(OwnerGoneError), Store(path).channel() as channel, announced(READING, tell):
         if channel:
+            _fetch_models(order)
             return channel.ask("submit", order=order_to_json(order))
     return None
+
+
+def _fetch_models(order: Order) -> None:
+    """Here, since the other engine would have nobody to tell of a download."""
+    from prepablate_engine.features.embeddings.hub import find_model
+
+    for request in order.requests if isinstance(order, Series) else [order]:
+        if isinstance(request, Request):
+            if model := request.inputs.extraction.embeddings:
+                find_model(model, "embeddings")
+            if request.inputs.choice and (model := request.inputs.choice.pretrained):
+                find_model(model, "pretrained")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from prepablate_engine.analysis.scope import Scope, require_known
 from prepablate_engine.analysis.values import Slope, TellingValues, telling_values
-from prepablate_engine.consent import UnaskedCodeError, settings_from_store
+from prepablate_engine.consent import Download, UnaskedCodeError, settings_from_store
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.search import strategy_named
 from prepablate_engine.wording import counted
@@ -91,8 +91,9 @@ def explain(
             with settings_from_store(store, stored.study):
                 values = telling_values(replan(stored.study, stored.members), feature_set, top)
         except UnaskedCodeError as refusal:
+            act = "download a model" if isinstance(refusal.code, Download) else "run Python code"
             notes.append(
-                f"Showing values would run Python code that the store names: {refusal.code}. "
+                f"Showing values would {act} that the store names: {refusal.code}. "
                 "If you trust it, give the study's `prepablate run` again with this store."
             )
         except UserError as error:

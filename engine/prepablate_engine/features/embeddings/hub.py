@@ -19,6 +19,7 @@ from prepablate_store.errors import SettingError
 
 EXTRA = "lm"
 PURPOSE = "A pretrained model"
+_SECONDS_TO_ANSWER = 30
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
 # Only data: no Python, and no weights in a pickle.
@@ -113,7 +114,9 @@ def _download(name: str, setting: str) -> Path:
     hub.utils.disable_progress_bars()
     hub.utils.logging.set_verbosity_error()
     try:
-        files = _needed(hub.list_repo_files(name))
+        # Unlike the hub's other listings, this one fails at once where there is no network.
+        listed = hub.model_info(name, timeout=_SECONDS_TO_ANSWER).siblings or []
+        files = _needed(each.rfilename for each in listed)
         if lacking := _lacking_among(set(files), not {_WEIGHTS, _INDEX}.isdisjoint(files)):
             raise SettingError(setting, f"{name} has no {lacking}")
         size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(name, f)).size or 0 for f in files)
@@ -133,7 +136,7 @@ def _download(name: str, setting: str) -> Path:
         reason = str(error).partition("\n")[0].partition(". ")[0] or type(error).__name__
         raise SettingError(
             setting,
-            f"{name} is not on this machine, and could not be downloaded ({reason}). If you are "
-            "offline, connect once, or give a folder that holds the model",
+            f"{name} is not on this machine, and could not be downloaded ({reason}). Check "
+            "the name and the network, or give a folder that holds the model",
         ) from error
     return Path(path).parent

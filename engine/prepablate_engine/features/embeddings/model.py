@@ -51,6 +51,8 @@ class LanguageModel:
             reason = _first_line(error)
             if "trust_remote_code" in str(error):
                 reason = "it needs code of its own, which is never run"
+            elif "AutoModelForMaskedLM" in reason:
+                reason = "it is no masked language model, as BERT and RoBERTa are"
             raise SettingError(files.setting, f"{files.name} cannot be loaded: {reason}") from error
         # The library would fill in missing weights at random.
         if any("pooler" not in name for name in loading["missing_keys"]):
