@@ -20,11 +20,13 @@ def setting_text(value: Any) -> str:
         return "; ".join(f"{key} = {setting_text(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value))
-    return f"{value:g}" if isinstance(value, float) else "" if value is None else str(value)
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value)
 
 
 def settings_of(study: Study) -> dict[str, str]:
-    """Each setting in words, and empty if it is unset. None if they cannot be read."""
+    """Each setting in words, and empty if it is unset. There are none if they cannot be read."""
     with suppress(UserError):
         request = Request.from_json(study.settings)
         inputs, method = asdict(request.inputs), asdict(request.method)

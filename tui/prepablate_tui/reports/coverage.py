@@ -3,8 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
+from prepablate_engine.analysis.differences import setting_text
 from prepablate_engine.analysis.scope import Scope
 from prepablate_engine.runner.following import run_name
 from prepablate_engine.wording import counted, listed, quoted
@@ -140,15 +140,9 @@ def settings_sections(scope: Scope) -> list[Section]:
         **{f"{name} version": version for name, version in versions.items()},
     }
     rows = [
-        {"setting": name, "value": _setting_text(value)}
+        {"setting": name, "value": setting_text(value)}
         for name, value in entries.items()
         if value not in (None, [], {}) and value is not False
     ]
     columns = [ReportColumn("setting", "Setting"), ReportColumn("value", "Value")]
     return [Section("settings", "Settings and versions", columns, rows)]
-
-
-def _setting_text(value: Any) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{key} = {_setting_text(item)}" for key, item in value.items())
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
