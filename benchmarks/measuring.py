@@ -4,16 +4,19 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Thread
 
+import click
 import psutil
 
 PREPABLATE = Path(sys.executable).with_name("prepablate")
 SAMPLE_SECONDS = 0.1
+RUNS = click.option("--runs", default=3, help="Each time is the median of this many runs.")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,13 @@ def measure(*arguments: object) -> Measurement:
             errors.seek(0)
             sys.exit(errors.read())
     return Measurement(seconds, max(peaks) / 2**20)
+
+
+def median_run(arguments: Sequence[object], folder: Path, runs: int) -> tuple[Measurement, Path]:
+    """The middle one of several runs, each into a new store in `folder`, and its store."""
+    stores = [folder / f"{number}.duckdb" for number in range(runs)]
+    measured = [(measure(*arguments, "--store", store), store) for store in stores]
+    return sorted(measured, key=lambda each: each[0].seconds)[(runs - 1) // 2]
 
 
 def _watch_memory(process: psutil.Process, peaks: list[int]) -> None:

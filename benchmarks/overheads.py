@@ -64,7 +64,7 @@ def interrupt_and_resume(arguments: list[str], store: Path, after: float) -> tup
 
 
 def main() -> None:
-    arguments = [*sys.argv[1:], "--jobs", "1"]
+    arguments = [*sys.argv[1:], "--quick", "--jobs", "1"]
     with TemporaryDirectory() as name:
         scratch = Path(name)
         os.environ["NUMBA_CACHE_DIR"] = str(scratch / "compiled")

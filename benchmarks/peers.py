@@ -32,7 +32,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from measuring import cpu_seconds
+from measuring import RUNS, cpu_seconds
 from prepablate import ablate
 from prepablate_engine.data.encoding import encode_frame
 
@@ -93,7 +93,7 @@ def compare(
 @click.option("--table", "tables", multiple=True, type=click.Choice([*TABLES, "telco"]))
 @click.option("--learner", "learners", multiple=True, type=click.Choice(list(CLASSIFIERS)))
 @click.option("--telco", type=Path, help="IBM's Telco customer churn table, as CSV.")
-@click.option("--runs", default=3, help="Each time is the median of this many.")
+@RUNS
 @click.option("--cpu", is_flag=True, help="Count CPU seconds, for a machine that is not quiet.")
 def main(
     tables: tuple[str, ...], learners: tuple[str, ...], telco: Path | None, runs: int, cpu: bool

@@ -54,11 +54,14 @@ SHAPES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=f"of {', '.join(SHAPES)}")
-    for name in parser.parse_args().shapes or SHAPES:
+    parser.add_argument("--runs", type=int, default=3, help="our time is the median of this many")
+    options = parser.parse_args()
+    for name in options.shapes or SHAPES:
         print(name, flush=True)
         with TemporaryDirectory() as scratch:
             # One baseline fit of the tall table takes most of a minute.
-            compare(SHAPES[name](Path(scratch)), samples=3 if name == "tall-table" else 16)
+            samples = 3 if name == "tall-table" else 16
+            compare(SHAPES[name](Path(scratch)), samples=samples, runs=options.runs)
 
 
 if __name__ == "__main__":
