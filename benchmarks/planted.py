@@ -96,7 +96,33 @@ def tree(draw):
     return Planted(table.X, table.y, {"estimator": "tree", "cv": 3})
 
 
+def _walks(draw):
+    return pd.DataFrame(draw.normal(size=(400, 4)).cumsum(axis=0)).add_prefix("noise")
+
+
+def series(draw):
+    """A label that lasts for weeks, a sensor that follows it, and random walks that do not."""
+    y = (draw.random(400) < 0.06).cumsum() % 2
+    X = _walks(draw).assign(signal0=1.5 * y + draw.normal(size=400))
+    return Planted(X, y, {"time": np.arange(400)})
+
+
+def walks(draw):
+    """The label is a band of one more random walk, and the date is among the columns."""
+    y = (draw.normal(size=400).cumsum() // 8 % 2).astype(int)
+    X = _walks(draw).assign(noise4=pd.date_range("2024-01-01", periods=400))
+    return Planted(X, y, {"time": np.arange(400)})
+
+
+def spurious_regression(draw):
+    """The target is itself a random walk."""
+    return Planted(_walks(draw), draw.normal(size=400).cumsum(), {"time": np.arange(400)})
+
+
 SHAPES = {
     shape.__name__: shape
-    for shape in (numbers, mixed, pure_noise, rare_labels, unequal_groups, sparse_sets, tree)
+    for shape in (
+        *(numbers, mixed, pure_noise, rare_labels, unequal_groups, sparse_sets, tree),
+        *(series, walks, spurious_regression),
+    )
 }

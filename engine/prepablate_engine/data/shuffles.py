@@ -30,14 +30,15 @@ def draw_donors(
 
 
 def _shifted_in_time(moments: Floats, draw: np.random.Generator) -> Indices:
-    """The series starts elsewhere, wraps around, and half of the time runs backwards.
+    """The series starts elsewhere, in either direction, and turns back where it would end.
 
     Neighbours stay neighbours. A random walk matches a lasting label by luck far more often than
-    scattered values do, so against those it would look informative.
+    scattered values do, so against those it would look informative. So it would against a
+    series that wrapped around, since the jump breaks its trend.
     """
     order = moments.argsort(kind="stable")
     donors = np.empty_like(order)
-    donors[order] = np.roll(order[:: draw.choice([1, -1])], draw.integers(len(order)))
+    donors[order] = np.roll(np.r_[order, order[::-1]], draw.integers(2 * len(order)))[: len(order)]
     return donors
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, islice, tee
 from pathlib import Path
+from statistics import mode
 from typing import TYPE_CHECKING
 
 from prepablate_engine.files.limits import MAX_COLUMNS, MAX_LINE_BYTES
@@ -134,7 +135,7 @@ def numbered_header(path: Path) -> Header | None:
     """Numbers for the columns of a table that starts with data. `None` if it has a header."""
     tables = []
     for layout, rows in _layouts(path):
-        width = len(rows[-1].cells) if rows else 0
+        width = mode(len(row.cells) for row in reversed(rows)) if rows else 0
         body = list(dropwhile(lambda row: _is_title(row, width), rows))  # noqa: B023
         if width > 1 and body and all(len(row.cells) == width for row in body[: len(body) // 2]):
             tables.append(Header(path, layout, body, 0))

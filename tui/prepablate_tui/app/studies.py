@@ -187,7 +187,7 @@ def _facts(study: Study, jobs: list[Watched], failure: str | None) -> Content:
         "Training": line(", ".join(inputs.train) or "given from Python"),
         "Scored on": dotted(
             ", ".join(inputs.evaluation),
-            f"{method.cv}-fold cross-validation" if method.cv else None,
+            method.folds_in_words if method.cv else None,
             counted(method.repeats, "repeat") if method.repeats > 1 else None,
         ),
         "Holdout": line(", ".join(inputs.holdout) or method.holdout_fraction or ""),
