@@ -80,7 +80,7 @@ def _from_objects(name: str, objects: list[Any]) -> pl.Series:
         return pl.Series(name, [each if each is None else int(each) for each in objects])
     if all(issubclass(each, Real | Decimal) for each in types):
         return pl.Series(name, [each if each is None else float(each) for each in objects])
-    if any(map(_is_vector, objects)):
+    if types != {str} and any(map(_is_vector, objects)):
         return _from_vectors(name, objects)
     return pl.Series(name, [each if each is None else str(each) for each in objects], pl.String)
 

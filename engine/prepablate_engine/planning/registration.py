@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -26,12 +27,16 @@ from prepablate_store.writer import Transaction
 LIBRARIES = ("prepablate", "duckdb", "numba", "numpy", "polars", "scikit-learn", "scipy")
 
 
+@cache
+def _versions() -> dict[str, str]:
+    return {library: version(library) for library in LIBRARIES}
+
+
 def register(transaction: Transaction, plan: StudyPlan) -> str:
     """Store the study, or find it stored already, and return its name."""
     name = _choose_name(plan, stored_studies(transaction))
     request = plan.request.to_json()
-    versions = {library: version(library) for library in LIBRARIES}
-    versions |= {"method": str(METHOD_VERSION), "python": platform.python_version()}
+    versions = _versions() | {"method": str(METHOD_VERSION), "python": platform.python_version()}
     datasets = [
         records.StudyDatasetRecord(
             name,
