@@ -104,6 +104,7 @@ def test_a_scorer_is_known_by_its_code_and_gets_an_interval(tmp_path):
         ({"positive": 1}, "about one label"),
         ({"estimator": KNeighborsClassifier(), "sample_weight": WEIGHTS}, "weight for each row"),
         ({"metric": small_weights, "sample_weight": WEIGHTS}, "takes no sample_weight"),
+        ({"metric": small_weights}, "Give an `estimator`"),
         ({"sample_weight": -WEIGHTS}, "Row 0 .* below 0"),
     ],
 )

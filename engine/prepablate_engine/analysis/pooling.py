@@ -29,7 +29,7 @@ class Results:
         instances = np.array([own[0].scored for own in fits])
         return cls(
             np.array([[fit.loss for fit in own] for own in fits], dtype=float),
-            np.array([[fit.score for fit in own] for own in fits], dtype=float),
+            np.array([[_score(fit) for fit in own] for own in fits], dtype=float),
             instances / instances.sum(),
         )
 
@@ -44,6 +44,11 @@ class Results:
         if not defined.any():
             return np.zeros(self.scores.shape[1])
         return np.average(self.scores[defined], axis=0, weights=self.shares[defined])
+
+
+def _score(fit: FitRecord) -> float | None:
+    """A scorer that looks into the estimator has nothing to say of a fit without features."""
+    return 0.0 if fit.score is None and not fit.distinct_features else fit.score
 
 
 class Pool:

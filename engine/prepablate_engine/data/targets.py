@@ -4,7 +4,7 @@ import polars as pl
 
 from prepablate_engine.data.column_types import ColumnType, Fault, is_whole, learn_type
 from prepablate_engine.data.labels import MANY_LABELS
-from prepablate_store.errors import SettingError, mention
+from prepablate_store.errors import SettingError, UserError, mention
 
 # Half-stars and section numbers have fractions too, but few values, and each of them often.
 FEW_LABELS = 10
@@ -48,12 +48,17 @@ def _as_numbers(cells: pl.Series, setting: str, need: str) -> ColumnType:
 
 def read_targets(labels: pl.Series, numbers: ColumnType, fault: Fault) -> pl.Series:
     """Null where a label is missing."""
-    return numbers.read(labels, _without_advice(fault))
+    return numbers.read(labels, _reworded(fault, labels.name))
 
 
-def _without_advice(fault: Fault) -> Fault:
-    """A feature could be read as categories or ignored, but this column cannot."""
-    return lambda row, cause: fault(row, cause.partition(", or name the column")[0])
+def _reworded(fault: Fault, use: str) -> Fault:
+    """This column is known by its use. Unlike a feature, it cannot be ignored or be categories."""
+
+    def reworded(row: int, cause: str) -> UserError:
+        cause = cause.replace(f"column {use!r}", f"column of {use}s")
+        return fault(row, cause.partition(", or name the column")[0])
+
+    return reworded
 
 
 def read_weights(cells: pl.Series, training_rows: int, fault: Fault) -> pl.Series:
@@ -61,7 +66,7 @@ def read_weights(cells: pl.Series, training_rows: int, fault: Fault) -> pl.Serie
     found = learn_type(training := cells.head(training_rows), typed=True)[0]
     if found.kind != "numbers":
         found = _as_numbers(training, "weight_column", "weights are numbers")
-    weights = found.read(cells, _without_advice(fault))
+    weights = found.read(cells, _reworded(fault, cells.name))
     if not weights.slice(training_rows).count():
         weights = weights.head(training_rows).extend_constant(1.0, len(cells) - training_rows)
     if weights.has_nulls():

@@ -49,6 +49,8 @@ class Metric(ABC):
     """Whether it needs only the order of the values, so that near ties can be made exact."""
     needs_probabilities = False
     needs_positive = False
+    wants_estimator = False
+    """Whether it may look at a fit's estimator and data, and not only at its answers."""
     has_influence = True
     """Whether the predictions alone show how each instance moves the score."""
     sums_merits = False
@@ -62,10 +64,6 @@ class Metric(ABC):
     @abstractmethod
     def score(self, tally: Floats) -> Floats:
         """NaN where the metric is undefined."""
-
-    def baseline_tally(self, baseline: Predictions) -> Floats:
-        """For predictions that no learner made."""
-        return self.tally(baseline)
 
     def influence(self, predictions: Predictions) -> Floats:
         """How far each instance moves one fit's score, to first order."""

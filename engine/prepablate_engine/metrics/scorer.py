@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import accuracy_score, get_scorer, get_scorer_names, r2_score
 
 from prepablate_engine.arrays import Floats
 from prepablate_engine.files.names import suggestion
@@ -51,7 +51,6 @@ class Scorer(Metric):
         function = getattr(scorer, "_score_func", None)
         method = getattr(scorer, "_response_method", "predict")
         self.wants_estimator = function is None
-        """Any other callable may look at the estimator and its data, and not only at answers."""
         self.needs_probabilities = method == "predict_proba"
         self.needs_values = method not in ("predict", "predict_proba")
         module = getattr(function, "__module__", None) or ""
@@ -72,15 +71,6 @@ class Scorer(Metric):
         defined = np.isfinite(scores)
         return np.column_stack([np.where(defined, scores, 0), defined])
 
-    def baseline_tally(self, baseline: Predictions) -> Floats:
-        try:
-            return self.tally(baseline)
-        except UserError:
-            if not self.wants_estimator:
-                raise
-            # It may need a real estimator, which the fits will have.
-            return np.zeros((1, 2))
-
     def score(self, tally: Floats) -> Floats:
         return ratio(tally[:, 0], tally[:, 1])
 
@@ -94,9 +84,10 @@ class Scorer(Metric):
         try:
             return float(scorer(Replay(predictions, fit, names), None, y, **weighting))
         except Exception as error:
-            cause = f"{self.title} fails: {type(error).__name__}: {error}"
             if self.wants_estimator:
-                cause += ". A built-in learner shows a scorer only its answers; give an estimator"
+                # It needs more than answers, and a fit without features has no estimator.
+                return math.nan
+            cause = f"{self.title} fails: {type(error).__name__}: {error}"
             raise SettingError("metric", cause) from error
 
     def _label_values(self, count: int) -> np.ndarray:
@@ -142,6 +133,10 @@ class Replay(BaseEstimator):
         if self._names is None:
             return self._predictions.predicted[self._fit]
         return self._names[self._predictions.credited[self._fit]]
+
+    def score(self, X: Any, y: Any, sample_weight: Floats | None = None) -> float:
+        usual = r2_score if self._names is None else accuracy_score
+        return float(usual(y, self.predict(X), sample_weight=sample_weight))
 
     def decision_function(self, X: Any) -> Floats:
         values = self._by_class(self._predictions.values)

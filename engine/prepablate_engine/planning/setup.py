@@ -26,6 +26,7 @@ from prepablate_engine.planning.task import no_positive_label, positive_label
 from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.search.trials import HOLDOUT, SELECTION, TRAINING, SearchSpace, Subset
 from prepablate_engine.settings import Method
+from prepablate_store.errors import SettingError, mention
 
 # The error of a score is measured by leaving out each of so many blocks of the instances.
 BLOCKS = 40
@@ -77,7 +78,11 @@ class Setup:
         """Refuse a metric that cannot score this data. Trying it on the baseline shows that."""
         if self.metric.needs_positive and self.positive is None:
             raise no_positive_label(self.data.labels, self.data.dataset, self.method)
-        self.majority_baseline()
+        _, baseline = self.majority_baseline()
+        # Only the built-in learners share work, and they have no estimator to show.
+        if baseline is None and self.metric.wants_estimator and self.learner.shares_work:
+            cause = f"{self.metric.title} fails with only a built-in learner's answers to look at"
+            raise SettingError("metric", f"{cause}. Give an {mention('learner')}")
 
     @property
     def paper_ties(self) -> bool:
@@ -259,9 +264,9 @@ class Setup:
             np.full((1, count), totals.argmax(), dtype=np.int16),
             gold,
             len(data.labels.names),
-            np.zeros(shape) if self.metric.needs_values else None,
+            np.broadcast_to(0.0, shape),
             fold.labels,
-            np.broadcast_to(shares, shape) if self.metric.needs_probabilities else None,
+            np.broadcast_to(shares, shape) if self.learner.has_probabilities else None,
             weights,
         )
 
@@ -272,7 +277,7 @@ class Setup:
 
     def baseline_score(self, folds: Sequence[Fold]) -> float:
         """NaN if the metric is undefined."""
-        tallies = [self.metric.baseline_tally(self.baseline(fold)) for fold in folds]
+        tallies = [self.metric.tally(self.baseline(fold)) for fold in folds]
         return float(self.metric.score(np.sum(tallies, axis=0))[0])
 
     def majority_baseline(self) -> tuple[int | None, float | None]:
