@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
-from measuring import cpu_seconds, measure
+from measuring import PREPABLATE, cpu_seconds
 from prepablate import Study
 from prepablate_engine.features.corpora.semeval import read_semeval
 
@@ -32,6 +32,11 @@ for _ in spacy.load("en_core_web_sm").pipe(open(sys.argv[1]).read().splitlines()
     pass
 """
 QUICK = "--strategy", "loo", "--quick", "--jobs", 1, "--plain"
+
+
+def command(*arguments: object) -> None:
+    """Unlike `measure`, this spends no CPU time of its own on watching memory."""
+    subprocess.run([PREPABLATE, *map(str, arguments)], check=True, capture_output=True)
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -59,8 +64,8 @@ def table(folder: Path, numbers: int, categories: int) -> None:
     store, model, path = folder / f"{categories}.duckdb", folder / "model.npz", folder / "new.csv"
     old.to_csv(folder / "old.csv", index=False)
     pl.DataFrame({name: new[name].tolist() for name in new if name != "label"}).write_csv(path)
-    measure("run", folder / "old.csv", *QUICK, "--store", store)
-    measure("train", "--model", model, "--store", store)
+    command("run", folder / "old.csv", *QUICK, "--store", store)
+    command("train", "--model", model, "--store", store)
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), old.columns[:numbers]),
         (OneHotEncoder(handle_unknown="ignore"), old.columns[numbers:-1]),
@@ -70,7 +75,7 @@ def table(folder: Path, numbers: int, categories: int) -> None:
     compare(f"{title}, in memory", lambda: ours.predict(new), lambda: theirs.predict(new))
     compare(
         f"{title}, from CSV to CSV (ours with start-up and probabilities)",
-        lambda: measure("predict", path, "--model", model, "--out", folder / "out.csv"),
+        lambda: command("predict", path, "--model", model, "--out", folder / "out.csv"),
         lambda: pd.Series(theirs.predict(pd.read_csv(path))).to_csv(folder / "out.csv"),
     )
 
@@ -91,9 +96,9 @@ def calibration(folder: Path, path: Path, label: str, learner: str) -> None:
     rows.head(len(rows) // 2).write_csv(folder / "old.csv")
     rows.slice(len(rows) // 2).write_csv(folder / "new.csv")
     store, model = ("--store", folder / "store.duckdb"), ("--model", folder / "model.npz")
-    measure("run", folder / "old.csv", "--label", label, "--learner", learner, *QUICK, *store)
-    measure("train", *model, *store)
-    measure("predict", folder / "new.csv", *model, "--out", folder / "out.csv")
+    command("run", folder / "old.csv", "--label", label, "--learner", learner, *QUICK, *store)
+    command("train", *model, *store)
+    command("predict", folder / "new.csv", *model, "--out", folder / "out.csv")
     report_calibration(folder / "out.csv")
 
 
@@ -107,7 +112,7 @@ def senses(folder: Path, semeval: Path, model: Path) -> None:
     )
     compare(
         "10,000 sentences, against spaCy alone",
-        lambda: measure("predict", text, "--model", model, "--out", out),
+        lambda: command("predict", text, "--model", model, "--out", out),
         lambda: subprocess.run([sys.executable, "-c", PARSE, text], check=True),
     )
     tested = sum(1 for file in semeval.glob("test/*.xml") for _ in read_semeval(file))

@@ -46,3 +46,20 @@ def test_ten_queries_give_rows(followed):
     assert all(answers)
     assert [answers[0][3]["feature_set"], answers[0][3]["mean_rank"]] == ["hr", 1.8]
     assert {answers[5][0]["feature_set"], answers[5][0]["after_removing"]} == {"c", "hr"}
+
+
+def test_from_raw_semeval_to_a_tagged_sentence(shared, parser, wordnet, tmp_path, monkeypatch):
+    """On one of the corpus's prepositions."""
+    monkeypatch.chdir(tmp_path)
+    for file in (shared / "data/semeval").glob("*/*over.*"):
+        (folder := tmp_path / "semeval" / file.parent.name).mkdir(parents=True, exist_ok=True)
+        (folder / file.name).symlink_to(file)
+    for line in "".join(blocks("bash")).splitlines():
+        program, *arguments = shlex.split(line)
+        if program == "echo":
+            Path(arguments[-1]).write_text(arguments[0])
+        else:
+            printed = run_inline(*arguments).stdout
+    assert "tabular" in Path("finders.tex").read_text()
+    quoted = re.findall(r"\| (1) \| (\d+) \| (over) \| (\S+) \|", TUTORIAL)
+    assert [tuple(line.split()[:4]) for line in printed.splitlines()[2:]] == quoted
