@@ -50,8 +50,8 @@ def _run_values(reader: Reader, run: RankedRun, sample: Sample, sets: list[str])
     by_size: dict[int, list[Row]] = defaultdict(list)
     for fit in tried_subsets(reader, run.run_id):
         used = set(fit["feature_sets"])
-        members = [name in used for name in run.sets]
-        by_size[sum(members)].append(fit | {"members": members})
+        has = [name in used for name in run.sets]
+        by_size[sum(has)].append(fit | {"members": has})
     values, variances = np.zeros((2, len(sets)))
     gains = np.zeros((len(sets), len(sample)))
     if 0 not in by_size:

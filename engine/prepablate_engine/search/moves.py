@@ -64,7 +64,7 @@ class Search:
             f"{subset:x}": Candidate(f"{subset:x}", score_of(fit), 0, fit.mean_score, fit.loss)
             for subset, fit in self.tried[size].items()
         }
-        names = []
+        names: list[str] = []
         while left and len(names) < count:
             names.append(choose(list(left.values()), adding=True, paper=False).feature_set)
             del left[names[-1]]

@@ -137,3 +137,22 @@ async def test_edited_settings_get_a_message(store):
     assert '"settings": "nonsense"' in run_inline("status", "--format", "json").stdout
     async with using(store, size=(160, 50)) as user:
         await user.sees("stored settings cannot be read")
+
+
+@in_loop
+async def test_subsets_are_scored_and_studies_compared_from_the_list(tmp_path):
+    inputs = [*write_study(tmp_path, datasets=["alpha"]), "--by", "wfr", "--store", STORE]
+    run_inline("run", *inputs, "--name", "stiff", "--C", 30)
+    run_inline("run", *inputs, "--name", "plain")
+    async with using(STORE, size=(160, 50)) as user:
+        [reference] = rows(STORE, "FROM path WHERE study = 'stiff' AND step = 0")
+        await user.sees("C 30", f"{reference['score']:.4f}")
+        await user.press("c", "enter")
+        await user.sees("plain against stiff", "Settings that differ")
+        await user.press("escape", "s")
+        await user.sees("Score subsets of plain")
+        await user.paste("f0,f7")
+        await user.press("enter")
+        await user.sees("no set is named 'f7'")
+        await user.press("backspace", "1", "enter")
+        await user.sees("Subsets against all sets", "f0, f1")

@@ -1,6 +1,7 @@
 """The list of studies."""
 
 import json
+from collections.abc import Mapping
 from functools import partial
 
 from textual import work
@@ -10,18 +11,22 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from prepablate_engine.analysis.differences import distinctions
 from prepablate_engine.runner.following import watched
 from prepablate_engine.runner.orders import Workers
 from prepablate_engine.runner.pace import Watched, open_checks
 from prepablate_engine.settings import Request
 from prepablate_engine.wording import counted, duration, listed
 from prepablate_store.errors import UserError
-from prepablate_store.reads.studies import LIVE, Run, Study
+from prepablate_store.reader import Reader, Row
+from prepablate_store.reads.comparison import all_set_scores
+from prepablate_store.reads.studies import LIVE, Run, Study, study_sets
 from prepablate_tui.app import text
 from prepablate_tui.app.background import in_thread
-from prepablate_tui.app.dialogs import Answer, Ask
+from prepablate_tui.app.dialogs import Answer, Ask, Pick
 from prepablate_tui.app.models.dialogs import Predict, Train
 from prepablate_tui.app.page import RESUME, STOP, Page
+from prepablate_tui.app.preferences import Preferences
 from prepablate_tui.app.text import MUTED, dotted, line, prose
 from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.app.widgets.table import TablePane
@@ -48,18 +53,34 @@ def _progress(study: Study) -> Content:
     return text.progress_bar(share, 14, study.status) + f" {text.percent(share):>4}"
 
 
-COLUMNS: list[PaneColumn[Study]] = [
-    PaneColumn("Study", lambda s: line(s.study, "bold"), order=lambda s: s.study, elastic=True),
-    PaneColumn("Status", lambda s: text.status_word(s.status), order=lambda s: s.status),
-    PaneColumn("Progress", _progress),
-    PaneColumn("Fits", lambda s: f"{s.fits_done:,}/{s.fits_total:,}", right=True, spare=1),
-    PaneColumn("Runs", lambda s: f"{s.runs_ended}/{s.runs}", right=True, spare=2),
-    PaneColumn("Datasets", lambda s: f"{s.datasets:,}", right=True, spare=4),
-    PaneColumn("Strategy", lambda s: s.strategy, spare=3),
-    PaneColumn(
-        "Created", lambda s: line(text.age(s.created_at), MUTED), order=lambda s: s.created_at
-    ),
-]
+def _columns(scores: Mapping[str, Row], apart: Mapping[str, str]) -> list[PaneColumn[Study]]:
+    def score(study: Study) -> float | None:
+        return scores.get(study.study, {}).get("score")
+
+    differences: PaneColumn[Study] = PaneColumn(
+        "Set apart by", lambda s: apart[s.study], spare=2, elastic=True
+    )
+    return [
+        PaneColumn("Study", lambda s: line(s.study, "bold"), order=lambda s: s.study, elastic=True),
+        PaneColumn("Status", lambda s: text.status_word(s.status), order=lambda s: s.status),
+        PaneColumn("Progress", _progress, spare=1),
+        PaneColumn("Score", lambda s: text.score(score(s)), right=True, order=score),
+        *[differences] * any(apart.values()),
+        PaneColumn("Fits", lambda s: f"{s.fits_done:,}/{s.fits_total:,}", right=True, spare=3),
+        PaneColumn("Runs", lambda s: f"{s.runs_ended}/{s.runs}", right=True, spare=5),
+        PaneColumn("Datasets", lambda s: f"{s.datasets:,}", right=True, spare=7),
+        PaneColumn("Strategy", lambda s: s.strategy, spare=6),
+        PaneColumn(
+            "Created",
+            lambda s: line(text.age(s.created_at), MUTED),
+            order=lambda s: s.created_at,
+            spare=4,
+        ),
+    ]
+
+
+def _about(reader: Reader, study: str) -> tuple[list[Watched], dict[str, Row]]:
+    return watched(reader, study), all_set_scores(reader)
 
 
 class StudiesPage(Page):
@@ -71,12 +92,18 @@ One engine works on a store at a time. A study launched meanwhile is [b]queued[/
 ends the queue too. A study is [b]interrupted[/] if its engine was stopped or died; resuming \
 repeats no stored fit.
 """
+    TERMS = {
+        "Score": "The study's own metric with all sets, on its folds or evaluation data.",
+        "Set apart by": "Its settings that most studies of the same input do not share.",
+    }
     BINDINGS = [
         Binding("enter", "open", "Open", priority=True, tooltip="Watch it, or see its results"),
         Binding("n", "app.go('launch')", "New"),
         Binding("D", "demo", "Demo"),
         Binding("m", "train", "Train", tooltip="Train a model on the recommended subset"),
         Binding("p", "predict", "Predict", tooltip="Label new data with a trained model"),
+        Binding("s", "score", "Score", tooltip="Score subsets of your own choice"),
+        Binding("c", "compare", "Compare", tooltip="Compare it with another study"),
         RESUME,
         STOP,
         Binding("d,delete", "delete", "Delete", tooltip="Delete it, after asking"),
@@ -86,6 +113,7 @@ repeats no stored fit.
         super().__init__()
         self._table: TablePane[Study] = TablePane("studies", key=lambda study: study.study)
         self._described: str | None = None
+        self._scores: Mapping[str, Row] = {}
 
     def compose_body(self) -> ComposeResult:
         yield Static(WELCOME, id="welcome")
@@ -100,19 +128,24 @@ repeats no stored fit.
     def show_studies(self) -> None:
         study = self.app.study
         self.set_class(study is None, "-empty")
-        self._table.show(COLUMNS, self.app.studies)
+        self._show_table()
         if study:
             self._table.point_at(lambda each: each.study == study.study)
             if self.focused is None:
                 self._table.focus()
             if study.study != self._described:
                 self._described = study.study
-                self.ask(partial(watched, study=study.study))
+                self.ask(partial(_about, study=study.study))
 
-    def show_answer(self, answer: list[Watched]) -> None:
-        if answer and (study := self.app.study):
+    def _show_table(self) -> None:
+        self._table.show(_columns(self._scores, distinctions(self.app.studies)), self.app.studies)
+
+    def show_answer(self, answer: tuple[list[Watched], dict[str, Row]]) -> None:
+        jobs, self._scores = answer
+        self._show_table()
+        if jobs and (study := self.app.study):
             self.query_one("#about").border_title = line(study.study)
-            self.write("#facts", _facts(study, answer, self.app.failure), layout=True)
+            self.write("#facts", _facts(study, jobs, self.app.failure), layout=True)
 
     def on_table_pane_moved(self) -> None:
         if study := self._table.current:
@@ -127,6 +160,8 @@ repeats no stored fit.
         allowed = {
             "open": study is not None,
             "demo": study is None,
+            "score": study is not None,
+            "compare": len(self.app.studies) > 1,
             "train": study is not None,
             "predict": study is not None,
             "delete": study is not None and study.status not in LIVE,
@@ -153,6 +188,36 @@ repeats no stored fit.
             await self.app.submit(demo_request(), Workers())
         except UserError as error:
             self.app.tell(error, "error")
+
+    @work(group="score")
+    async def action_score(self) -> None:
+        from prepablate_tui.app.across_studies import ChooseSubsets
+
+        if (study := self.app.study) is None:
+            return
+        store, ask = self.app.store, self.app.push_screen_wait
+        name = str(study.part) if study.only_scores else study.study
+        try:
+            sets = await in_thread(partial(store.read, partial(study_sets, study=name)))
+            if not (groupings := list(sets)):
+                raise UserError(f"The study {name!r} has no sets to choose from.")
+            if (at := await ask(Pick("Sets by", groupings)) if groupings[1:] else 0) is None:
+                return
+            if order := await ask(ChooseSubsets(name, groupings[at], sets[groupings[at]])):
+                await self.app.submit(order, Workers(Preferences.load().jobs.get(str(store.path))))
+        except UserError as error:
+            self.app.tell(error, "error")
+
+    @work(group="compare")
+    async def action_compare(self) -> None:
+        from prepablate_tui.app.across_studies import comparison_dialog
+
+        if (study := self.app.study) is None:
+            return
+        others = [each.study for each in self.app.studies if each.study != study.study]
+        at = await self.app.push_screen_wait(Pick(f"Compare {study.study} with", others))
+        if at is not None:
+            self.app.push_screen(comparison_dialog(self.app.store, study.study, others[at]))
 
     @work(group="delete")
     async def action_delete(self) -> None:
