@@ -61,6 +61,8 @@ STUDIES = {
     ],
     "rfe": lambda folder: ["rfe", features(folder)[0], "--cv", 3, "--holdout", 0.2],
     "table": lambda folder: ["run", *table(folder), "--holdout", 0.2],
+    "time": lambda folder: ["run", *table(folder), "--time-column", "c_1", "--holdout", 0.2],
+    "own folds": lambda folder: ["run", *table(folder)[:3], "--folds-from", "colour"],
     "forward": lambda folder: ["run", *features(folder), "--strategy", "forward"],
     "loo": lambda folder: ["run", *features(folder), "--strategy", "loo", "--metric", "f1_macro"],
     "estimator": lambda folder: ["run", *table(folder), "--learner", "tree", "--keep", "colour"],
