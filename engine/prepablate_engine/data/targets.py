@@ -71,6 +71,8 @@ def read_weights(cells: pl.Series, training_rows: int, fault: Fault) -> pl.Serie
         weights = weights.head(training_rows).extend_constant(1.0, len(cells) - training_rows)
     if weights.has_nulls():
         raise fault(weights.is_null().arg_true()[0], "the row has no weight")
+    if not weights.head(training_rows).abs().sum():
+        raise SettingError("weight_column", "every training row's weight is zero")
     if (negative := weights < 0).any():
         raise fault(row := negative.arg_true()[0], f"the weight {cells[row]} is below 0")
     return weights
