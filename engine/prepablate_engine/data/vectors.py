@@ -27,6 +27,8 @@ class VectorRule:
     deviations: list[float]
     has_gaps: bool
     """If so, one more column is 1 where the vector is missing."""
+    constant: float = 0
+    """Unless it is 0, a last column has this value in every row, to serve as an intercept."""
 
     def __post_init__(self) -> None:
         if len(self.means) != len(self.deviations) or not all(self.deviations):
@@ -52,14 +54,16 @@ class VectorRule:
     @property
     def names(self) -> list[str]:
         dimensions = [f"{self.column}[{place}]" for place in range(len(self.means))]
-        return dimensions + [f"{self.column}={MISSING}"] * self.has_gaps
+        gaps, constant = f"{self.column}={MISSING}", f"{self.column}=(constant)"
+        return dimensions + [gaps] * self.has_gaps + [constant] * bool(self.constant)
 
     def apply(self, vectors: Vectors) -> Floats:
         gaps = np.isnan(vectors[:, 0])
         scaled = vectors - np.array(self.means)
         scaled /= self.deviations
         scaled[gaps] = 0
-        return np.column_stack([scaled, gaps]) if self.has_gaps else scaled
+        more = [gaps] * self.has_gaps + [np.full(len(gaps), self.constant)] * bool(self.constant)
+        return np.column_stack([scaled, *more]) if more else scaled
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,8 @@ class WithVectors:
     """The pretrained model that the vectors are from, if one is."""
     origin: str | None = None
     """Stands for computed vectors in the data's identity, since their last bits vary."""
+    constant: float = 0
+    """As in `VectorRule`."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -94,7 +100,7 @@ class WithVectors:
 
     def fit_rules(self, rows: Indices) -> list[VectorRule]:
         return [
-            VectorRule.fit(name, each[rows], weight=self.weight)
+            replace(VectorRule.fit(name, each[rows], weight=self.weight), constant=self.constant)
             for name, each in self.vectors.items()
         ]
 

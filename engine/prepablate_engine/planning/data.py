@@ -132,6 +132,7 @@ class PlannedData:
         if isinstance(values, WithVectors):
             vectors = [
                 values.weight,
+                values.constant,
                 *([values.origin] if values.origin else values.vectors.values()),
             ]
             values = values.matrix

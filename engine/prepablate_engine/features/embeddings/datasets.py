@@ -17,6 +17,8 @@ from prepablate_store.errors import SettingError
 
 SQUARED_LENGTH = 384
 """Of the mean standardised vector, whatever its dimensions. It weighs like so many features."""
+CONSTANT = 10
+"""The paper's SVM has no intercept, and centred vectors alone could not favour a common sense."""
 
 
 def with_embeddings(datasets: Iterable[Dataset], model: str) -> list[Dataset]:
@@ -71,7 +73,9 @@ def with_vectors(
     weight = (SQUARED_LENGTH / vectors.shape[1]) ** 0.5
     return replace(
         dataset,
-        values=WithVectors(matrix, names, {VECTOR_COLUMN: vectors}, weight, model, origin),
+        values=WithVectors(
+            matrix, names, {VECTOR_COLUMN: vectors}, weight, model, origin, CONSTANT
+        ),
         columns=pl.concat([names, pl.Series([VECTOR_COLUMN])]),
         groupings=groupings,
         descriptions=descriptions,
