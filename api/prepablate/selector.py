@@ -158,7 +158,7 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     def _size(self, study: Study) -> int:
         if not isinstance(self.n_sets, str):
             return self.n_sets
-        if self.n_sets == "recommended" and (size := study.recommendations["sets_used"].item()):
+        if self.n_sets == "recommended" and (size := _runs_own_size(study)):
             return size
         score = pl.col("score")
         best = self.path_.filter(score >= score.max() - SCORE_TIE * score.abs().max())
@@ -173,6 +173,12 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _runs_own_size(study: Study) -> int | None:
+    """A study of the same data that was checked before has a row for the whole study too."""
+    size: int | None = study.recommendations.drop_nulls("dataset")["sets_used"].item()
+    return size
 
 
 def _say_nothing(note: str) -> None:

@@ -41,7 +41,7 @@ async def test_names_stay_text_on_every_screen(tmp_path):
             await user.press("down")
         await user.press("enter", "enter")
         await sees(f"The most telling values of {name}", "[/x]", "[b")
-        await user.press("escape", "V", "V", "V")
+        await user.press("escape", *"VVVVV")
         await sees("Ranks in each dataset", *SHOWN)
         await user.press("d")
         await sees("All datasets", SHOWN[0], SHOWN[-1])
