@@ -23,7 +23,7 @@ from prepablate_engine.files.opening import dataset_name
 from prepablate_engine.models.model import Classifier, Model
 from prepablate_engine.planning.reading import SVMLIGHT, InputKind
 from prepablate_engine.readers import json_lines, new_tables, svmlight, tables
-from prepablate_engine.readers.sparse import SparseFile, _check_values
+from prepablate_engine.readers.sparse import SparseFile, check_values
 from prepablate_engine.wording import counted
 from prepablate_store.errors import InputError
 
@@ -82,10 +82,10 @@ def unseen_categories(classifier: Classifier, values: pl.DataFrame) -> Iterator[
 def sparse_batches(path: Path, kind: InputKind, model: Model) -> Iterator[Batch]:
     rules = ColumnRules(model.inputs)
     if kind is SVMLIGHT:
-        file = svmlight._read_file(path, rules)
+        file = svmlight.read_file(path, rules)
     else:
-        file = json_lines._read_file(path, rules)
-    _check_values(path, file.entries)
+        file = json_lines.read_file(path, rules, needs_labels=False)
+    check_values(path, file.entries)
     name = pl.concat_str("column", "category", separator="=", ignore_nulls=True)
     entries = file.entries.select("line", "value", name=name)
     for dataset, part in _by_dataset(path, file.rows.with_row_index("order"), model):

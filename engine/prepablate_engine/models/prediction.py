@@ -87,7 +87,7 @@ def predict_files(
 def _files(paths: Sequence[Path], model: Model) -> list[Path]:
     if model.is_of_senses:
         return sentences.files_with_senses(paths)
-    return reading._expand([str(path) for path in paths])
+    return reading.expand([str(path) for path in paths])
 
 
 def _batches(path: Path, model: Model, reader: sentences.SentenceReader) -> Iterator[Batch]:
@@ -95,7 +95,7 @@ def _batches(path: Path, model: Model, reader: sentences.SentenceReader) -> Iter
         if sentences.is_feature_file(path):
             return new_data.feature_batches(path, model)
         return reader.batches(path)
-    kind = reading._kind_of_file(path, model.inputs)
+    kind = reading.kind_of_file(path, model.inputs)
     # This is what a file of no known suffix is taken for when no label was named.
     kind = reading.TABLE if kind is reading.FEATURE_FILES and ".feats" not in path.name else kind
     if kind.name != model.input_kind:

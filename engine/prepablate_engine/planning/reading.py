@@ -87,8 +87,8 @@ def input_kind(inputs: Inputs) -> InputKind:
     """The kind of the first training file. At most its first rows are read."""
     if not inputs.train:
         raise SettingError("train", "name a training file or folder")
-    first = _expand(inputs.train)[0]
-    kind = _kind_of_file(first, inputs)
+    first = expand(inputs.train)[0]
+    kind = kind_of_file(first, inputs)
     # Naming sets, or columns to ignore or to read as text, says that they are the features.
     features_named = inputs.sets or inputs.ignore or inputs.text
     if kind is TABLE and not features_named and holds_sentences(first, inputs):
@@ -104,8 +104,8 @@ def read_datasets(inputs: Inputs, wanted: Collection[str] | None = None) -> Iter
         return read_datasets(inputs, inputs.choice, wanted)
     kind = input_kind(inputs)
     given = {"train": inputs.train, "evaluation": inputs.evaluation, "holdout": inputs.holdout}
-    files = {role: _expand(paths) for role, paths in given.items() if paths}
-    kinds = {path: _kind_of_file(path, inputs) for paths in files.values() for path in paths}
+    files = {role: expand(paths) for role, paths in given.items() if paths}
+    kinds = {path: kind_of_file(path, inputs) for paths in files.values() for path in paths}
     first = files["train"][0]
     for path, other in kinds.items():
         if other.reader != kinds[first].reader:
@@ -139,7 +139,7 @@ def _by_name(inputs: Inputs) -> dict[str, Any]:
     return asdict(inputs) | asdict(inputs.extraction)
 
 
-def _expand(paths: Sequence[str]) -> list[Path]:
+def expand(paths: Sequence[str]) -> list[Path]:
     files: list[Path] = []
     for path in map(Path, paths):
         if not path.exists():
@@ -168,7 +168,7 @@ def _data_files(folder: Path) -> list[Path]:
     return files
 
 
-def _kind_of_file(path: Path, inputs: Inputs) -> InputKind:
+def kind_of_file(path: Path, inputs: Inputs) -> InputKind:
     """Files with other suffixes are tables if a label column is named, else feature files."""
     if (suffix := format_suffix(path)) in OTHER_FORMATS:
         raise InputError(path, f"this is {OTHER_FORMATS[suffix]}; save the table as CSV or xlsx")

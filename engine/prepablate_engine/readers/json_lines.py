@@ -34,16 +34,16 @@ ENTRY_SCHEMA = pl.Schema(
 
 
 def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterator[Dataset]:
-    return sparse_datasets(files, inputs, wanted, _read_file)
+    return sparse_datasets(files, inputs, wanted, read_file)
 
 
-def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
+def read_file(path: Path, rules: ColumnRules, *, needs_labels: bool = True) -> SparseFile:
     objects = dict(_objects(path))
     if not objects:
         raise InputError(path, "the file is empty")
     keys = Names(list({key: None for each in objects.values() for key in each}))
-    special = _special_keys(path, keys, objects.values(), rules.inputs)
-    rows: dict[str, list[str | None]] = {use: [] for use in ("identifier", *special)}
+    special = _special_keys(path, keys, objects.values(), rules.inputs, needs_labels)
+    rows: dict[str, list[str | None]] = {use: [] for use in ("identifier", "label", *special)}
     nested = _features_key(keys, objects.values())
     entries: list[tuple[int, str, str | None, float]] = []
     vectors: dict[str, dict[int, Vector]] = defaultdict(dict)
@@ -108,7 +108,7 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _special_keys(
-    path: Path, keys: Names, objects: Collection[dict[str, Any]], inputs: Inputs
+    path: Path, keys: Names, objects: Collection[dict[str, Any]], inputs: Inputs, needs_labels: bool
 ) -> dict[str, str]:
     label = inputs.label or next((key for key in LABEL_KEYS if keys.find(key) is not None), "label")
     special = {}
@@ -119,9 +119,10 @@ def _special_keys(
         "weight": inputs.weight_column,
     }.items():
         if name is not None:
-            if (place := keys.find(name)) is None:
+            if (place := keys.find(name)) is not None:
+                special[use] = keys.names[place]
+            elif needs_labels or use == "dataset":
                 raise InputError(path, f"for the {use}, {keys.no_match(name)}")
-            special[use] = keys.names[place]
     for key in filter(is_named_like_one, keys.names):
         distinct = {str(each.get(key)) for each in objects}
         if key not in special.values() and (key == "id" or 2 * len(distinct) > len(objects)):

@@ -56,7 +56,7 @@ def sparse_datasets(
         rows, entries, vectors, count = [], [], [], 0
         for role, path in paths:
             file = read_file(path, rules)
-            _check_values(path, file.entries)
+            check_values(path, file.entries)
             rows.append(file.rows.with_columns(file=pl.lit(str(path)), role=pl.lit(role)))
             row = file.rows["line"].search_sorted(file.entries["line"]) + count
             entries.append(file.entries.with_columns(row=row))
@@ -80,7 +80,7 @@ def sparse_datasets(
         rules.require_matches()
 
 
-def _check_values(path: Path, entries: pl.DataFrame) -> None:
+def check_values(path: Path, entries: pl.DataFrame) -> None:
     unusable = entries.filter(pl.col("value").is_nan() | (pl.col("value").abs() > LARGEST))
     for line, column, value in unusable.select("line", "column", "value").head(1).iter_rows():
         raise InputError(path, f"the feature {column!r} is {value}; leave it out or fill it", line)

@@ -24,10 +24,10 @@ def read(files: Files, inputs: Inputs, wanted: Collection[str] | None) -> Iterat
             raise SettingError(f"{option}_column", f"in svmlight files it can only be {QUERY}")
     if inputs.weight_column not in (None, WEIGHT):
         raise SettingError("weight_column", f"in svmlight files it can only be {WEIGHT}")
-    return sparse_datasets(files, inputs, wanted, _read_file)
+    return sparse_datasets(files, inputs, wanted, read_file)
 
 
-def _read_file(path: Path, rules: ColumnRules) -> SparseFile:
+def read_file(path: Path, rules: ColumnRules) -> SparseFile:
     lines = (
         pl.DataFrame({"text": sparse_lines(path)})
         .with_row_index("line", offset=1)

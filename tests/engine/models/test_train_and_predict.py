@@ -169,6 +169,10 @@ def test_sparse_files_score_what_the_study_reported(tmp_path, suffix):
     run_inline("run", f"train{suffix}", "--holdout", f"new{suffix}", "--strategy", "loo", "--cv", 2)
     train()
     assert pooled(scores(tmp_path, f"new{suffix}")) == holdout_scores(tmp_path)["train"]
+    if suffix == ".jsonl":
+        people.drop("outcome").write_ndjson("bare.jsonl")
+        bare, whole = ([each["label"] for each in records(f)] for f in ("bare.jsonl", "new.jsonl"))
+        assert bare == whole
     patients().write_csv("table.csv")
     assert "this is a table, and the model is for" in predict("table.csv", status=1).stderr
 
