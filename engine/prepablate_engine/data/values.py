@@ -1,6 +1,7 @@
 """The three forms of a dataset's values, and what can be asked of any of them."""
 
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from prepablate_engine.arrays import Indices
 from prepablate_engine.data.encoding import Encoded, encode_frame
 from prepablate_engine.data.vectors import WithVectors, beside
 
-Values = csr_array | pl.DataFrame | WithVectors
+Values: TypeAlias = csr_array | pl.DataFrame | WithVectors
 COMPUTED_DETAIL = "pretrained"
 """Among an instance's details, one that rounding can change, and so is no part of its identity."""
 

@@ -8,12 +8,12 @@ import pytest
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from commands import CHECKED, rows, run_inline
+from commands import CHECKED, rows, run_here, run_inline
 from prepablate import ablate
 from prepablate_engine.data.encoding import Encoding
 from prepablate_engine.data.values import encode
 from prepablate_store.errors import UserError
-from table_helpers import members, read
+from table_helpers import members, read, write
 
 TRAIN, TEST = np.arange(60), np.arange(60, 90)
 formats = pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
@@ -132,3 +132,17 @@ def test_verdicts_find_the_vector_that_matters(suffix, learner, tmp_path):
     run_inline("run", path, *options, CHECKED)
     needed = rows(store, "SELECT feature_set FROM verdicts WHERE verdict = 'needed'")
     assert needed == [{"feature_set": "meaning"}]
+
+
+@formats
+def test_a_trained_model_predicts_as_its_study_did(suffix, tmp_path):
+    table, store, model = with_cell(reviews(), 70, None), tmp_path / "s.duckdb", tmp_path / "m.npz"
+    train = write(tmp_path / f"train.{suffix}", content(table[TRAIN], suffix))
+    test = write(tmp_path / f"test.{suffix}", content(table[TEST], suffix))
+    run_inline("run", train, "--eval", test, "--label", "label", "--store", store)
+    run_here("train", "--all-sets", "--model", model, "--store", store)
+    found = json.loads(run_here("predict", test, "--model", model, "--format", "json").stdout)
+    query = "SELECT predicted FROM predictions WHERE phase = 'reference' ORDER BY position"
+    assert [each["label"] for each in found] == [each["predicted"] for each in rows(store, query)]
+    short = write(tmp_path / f"short.{suffix}", content(reviews(5), suffix))
+    assert "has the length 5" in run_here("predict", short, "--model", model, status=1).stderr

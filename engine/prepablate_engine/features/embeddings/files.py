@@ -53,9 +53,10 @@ def vectors_beside(feature_files: Iterable[Path], instances: pl.DataFrame) -> St
         if not path.exists():
             raise InputError(path, f"it is missing, but other files have vectors. {remedy}")
         try:
-            content, kinds = read_bytes(path), dict.fromkeys(_KEY, pl.String)
-            table = pl.read_parquet(content).select(*_KEY, "vector")
-            table = table.cast(kinds | {"vector": pl.List(pl.Float32)})
+            content = read_bytes(path)
+            table = pl.read_parquet(content).select(
+                pl.col(_KEY).cast(pl.String), pl.col("vector").cast(pl.List(pl.Float32))
+            )
             about = pl.read_parquet_metadata(content)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise InputError(path, f"this is no table of vectors. {remedy}") from error

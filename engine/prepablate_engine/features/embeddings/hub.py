@@ -110,8 +110,9 @@ def _on_disk(name: str, setting: str) -> Path | None:
 
 def _download(name: str, setting: str) -> Path:
     import huggingface_hub as hub
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    hub.utils.disable_progress_bars()
+    disable_progress_bars()
     hub.utils.logging.set_verbosity_error()
     try:
         # Unlike the hub's other listings, this one fails at once where there is no network.

@@ -2,9 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from prepablate_engine.arrays import Floats, Indices, Masks, Matrix
+from prepablate_engine.learners.linear.newton import dense
 
 # A smaller block is better off among the sparse columns, where its set can be a close neighbour.
 LEAST_COLUMNS = 64
@@ -31,7 +31,7 @@ def dense_blocks(
     for g in np.flatnonzero(is_wide & (shares >= LEAST_SHARE_OF_ENTRIES)).tolist():
         columns = np.flatnonzero(is_full & (set_of_column == g))
         parts = [part[:, columns] for part in (train, test)]
-        parts = [part.toarray() if sparse.issparse(part) else part for part in parts]
+        parts = [dense(part) for part in parts]
         if (parts[0] != parts[0].round()).any():
             blocks[g], left[columns] = np.vstack(parts, dtype=float), False
     return blocks, left
