@@ -24,8 +24,8 @@ from prepablate_engine.models.calibration import Calibration
 from prepablate_engine.models.model import Classifier
 from prepablate_engine.models.predictors import Linear, Pickled, Predictor
 from prepablate_engine.planning.data import Split
-from prepablate_engine.planning.method import DEFAULT_FOLDS
 from prepablate_engine.planning.setup import Setup
+from prepablate_engine.settings import DEFAULT_FOLDS
 
 # Once every label has this many out-of-fold instances, further folds are not worth their fits.
 ENOUGH_TO_CALIBRATE = 1000

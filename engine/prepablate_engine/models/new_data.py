@@ -43,6 +43,8 @@ class Batch:
 def table_batches(path: Path, model: Model) -> Iterator[Batch]:
     inputs = model.inputs
     table = new_tables.read_new_table(path, next(_candidates(path, model)).column_types)
+    if table.lines.is_empty():
+        raise InputError(path, "the table has a header but no rows")
     columns = Names([column.name for column in table.columns])
     features = {each.name for own in model.classifiers.values() for each in own.column_types}
     named = {

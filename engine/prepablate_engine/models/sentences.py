@@ -116,7 +116,7 @@ class SentenceReader:
             return None
         instances = read_treebank(path, label)
         first = next(instances, None)
-        return first and chain([first], instances)
+        return None if first is None else chain([first], instances)
 
 
 def _place(instance: Instance, path: Path) -> tuple[int | None, int | None]:

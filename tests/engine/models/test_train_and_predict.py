@@ -125,6 +125,7 @@ def test_new_rows_that_differ_from_training(tmp_path):
     assert gap["line"] == "7"
     assert "In 3 rows, the column 'city' has a value that training lacked" in done.stderr
     for text, message in [
+        ("age,city\n", "a header but no rows"),
         ("age,town\n30,Oslo\n", "there is no column 'city'"),
         ("city,years\nOslo,30\n", "The model needs age, city"),
         ("city,age\nOslo,30\nOslo,old\n", "line 3: in the column 'age', 'old' is not a number"),

@@ -35,15 +35,6 @@ class PathSuggester(Suggester):
 class ModelDialog(ModalScreen[None]):
     """A few fields, and below them what came of pressing Enter. Escape ends the work."""
 
-    DEFAULT_CSS = """
-    ModelDialog .dialog { width: 110; }
-    ModelDialog Horizontal { height: 1; }
-    ModelDialog Label { width: 14; color: $text-muted; }
-    ModelDialog Horizontal Input { width: 1fr; margin: 0; }
-    ModelDialog #outcome { margin-top: 1; }
-    ModelDialog #rows { height: auto; max-height: 50vh; scrollbar-size: 1 1; }
-    ModelDialog #rows Static { width: auto; }
-    """
     BINDINGS = [
         Binding("escape", "dismiss"),
         Binding("down", "app.focus_next"),
