@@ -56,7 +56,9 @@ def test_scores_are_those_of_cross_val_score(tmp_path, splitter):
     predicted = np.concatenate([GaussianNB().fit(X[a], Y[a]).predict(X[b]) for a, b in splits])
     reference = study.fits.filter(phase="reference")
     assert reference["score"][0] == pytest.approx(balanced_accuracy_score(gold, predicted))
-    query = "SELECT count(*), count(*) FILTER (is_correct) FROM predictions WHERE phase = 'reference'"
+    query = (
+        "SELECT count(*), count(*) FILTER (is_correct) FROM predictions WHERE phase = 'reference'"
+    )
     assert study.sql(query).row(0) == (len(gold), (gold == predicted).sum())
 
 
@@ -82,10 +84,10 @@ def test_the_checks_keep_to_the_users_folds(tmp_path, splitter):
             assert train.max() + splitter.gap < test.min()
         elif groups is not None or isinstance(splitter, ms.PredefinedSplit):
             assert not np.isin(GROUPS[train], GROUPS[test]).any()
-    shuffled = setup.split(setup.shuffle(0))
-    assert (shuffled.donors != np.arange(ROWS)).mean() > 0.5
-    for rows in (rows for pair in shuffled.rows for rows in pair):
-        assert set(shuffled.donors[rows]) <= set(rows)
+    donors = draw_donors(setup.data.units, setup.selection.parts(ROWS), np.random.default_rng(0))
+    assert (donors != np.arange(ROWS)).mean() > 0.5
+    for rows in (rows for pair in setup.selection.rows for rows in pair):
+        assert set(donors[rows]) <= set(rows)
 
 
 def test_rows_without_a_label_do_not_move_the_splits(tmp_path):

@@ -159,7 +159,7 @@ def test_an_estimator_is_known_by_its_parameters_and_its_own_code():
         ({"X": FRAME[["age"]][::-1], "y": FRAME["outcome"]}, "X and y have the same index"),
         ({"X": FRAME, "groups": FRAME["city"].sort_values()}, "X and groups have the same index"),
         ({"class_weight": "even"}, "`class_weight`: choose from"),
-        ({"cv": FOLDS}, "`cv`: give a whole number"),
+        ({"cv": 2.5}, "`cv`: give a whole number"),
         ({"sets": {"a": "lab_*", "b": "lab_iron"}}, "in two sets"),
         ({"keep": "agee"}, "`keep`: .*Did you mean 'age'"),
         ({"estimator": Ridge()}, "`y`: a regression needs numbers"),

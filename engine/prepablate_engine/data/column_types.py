@@ -238,8 +238,8 @@ def _are_slips(values: pl.Series, strays: int) -> bool:
 
 def _number_readings(text: pl.Series, marks: Sequence[str]) -> dict[str, pl.Series]:
     # Accountants put losses in brackets, and their programs put the minus last.
-    bare = text.str.replace(r"^\((.+)\)$|^(.*[0-9][.,][0-9]+)-$", "-$1$2").str.replace("\u2212", "-", literal=True)
-    bare = bare.str.replace_all(_CURRENCY, "$1")
+    bare = text.str.replace(r"^\((.+)\)$|^(.*[0-9][.,][0-9]+)-$", "-$1$2")
+    bare = bare.str.replace("\u2212", "-", literal=True).str.replace_all(_CURRENCY, "$1")
     readings = {}
     for mark in marks:
         whole = f"([0-9]*|[1-9][0-9]{{0,2}}({_THOUSANDS[mark]}[0-9]{{3}})+)"

@@ -74,6 +74,8 @@ class Fitting:
     def _folds(self) -> list[Fold]:
         """The study's own, if they are of training instances and not too many."""
         split, method = self._setup.selection, self._setup.method
+        if self._data.fixed_splits:
+            return split.folds[-MAX_CALIBRATION_FOLDS:]
         if not method.cv or len(split.folds) > MAX_CALIBRATION_FOLDS:
             split = self._data.cross_validation(self._data.train, DEFAULT_FOLDS, method.seed)
         return [fold for fold in split.folds if len(fold.train) and len(fold.test)]
