@@ -13,7 +13,7 @@ import duckdb
 
 from prepablate_store.errors import StoreError
 from prepablate_store.reader import Activity, ConnectionReader, Reader
-from prepablate_store.records import InstancesRecord, Record
+from prepablate_store.records import InstancesRecord, PredictionRecord, Record
 from prepablate_store.schema import CATALOG, cause_of, literal, new_connection, stored_tables
 from prepablate_store.store_file import attach
 
@@ -22,6 +22,17 @@ ROWS_AT_A_TIME = 20_000
 
 def _plain(value: Any) -> Any:
     return value.isoformat() if isinstance(value, datetime) else value.tolist()
+
+
+def _predictions_frame(rows: list[dict[str, Any]]) -> Any:
+    """Their arrays are too long to be written out as text."""
+    import polars as pl
+
+    columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
+    for name, kind in ("predicted", pl.Int16), ("numbers", pl.Float64):
+        lists = [None if each is None else pl.Series(each, dtype=kind) for each in columns[name]]
+        columns[name] = pl.Series(lists, dtype=pl.List(kind))
+    return pl.DataFrame(columns)
 
 
 class Transaction(ConnectionReader):
@@ -36,8 +47,7 @@ class Transaction(ConnectionReader):
         bulk = 0
         for record in records:
             if isinstance(record, InstancesRecord):
-                stream = self.connection.from_arrow(record.frame.__arrow_c_stream__())
-                stream.select(*self.tables[record.table]).insert_into(record.table)
+                self._insert_frame(record.table, record.frame)
                 continue
             rows.setdefault(record.table, []).append(vars(record))
             if (bulk := bulk + record.bulk) >= ROWS_AT_A_TIME:
@@ -45,9 +55,16 @@ class Transaction(ConnectionReader):
                 rows, bulk = {}, 0
         self._insert_rows(rows)
 
+    def _insert_frame(self, table: str, frame: Any) -> None:
+        stream = self.connection.from_arrow(frame.__arrow_c_stream__())
+        stream.select(*self.tables[table]).insert_into(table)
+
     def _insert_rows(self, rows: dict[str, list[dict[str, Any]]]) -> None:
         # One JSON text per table is many times as fast as executemany.
         for table, values in rows.items():
+            if table == PredictionRecord.table:
+                self._insert_frame(table, _predictions_frame(values))
+                continue
             self.connection.execute(
                 f"INSERT INTO {table} BY NAME SELECT unnest(record) FROM "
                 "(SELECT unnest(from_json_strict(?, ?)) AS record)",

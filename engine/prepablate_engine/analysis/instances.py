@@ -141,7 +141,7 @@ def _gold(row: Row) -> Outcomes:
 
 def read_predictions(row: Row) -> Outcomes:
     if row["numbers"]:
-        return _floats(row["numbers"])
+        return np.array(row["numbers"], dtype=np.float64)
     return np.fromstring(row["predicted"], dtype=np.int16, sep=",")
 
 

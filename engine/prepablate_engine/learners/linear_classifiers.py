@@ -35,8 +35,10 @@ def on_shared_solver(
     is_ridge = type(classifier) in (RidgeClassifier, linear_model.Ridge)
     if not (is_logistic or is_ridge) or learner.feeding.identity:
         return learner
-    if isinstance(values, csr_array) and not costs.is_tall(*values.shape, values.nnz):
-        return learner
+    if isinstance(values, csr_array):
+        rows, columns = values.shape
+        if not costs.is_tall(rows, columns, values.nnz):
+            return learner
     usual, params = type(classifier)().get_params(), classifier.get_params()
     changed = {name for name in params if repr(params[name]) != repr(usual[name])}
     if not changed <= {"C", "alpha", "class_weight", "random_state"}:

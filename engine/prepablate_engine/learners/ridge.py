@@ -41,7 +41,8 @@ class Ridge:
 
     def open(self, problem: Problem, share: Indices) -> Session:
         encoded = problem.encode()
-        if costs.is_tall(*encoded.train.shape, encoded.train.size):
+        rows, columns = encoded.train.shape
+        if costs.is_tall(rows, columns, encoded.train.size):
             return TallSession(self, problem, encoded)
         return WideSession(self, problem, encoded)
 

@@ -53,7 +53,7 @@ class TallFold:
         rows = design.train.shape[1] + design.test.shape[1]
         masks = masks[: costs.batched_fits(rows, masks.sum(axis=1), len(solvers), outputs)]
         base = subsets.base
-        near = masks.all(axis=0) if base is None else self._columns(base[None], design)[0]
+        near = np.logical_and.reduce(masks if base is None else self._columns(base[None], design))
         values, solved = zip(*(solve(design, masks, near) for solve in solvers), strict=True)
         return np.concatenate(values, axis=1), np.all(solved, axis=0)
 

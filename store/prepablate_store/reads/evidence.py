@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from prepablate_store.reader import Reader, Row
 
 ALONE = ("only", "pinned")
-PREDICTIONS_AT_A_TIME = 2_000_000
+PREDICTIONS_AT_A_TIME = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ def with_predictions(
     for portion in (fits[first : first + count] for first in range(0, len(fits), count)):
         rows = reader.rows(
             "SELECT fit_id, trim(predicted[1:-1:$1]::VARCHAR, '[]') AS predicted, "
-            "trim(numbers[1:-1:$1]::VARCHAR, '[]') AS numbers "
+            "numbers[1:-1:$1] AS numbers "
             "FROM stored_predictions WHERE fit_id IN $2",
             [stride, [fit["fit_id"] for fit in portion]],
         )
