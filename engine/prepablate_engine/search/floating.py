@@ -28,7 +28,7 @@ class Floating(Strategy):
     def fits_needed(self, space: SearchSpace) -> int:
         """An estimate: how often a set comes back depends on the data."""
         sets = len(space.ranked)
-        return 1 + sets + min(len(_sizes(space)) * sets * (3 + _width(space)), 2 ** (sets + 1))
+        return 1 + sets + min(len(_sizes(space)) * sets * (3 + 2 * _width(space)), 2 ** (sets + 1))
 
 
 def _sizes(space: SearchSpace) -> range:
@@ -72,11 +72,13 @@ def _look_around(search: Search, sizes: range) -> Steps[None]:
     """
     space = search.space
     explored: set[Subset] = set()
+    # With many sets, small gains could go on for long.
+    most = 2 * _width(space) * len(sizes)
     while True:
         before = len(explored)
         for size in sizes:
             for base in search.best(size, _width(space)):
-                if base not in explored:
+                if base not in explored and len(explored) < most:
                     explored.add(base)
                     near = (base ^ space.bits[name] for name in space.ranked)
                     yield from search.fit_untried(filter(space.size, near), base=base)
