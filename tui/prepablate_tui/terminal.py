@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from prepablate_engine.notices import notices_to
@@ -26,11 +26,11 @@ def say(message: object) -> None:
 
 
 @contextmanager
-def waiting(doing: str) -> Iterator[None]:
+def waiting(doing: str) -> Iterator[Callable[[], None]]:
     """For a command that a script expects to be silent: only a terminal hears of a long wait."""
     tell = say if sys.stderr and sys.stderr.isatty() else lambda _note: None
-    with announced(doing, tell), notices_to(say):
-        yield
+    with announced(doing, tell) as ended, notices_to(say):
+        yield ended
 
 
 def has_terminal() -> bool:
