@@ -15,7 +15,7 @@ from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, OPTIONAL_COLUMNS, Dataset
 from prepablate_engine.data.folds import Fold, Labels, assign_folds, independent_units
 from prepablate_engine.data.own_folds import RowSplit
-from prepablate_engine.data.time_order import moments_of
+from prepablate_engine.data.time_order import forward_splits, moments_of
 from prepablate_engine.data.values import COMPUTED_DETAIL, encode
 from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.files.limits import MAX_LABELS
@@ -194,6 +194,8 @@ class PlannedData:
         return Split([Fold.of(self.labels, train, test)], test)
 
     def cross_validation(self, rows: Indices, folds: int, seed: int) -> Split:
+        if self.moments is not None:
+            return self.folded(forward_splits(self.moments, rows, folds))
         assigned = assign_folds(self.dataset.instances[rows], folds, seed)
         return self.folded(
             [(rows[assigned != n], rows[assigned == n]) for n in np.unique(assigned)]

@@ -20,7 +20,8 @@ def tuned(runs: Sequence[RunPlan]) -> tuple[list[RunPlan], str]:
     """The runs with the one C at which all sets score best over the datasets, and a note."""
     method = runs[0].setup.method
     first = {run.data: run.setup for run in reversed(runs) if not run.skip_reason}
-    setups = [own for own in map(_on_training_folds, first.values()) if own.selection.folds[1:]]
+    folded = map(_on_training_folds, first.values())
+    setups = [own for own in folded if own.selection.folds[1:] or own.data.fixed_splits]
     values = [float(f"{float(method.C or 1) * 10.0**power:g}") for power in POWERS]
     scores = np.array([[_score(setup, value) for value in values] for setup in setups])
     sizes = np.array([len(setup.selection.scored) for setup in setups])
