@@ -1,7 +1,6 @@
 """Becoming the one process that may write to a store."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -20,9 +19,10 @@ from prepablate_store.errors import (
 )
 from prepablate_store.lock import Lock, failure_path, recorded_owner
 from prepablate_store.reader import Activity
-from prepablate_store.recovery import mend_log
+from prepablate_store.recovery import DAMAGED_LOG_SUFFIX, mend_log
 from prepablate_store.scratch import clear_abandoned
 from prepablate_store.server import Actions, Server
+from prepablate_store.store_file import LOG_SUFFIXES
 from prepablate_store.writer import Writer
 
 PATIENCE_SECONDS = 10.0
@@ -88,12 +88,17 @@ def _clear_leftovers(path: Path) -> None:
     """Remove what a killed owner left: its socket, its last words, a half-made store."""
     failure_path(path).unlink(missing_ok=True)
     if (owner := recorded_owner(path)) and owner.is_in_reach:
-        shutil.rmtree(Path(owner.address).parent, ignore_errors=True)
+        # A lock file could name any folder, so only those that bear our mark are removed.
+        clear_abandoned(Path(owner.address).parent.parent)
     clear_abandoned(path.parent)
 
 
 def _open_writer(path: Path, scratch: Path) -> Writer:
     check_writable_name(path)
+    # A store may come in an archive, beside links that would lead our writing to other files.
+    for log in (Path(f"{path}{suffix}") for suffix in (*LOG_SUFFIXES, DAMAGED_LOG_SUFFIX)):
+        if log.is_symlink():
+            raise StoreError(f"{path} cannot be written: {log} is a link. Remove it.")
     created = not os.path.lexists(path)
     if created:
         with building(path):

@@ -12,6 +12,8 @@ from pathlib import Path
 from prepablate_store.errors import DamagedLogError, StoreError
 from prepablate_store.store_file import StoreFile
 
+DAMAGED_LOG_SUFFIX = ".wal.damaged"
+
 
 def mend_log(path: Path, damage: DamagedLogError, scratch: Path) -> None:
     """Cut the log off before the damage. The caller holds the store's lock."""
@@ -23,7 +25,7 @@ def mend_log(path: Path, damage: DamagedLogError, scratch: Path) -> None:
         raise damage from None
     finally:
         alone.unlink()
-    log, kept = f"{path}.wal", f"{path}.wal.damaged"
+    log, kept = f"{path}.wal", f"{path}{DAMAGED_LOG_SUFFIX}"
     shutil.copy(log, kept)
     os.truncate(log, damage.sound_bytes)
     logging.getLogger(__name__).warning(

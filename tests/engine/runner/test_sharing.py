@@ -19,6 +19,7 @@ from watching import stored_fits
 
 from commands import assert_same_results, rows, run_inline, started, wait_for, write_study
 from prepablate_store import channel
+from prepablate_store.errors import StoreError
 from prepablate_store.lock import Owner, lock_path, recorded_owner
 from prepablate_store.ownership import Ownership
 from prepablate_store.reader import Activity
@@ -105,11 +106,20 @@ def test_a_stale_socket_and_a_reused_process_id_mislead_nobody(store_copy, tmp_p
     assert not Path(dead.address).parent.exists()
 
 
-def test_a_record_cannot_have_other_folders_cleared_away(store_copy, tmp_path):
-    (tmp_path / "precious").mkdir(mode=0o700)
-    leave_record(store_copy, address=str(tmp_path / "precious/engine.sock"))
+@pytest.mark.parametrize("name", ["precious", "prepablate-data"])
+def test_a_record_cannot_have_other_folders_cleared_away(store_copy, tmp_path, name):
+    (tmp_path / name).mkdir(mode=0o700)
+    leave_record(store_copy, address=str(tmp_path / name / "engine.sock"))
     with Ownership.acquire(store_copy):
-        assert (tmp_path / "precious").is_dir()
+        assert (tmp_path / name).is_dir()
+
+
+def test_a_link_in_the_place_of_the_log_is_not_written_through(store_copy, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    Path(f"{store_copy}.wal").symlink_to(notes)
+    with pytest.raises(StoreError, match="is a link"):
+        Ownership.acquire(store_copy)
+    assert notes.read_text() == "mine"
 
 
 def test_a_copy_of_a_live_store_does_not_lead_to_its_engine(store_copy, tmp_path_factory):
@@ -190,6 +200,7 @@ def as_nobody(store, script):
     """What `script` prints. Its imports come first, since nobody may be unable to read them."""
     prelude = f"""
 import os, socket, sys
+from prepablate_store.errors import StoreError
 from prepablate_store.errors import StoreError
 from prepablate_store.lock import recorded_owner
 from prepablate_store.reads.studies import list_studies
