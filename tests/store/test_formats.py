@@ -134,3 +134,5 @@ def test_a_study_whose_method_was_corrected_starts_again_and_says_so(first_forma
     new = rows(first_format, "SELECT fit_id FROM fits WHERE study = 'table-corrected'")
     assert len(new) == 9
     assert {fit["fit_id"] for fit in new}.isdisjoint(fit["fit_id"] for fit in before)
+    status = "SELECT status FROM studies WHERE study LIKE 'table%' ORDER BY study"
+    assert rows(first_format, status) == [{"status": "replaced"}, {"status": "finished"}]

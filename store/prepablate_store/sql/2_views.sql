@@ -75,6 +75,10 @@ LEFT JOIN (
     FROM stored_trials LEFT JOIN stored_fits USING (fit_id) WHERE phase = 'check' GROUP BY run_id
 ) f USING (run_id);
 
+CREATE MACRO method_of(versions) AS
+    try_cast(regexp_extract(versions, '"method": "([0-9]+)"', 1) AS INTEGER);
+
+-- `resume` starts a study of an earlier method again under another name, and so replaces it.
 CREATE VIEW studies AS
 SELECT
     s.study,
@@ -82,6 +86,11 @@ SELECT
         WHEN list_contains(getvariable('live_studies')::VARCHAR[], s.study)
             AND NOT (s.summarised AND r.open + c.open = 0)
             THEN CASE WHEN r.running > 0 OR r.open = 0 THEN 'running' ELSE 'queued' END
+        WHEN r.open + r.failed > 0 AND s.study IN (
+            SELECT earlier.study FROM stored_studies earlier
+            JOIN stored_studies later ON later.study = earlier.study || '-corrected'
+            WHERE method_of(earlier.versions) < method_of(later.versions)
+        ) THEN 'replaced'
         WHEN r.open + c.open > 0 OR NOT s.summarised THEN 'interrupted'
         WHEN r.failed + c.failed > 0 THEN 'failed'
         WHEN r.skipped = r.runs THEN 'skipped'

@@ -20,6 +20,7 @@ STATUSES = {
     "interrupted": ("‖", "$warning"),
     "finished": ("✓", "$success"),
     "skipped": ("-", MUTED),
+    "replaced": ("-", MUTED),
     "failed": ("✗", "$error"),
 }
 

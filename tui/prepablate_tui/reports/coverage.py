@@ -60,7 +60,7 @@ def _chosen_cost(scope: Scope) -> list[str]:
 
 def _unfinished(scope: Scope) -> Iterator[str]:
     study = scope.study
-    if study.status not in (*LIVE, "interrupted"):
+    if study.status not in (*LIVE, "interrupted", "replaced"):
         return
     open_runs = [run for run in scope.runs if run.status in (*LIVE, "interrupted")]
     if not open_runs and scope.checks:

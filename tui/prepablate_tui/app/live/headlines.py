@@ -22,6 +22,7 @@ STANDSTILLS = {
     "failed": line("some fits failed: r tries them again", "$error"),
     "queued": line("waiting for the engine", MUTED),
     "finished": line("finished: 3 shows the results", "$success"),
+    "replaced": line("replaced by a study with the corrected method", MUTED),
     "skipped": line("every run was skipped", "$warning"),
 }
 
