@@ -1,6 +1,7 @@
 """The store's owner at work: it takes in studies, and runs them until none is left."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any
@@ -21,6 +22,7 @@ from prepablate_store.errors import SettingError, UserError
 from prepablate_store.ownership import Ownership
 from prepablate_store.reader import Activity
 from prepablate_store.reads import progress
+from prepablate_store.reads.studies import list_checks
 from prepablate_store.records import ChecksRecord
 from prepablate_store.store import Store
 from prepablate_store.studies import delete_study, forget_failures, set_checks, store_summary
@@ -192,15 +194,16 @@ class Engine:
 def _register_checks(
     transaction: Transaction, study: str, plan: StudyPlan, checks: list[Checks]
 ) -> None:
-    """A quick study keeps the checks that it has finished, unless it has new runs to check."""
+    """Checks speak for the whole study, so it has only those that pool all its datasets."""
+    members = progress.study_members(transaction, study)
+    datasets = Counter(each.grouping for each in members if each.is_checked)
     groupings = {run.grouping_name for run in plan.runs}
     if plan.request.quick:
-        members = progress.study_members(transaction, study)
-        grown = {each.grouping for each in members if each.outcome is None and each.repeat == 1}
-        stored = progress.study_checks(transaction, study)
-        groupings &= grown | {each.grouping for each in stored if each.outcome != "finished"}
+        finished = (each for each in list_checks(transaction, study) if each.status == "finished")
+        groupings -= {c.grouping for c in finished if c.datasets == datasets[c.grouping]}
     rows = [
         ChecksRecord(study, c.grouping_name, c.run_id, c.datasets, c.fits_total, c.work)
         for c in checks
+        if c.datasets == datasets[c.grouping_name]
     ]
     set_checks(transaction, study, sorted(groupings), rows)

@@ -1,6 +1,6 @@
 """From an order to checked, planned work. Nothing here changes the store."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from prepablate_engine.analysis.checks import Checks, checks_of
@@ -13,11 +13,12 @@ from prepablate_engine.planning.subsets import plan_subsets
 from prepablate_engine.runner.orders import Order, Resume, Score, Series
 from prepablate_engine.wording import counted
 from prepablate_store.errors import NoStoreError, UserError, mention
-from prepablate_store.reads.progress import Member, study_checks, study_members
+from prepablate_store.reads.progress import study_checks, study_members
 from prepablate_store.reads.studies import LIVE, Study, find_study, list_studies
 from prepablate_store.store import Store
 
 UNFINISHED = (None, "failed")
+NOTHING_TO_RESUME = ("finished", "skipped", "replaced")
 
 
 @dataclass(frozen=True)
@@ -79,17 +80,13 @@ def _earlier_runs(store: Store, plan: StudyPlan) -> list[RunPlan]:
         return []
     datasets = {data.dataset.name for data in plan.datasets}
     groupings = {run.grouping_name for run in plan.runs}
-    others = [m for m in _pooled(members, groupings) if m.dataset not in datasets]
+    others = [
+        m for m in members if m.is_checked and m.grouping in groupings and m.dataset not in datasets
+    ]
     if not others:
         return []
     with settings_from_store(store, name):
         return replan(name, others)
-
-
-def _pooled(members: Sequence[Member], groupings: Collection[str]) -> list[Member]:
-    """The runs whose datasets the checks of these groupings pool."""
-    first = (each for each in members if each.repeat == 1 and each.outcome != "skipped")
-    return [each for each in first if each.grouping in groupings]
 
 
 def _prepare_resume(store: Store, order: Resume) -> PlannedOrder:
@@ -121,8 +118,9 @@ def _plan_rest(store: Store, study: Study, planned: PlannedOrder) -> None:
     )
     unchecked = {each.grouping for each in checks if each.outcome in UNFINISHED}
     unfinished = [each for each in members if each.outcome in UNFINISHED]
+    to_check = [each for each in members if each.is_checked and each.grouping in unchecked]
     try:
-        runs = replan(study.study, list(dict.fromkeys([*unfinished, *_pooled(members, unchecked)])))
+        runs = replan(study.study, list(dict.fromkeys([*unfinished, *to_check])))
     except OtherRunsError:
         if not (plan := with_corrected_method(study)):
             raise
@@ -151,4 +149,4 @@ def _studies_to_resume(store: Store, order: Resume) -> list[Study]:
     if order.study is not None:
         return [named]
     studies = reversed(store.read(list_studies))
-    return [study for study in studies if study.status not in ("finished", "skipped")] or [named]
+    return [each for each in studies if each.status not in NOTHING_TO_RESUME] or [named]

@@ -32,6 +32,11 @@ class Member:
     outcome: str | None
     """How the run ended, if it has."""
 
+    @property
+    def is_checked(self) -> bool:
+        """Whether its dataset is among those that the checks of its grouping pool."""
+        return self.repeat == 1 and self.outcome != "skipped"
+
 
 @dataclass(frozen=True)
 class Progress:

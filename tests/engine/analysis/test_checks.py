@@ -158,6 +158,18 @@ def test_a_study_that_gains_a_dataset_is_checked_as_a_whole(tmp_path):
     ]
 
 
+def test_checks_go_when_a_quick_run_adds_a_dataset_that_another_study_has_ranked(tmp_path):
+    train, *_ = write_study(tmp_path, train=40, finders=2, extractors=1)
+    store = tmp_path / "s.duckdb"
+    options = ["--by", "wfr", "--cv", 2, "--holdout", 0.2, "--store", store]
+    run_inline("run", train / "alpha.feats", *options, "--name", "grown", CHECKED)
+    run_inline("run", train / "beta.feats", *options, "--name", "other")
+    run_inline("run", train / "alpha.feats", *options, "--name", "grown")
+    assert rows(store, "FROM verdicts")
+    run_inline("run", train / "beta.feats", *options, "--name", "grown")
+    assert rows(store, "FROM verdicts") == []
+
+
 @pytest.mark.parametrize(("datasets", "shuffles"), [(1, 39), (12, 4)])
 def test_sets_of_any_size_and_skew_keep_the_level_together(datasets, shuffles):
     draw, alarms = np.random.default_rng(0), 0
