@@ -77,10 +77,9 @@ def with_donors(data: Any, places: Sequence[int], donors: Any) -> Any:
     """A copy of `data` in which the columns at `places` have the values of the rows `donors`."""
     kind = kind_of(data)
     if kind == "sparse":
-        taken = np.isin(np.arange(data.shape[1]), places)
-        copy = (data.multiply(~taken) + data[donors].multiply(taken)).tocsr()
-        copy.eliminate_zeros()
-        return copy
+        # Multiplying by a mask would not do, since a gap times 0 is still a gap.
+        others = np.setdiff1d(np.arange(data.shape[1]), places).tolist()
+        return blanked(data, places, data) + blanked(data[donors], others, data)
     copy = data.clone() if kind == "polars" else data.copy()
     for place in places:
         column = take_rows(take_columns(data, place), donors)

@@ -3,12 +3,14 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from scipy.sparse import csr_array
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from prepablate_engine.data import encoding
+from prepablate_engine.data.containers import with_donors
 from prepablate_engine.data.encoding import Encoding, encode_frame
 
 TRAIN, TEST = np.arange(150), np.arange(150, 200)
@@ -78,3 +80,9 @@ def test_a_saved_encoding_gives_new_rows_the_same_numbers(category_count):
     saved = json.dumps(Encoding.fit(frame, TRAIN).to_json(), allow_nan=False)
     again = Encoding.from_json(json.loads(saved)).apply(frame[TEST], np.arange(len(TEST)))
     assert dense(again).tolist() == dense(encode_frame(frame, TRAIN, TEST).test).tolist()
+
+
+def test_a_shuffle_of_sparse_columns_moves_their_gaps_and_no_others():
+    table = np.array([[np.nan, 1, 0], [2, np.nan, 5], [0, 3, 6]])
+    shuffled = with_donors(csr_array(table), [1], np.array([2, 0, 1]))
+    np.testing.assert_array_equal(shuffled.toarray(), [[np.nan, 3, 0], [2, 1, 5], [0, np.nan, 6]])
