@@ -42,15 +42,17 @@ def read_file(path: Path, rules: ColumnRules, *, needs_labels: bool = True) -> S
     if not objects:
         raise InputError(path, "the file is empty")
     keys = Names(list({key: None for each in objects.values() for key in each}))
-    special = _special_keys(path, keys, objects.values(), rules.inputs, needs_labels)
-    rows: dict[str, list[str | None]] = {use: [] for use in ("identifier", "label", *special)}
+    special = _special_keys(path, keys, rules.inputs, needs_labels)
     nested = _features_key(keys, objects.values())
+    identifier = _identifier_key(keys, objects.values(), special.values(), rules.inputs)
+    key_of_use = {"identifier": identifier, "label": "", **special}
+    rows: dict[str, list[str | None]] = {use: [] for use in key_of_use}
     entries: list[tuple[int, str, str | None, float]] = []
     vectors: dict[str, dict[int, Vector]] = defaultdict(dict)
     for line, each in objects.items():
         try:
             for use, values in rows.items():
-                values.append(_text(each.get(special.get(use, ""))))
+                values.append(_text(each.get(key_of_use[use])))
             features = _features(each.get(nested)) if nested else each
             for key, value in features.items():
                 if not nested and key in special.values():
@@ -74,11 +76,12 @@ def read_file(path: Path, rules: ColumnRules, *, needs_labels: bool = True) -> S
             raise InputError(path, f"the feature {key!r} is a vector elsewhere, but not here", line)
     return SparseFile(
         row_frame.select(*map(tidied, row_frame), line=pl.Series(list(objects))),
-        _settle_kinds(path, entry_frame, rules),
+        _settle_kinds(path, entry_frame, rules, identifier),
         {
             key: pl.Series([of_line.get(line) for line in objects], dtype=pl.List(pl.Float64))
             for key, of_line in vectors.items()
         },
+        "" if nested else identifier,
     )
 
 
@@ -107,9 +110,7 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, parsed
 
 
-def _special_keys(
-    path: Path, keys: Names, objects: Collection[dict[str, Any]], inputs: Inputs, needs_labels: bool
-) -> dict[str, str]:
+def _special_keys(path: Path, keys: Names, inputs: Inputs, needs_labels: bool) -> dict[str, str]:
     label = inputs.label or next((key for key in LABEL_KEYS if keys.find(key) is not None), "label")
     special = {}
     for use, name in {
@@ -123,11 +124,22 @@ def _special_keys(
                 special[use] = keys.names[place]
             elif needs_labels or use == "dataset":
                 raise InputError(path, f"for the {use}, {keys.no_match(name)}")
-    for key in filter(is_named_like_one, keys.names):
-        distinct = {str(each.get(key)) for each in objects}
-        if key not in special.values() and (key == "id" or 2 * len(distinct) > len(objects)):
-            return special | {"identifier": key}
     return special
+
+
+def _identifier_key(
+    keys: Names, objects: Collection[dict[str, Any]], taken: Collection[str], inputs: Inputs
+) -> str:
+    """The first key whose name and values are those of an identifier. Empty if there is none."""
+    categorical = {place for pattern in inputs.categorical for place in keys.match(pattern)}
+    for place, key in enumerate(keys.names):
+        if key in taken or place in categorical or not is_named_like_one(key):
+            continue
+        values = [each.get(key) for each in objects]
+        is_measured = any(isinstance(v, Vector) or (isinstance(v, float) and v % 1) for v in values)
+        if key == "id" or (not is_measured and 2 * len(set(map(str, values))) > len(values)):
+            return key
+    return ""
 
 
 def _features_key(keys: Names, objects: Collection[dict[str, Any]]) -> str | None:
@@ -165,7 +177,9 @@ def _entries(line: int, key: str, value: Any) -> list[tuple[int, str, str | None
     return [(line, key, category, 1.0) for category in categories]
 
 
-def _settle_kinds(path: Path, entries: pl.DataFrame, rules: ColumnRules) -> pl.DataFrame:
+def _settle_kinds(
+    path: Path, entries: pl.DataFrame, rules: ColumnRules, identifier: str
+) -> pl.DataFrame:
     """Make categories of what `--categorical` names, and refuse other numbers in quotes."""
     columns = Names(entries["column"].unique().to_list())
     named = [columns.names[place] for place in rules.matching(rules.inputs.categorical, columns)]
@@ -175,7 +189,9 @@ def _settle_kinds(path: Path, entries: pl.DataFrame, rules: ColumnRules) -> pl.D
     all_numbers = (category.is_null() | number.is_not_null()).all() & ~codes
     measured = (category.n_unique() > MIN_ROWS) | (number % 1 != 0).any()
     suspect = (all_numbers & (measured | category.has_nulls())).over("column")
-    quoted = entries.filter(suspect & category.is_not_null() & ~categorical)
+    quoted = entries.filter(
+        suspect, category.is_not_null(), ~categorical, pl.col("column") != identifier
+    )
     for line, key, text, _ in quoted.head(1).iter_rows():
         cause = f"the feature {key!r} has a number in quotes, {text[:40]!r}"
         raise InputError(

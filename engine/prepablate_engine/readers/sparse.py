@@ -35,6 +35,9 @@ class SparseFile:
     """`line`, `column`, `category` and `value`. With a category, an entry is its indicator."""
     vectors: Mapping[str, pl.Series] = field(default_factory=dict)
     """By column, a list of numbers or null for each of `rows`. Such a column has entries too."""
+    identifier: str = ""
+    """The column that seems to name the rows. It has entries too, since only training rows may
+    decide that it is no feature: in a few new rows, any column's values may all differ."""
 
 
 def sparse_lines(path: Path) -> list[str]:
@@ -53,10 +56,12 @@ def sparse_datasets(
     rules = ColumnRules(inputs)
     rules.require_own_groupings()
     for name, paths in sources(files, inputs, wanted):
-        rows, entries, vectors, count = [], [], [], 0
+        rows, entries, vectors, count, identifier = [], [], [], 0, ""
         for role, path in paths:
             file = read_file(path, rules)
             check_values(path, file.entries)
+            if role == "train":
+                identifier = identifier or file.identifier
             rows.append(file.rows.with_columns(file=pl.lit(str(path)), role=pl.lit(role)))
             row = file.rows["line"].search_sorted(file.entries["line"]) + count
             entries.append(file.entries.with_columns(row=row))
@@ -68,7 +73,7 @@ def sparse_datasets(
             joined = joined.with_columns(pl.col("weight").fill_null("1"))
         labelled = LabelledRows(joined, inputs.drop_labels, typed=True, task=inputs.task)
         lists = pl.concat(vectors, how="diagonal").drop("")
-        whole = _whole(name, pl.concat(entries), count, rules, lists.columns)
+        whole = _whole(name, pl.concat(entries), count, rules, lists.columns, identifier)
         told = [labelled.summary("the label")] * labelled.is_regression
         whole = replace(whole, values=whole.values[labelled.used], notes=[*told, *whole.notes])
         if names := [name for name in lists.columns if name in whole.columns]:
@@ -87,13 +92,21 @@ def check_values(path: Path, entries: pl.DataFrame) -> None:
 
 
 def _whole(
-    name: str, entries: pl.DataFrame, row_count: int, rules: ColumnRules, vectors: list[str]
+    name: str,
+    entries: pl.DataFrame,
+    row_count: int,
+    rules: ColumnRules,
+    vectors: list[str],
+    identifier: str,
 ) -> Dataset:
     number = pl.col("column").cast(pl.UInt64, strict=False)
     features = entries.select("column", "category").unique()
     features = features.sort(number, "column", "category", nulls_last=True)
     columns = Names(features["column"].unique(maintain_order=True).to_list())
-    ignored = rules.matching(rules.inputs.ignore, columns)
+    ignored, left_out = rules.matching(rules.inputs.ignore, columns), []
+    if identifier and (place := columns.find(identifier)) is not None and place not in ignored:
+        ignored.add(place)
+        left_out = [f"left out as an identifier: {some([identifier])}"]
     features = features.with_columns(place=pl.col("column").rle_id())
     features = features.filter(~pl.col("place").is_in(ignored)).with_row_index("index")
     used = features["place"].unique(maintain_order=True)
@@ -110,6 +123,19 @@ def _whole(
     places = tuple(entries[axis].cast(pl.Int32).to_numpy() for axis in ("row", "index"))
     values = csr_array((entries["value"].to_numpy(), places), shape=(row_count, len(features)))
     values.eliminate_zeros()
+    names = pl.concat_str("column", "category", separator="=", ignore_nulls=True)
+    return Dataset(
+        name,
+        "sparse",
+        pl.DataFrame(),
+        values,
+        features.select(names).to_series(),
+        {by: Grouping(g.sets, g.set_of_column[column_of_feature]) for by, g in groupings.items()},
+        notes=[*_kind_notes(features, vectors), *left_out, *notes],
+    )
+
+
+def _kind_notes(features: pl.DataFrame, vectors: list[str]) -> list[str]:
     categories = features.drop_nulls("category")
     word = pl.col("category").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
     alike = categories.filter(pl.struct("column", word).is_duplicated())
@@ -120,21 +146,11 @@ def _whole(
         "categories, an indicator for each value": categories,
         "values that differ only in letter case or a full stop are kept apart": alike,
     }
-    read_as = [
+    return [
         f"{kind}: {some(of_kind['column'].unique(maintain_order=True).to_list())}"
         for kind, of_kind in kinds.items()
         if len(of_kind)
     ]
-    names = pl.concat_str("column", "category", separator="=", ignore_nulls=True)
-    return Dataset(
-        name,
-        "sparse",
-        pl.DataFrame(),
-        values,
-        features.select(names).to_series(),
-        {by: Grouping(g.sets, g.set_of_column[column_of_feature]) for by, g in groupings.items()},
-        notes=read_as + notes,
-    )
 
 
 def _with_vectors(whole: Dataset, lists: pl.DataFrame, labelled: LabelledRows) -> Dataset:

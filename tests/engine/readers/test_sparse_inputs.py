@@ -102,3 +102,17 @@ def test_json_keys_can_name_datasets_and_groups(tmp_path):
 def test_mistakes_in_sparse_files(tmp_path, name, text, message):
     with pytest.raises(UserError, match=message):
         read(tmp_path / name, text)
+
+
+def test_only_training_rows_decide_which_key_is_an_identifier(tmp_path):
+    rows = [
+        {"site_id": "ab"[n % 2], "id_score": n / 7, "user_id": f"u{n}", "label": n % 2}
+        for n in range(20)
+    ]
+    evaluation = (write(tmp_path / "e.jsonl", json_lines(rows[1] | {"user_id": "new"})),)
+    dataset = read(tmp_path / "t.jsonl", json_lines(*rows), evaluation=evaluation)
+    assert dataset.columns.to_list() == ["id_score", "site_id=a", "site_id=b"]
+    assert dataset.values.toarray()[-1].tolist() == [1 / 7, 0, 1]
+    assert "left out as an identifier: user_id" in dataset.notes
+    kept = read(tmp_path / "t.jsonl", json_lines(*rows), categorical=("user_id",))
+    assert "user_id=u3" in kept.columns
