@@ -18,6 +18,7 @@ from prepablate_engine.data.own_folds import RowSplit
 from prepablate_engine.data.time_order import forward_splits, moments_of
 from prepablate_engine.data.values import COMPUTED_DETAIL, encode
 from prepablate_engine.data.vectors import WithVectors
+from prepablate_engine.data.words import TEXT
 from prepablate_engine.files.limits import MAX_LABELS
 from prepablate_engine.learners.base import Donors
 from prepablate_engine.learners.scoring import Spread
@@ -127,7 +128,9 @@ class PlannedData:
         names = _bytes(dataset.columns)
         if isinstance(values, pl.DataFrame):
             flat = dataset.instances.with_columns(pl.col("labels").list.join("\0"))
-            return [names, *(fingerprint(_bytes(column)) for column in (*flat, *values))]
+            # The same cells give other fits as free text than as categories.
+            texts = [column.name for column in values if column.dtype == TEXT]
+            return [names, *(fingerprint(_bytes(column)) for column in (*flat, *values)), *texts]
         vectors: list[Any] = []
         if isinstance(values, WithVectors):
             vectors = [
