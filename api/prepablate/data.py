@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from numbers import Integral
 from typing import Any, Self
 
@@ -120,17 +120,28 @@ class Data:
         )
         self.is_regression = self._labelled.is_regression
         named = zip(self._labelled.rows["label"], labels[self.rows], strict=True)
-        self.label_values = None if self.is_regression else dict(named)
+        # Backwards, so that each label is as training first has it, and not as a scored row does.
+        self.label_values = None if self.is_regression else dict(reversed(list(named)))
 
     def by_name(self, members: Any) -> list[str]:
-        """A whole number is a column's position, unless the columns are labelled by numbers."""
+        """A whole number is a column's position, unless the columns are labelled by numbers.
+
+        A boolean for each column is a mask, as in scikit-learn.
+        """
         numbered = any(isinstance(name, Integral) for name in self._own_names or ())
         names = self.columns.names
+        members = [members] if isinstance(members, str | Integral) else list(members)
+        if members and all(isinstance(each, bool | np.bool_) for each in members):
+            if len(members) != len(names):
+                raise UserError(
+                    f"A mask of columns has {len(members):,} values for {len(names):,}."
+                )
+            return list(compress(names, members))
         return [
             names[int(each)]
             if isinstance(each, Integral) and not numbered and 0 <= int(each) < len(names)
             else str(each)
-            for each in ([members] if isinstance(members, str | Integral) else members)
+            for each in members
         ]
 
     def set_names(self, members: Any, dataset: Dataset) -> list[str]:
@@ -195,6 +206,10 @@ class Data:
         self, values: csr_array | pl.DataFrame, used: list[int], rules: ColumnRules
     ) -> Dataset:
         is_sparse = isinstance(values, csr_array)
+        for setting in "categorical", "text":
+            if getattr(rules.inputs, setting):
+                taker = "a sparse matrix is used" if is_sparse else "the estimator gets X"
+                raise SettingError(setting, f"it says how to encode, but {taker} as it is")
         groupings, notes = rules.groupings(self.columns, used, pool_others=is_sparse)
         return Dataset(
             DATASET_NAME,
