@@ -135,32 +135,43 @@ def _is_true_to_its_rows(pool: Pool) -> Steps[bool]:
 
 
 def _gains(pool: Pool, split: str, first: int, most: int) -> Steps[SetGains]:
+    """Of each set and of its `first` shuffles or, if a verdict is then close, of up to `most`."""
     ends = yield from pool.fit([pool.sets, ()], split)
-    without = yield from pool.fit_changes(pool.sets, pool.sets, split)
-    only = yield from pool.fit([[name] for name in pool.sets], split)
-    # From here on the axes are test, loss and score, dataset, version of the set, and set.
-    everything, nothing = (_table(ends)[..., None, [place]] for place in (0, 1))
-    before = np.array(np.broadcast_arrays(_table(without)[..., None, :], nothing))
-    table = np.array([everything - before[0], _table(only)[..., None, :] - nothing])
-    added = np.array([np.isin(pool.sets, _added_as_copies(setup)) for setup in pool.setups])
-    before[0] = np.where(added[:, None], everything, before[0])
-    # Many datasets make enough pooled draws of their first shuffles.
-    more = range(first, most * first // FIRST_SHUFFLES if 3 * first >= FIRST_SHUFFLES else 0)
-    for numbers in filter(None, [range(first), more]):
-        with_copies = yield from _fit_shuffled(pool, split, numbers)
-        table = np.nan_to_num(np.concatenate([table, with_copies - before], axis=3))
-        (beside, score_beside), (alone, score_alone) = (
-            [Gains(measure, ends.shares) for measure in test] for test in table
-        )
-        gains = SetGains(beside, alone, score_beside, score_alone)
+    everything, nothing = np.split(_merits(ends), 2, axis=-1)
+    without = _merits((yield from pool.fit_changes(pool.sets, pool.sets, split)))
+    only = _merits((yield from pool.fit([[name] for name in pool.sets], split)))
+    joins_all = np.array([np.isin(pool.sets, _added_as_copies(setup)) for setup in pool.setups])
+    without_copy = np.where(joins_all[:, None], everything, without)
+    beside, alone = [everything - without], [only - nothing]
+    for numbers in _rounds_of_shuffles(first, most):
+        copies_beside, copies_alone = yield from _fit_shuffled(pool, split, numbers)
+        beside.append(copies_beside - without_copy)
+        alone.append(copies_alone - nothing)
+        loss_beside, score_beside = _in_loss_and_score(beside, ends.shares)
+        loss_alone, score_alone = _in_loss_and_score(alone, ends.shares)
+        gains = SetGains(loss_beside, loss_alone, score_beside, score_alone)
         if gains.is_plain:
             break
     return gains
 
 
-def _table(results: Results) -> Floats:
-    """(2, datasets, subsets): the negated loss and the score, so that more is better in both."""
-    return np.array([-results.losses, results.scores])
+def _rounds_of_shuffles(first: int, most: int) -> list[range]:
+    """Many datasets make enough pooled draws of their first shuffles, and get no second round."""
+    more = range(first, most * first // FIRST_SHUFFLES)
+    return [range(first), more] if more and 3 * first >= FIRST_SHUFFLES else [range(first)]
+
+
+def _merits(results: Results) -> Floats:
+    """(2, datasets, 1, subsets): the negated loss and the score, so that more is better in both.
+
+    The third axis is for the versions of a set: the set itself, and then its shuffled copies.
+    """
+    return np.array([-results.losses, results.scores])[:, :, None]
+
+
+def _in_loss_and_score(versions: Sequence[Floats], shares: Floats) -> list[Gains]:
+    """`versions` are differences of `_merits`. A set gains nothing in a dataset that lacks it."""
+    return [Gains(table, shares) for table in np.nan_to_num(np.concatenate(versions, axis=2))]
 
 
 def _added_as_copies(setup: Setup) -> list[str]:
@@ -198,7 +209,7 @@ def _fit_shuffled(pool: Pool, split: str, numbers: Sequence[int]) -> Steps[Float
     table = np.full((2, 2, len(pool.setups), len(numbers), len(pool.sets)), np.nan)
     for (test, dataset, shuffle, names), fits in zip(cells, (yield wanted), strict=True):
         places = [place_of[name] for name in names]
-        table[test, :, dataset, shuffle][:, places] = _table(Results.of([fits]))[:, 0]
+        table[test, :, dataset, shuffle][:, places] = _merits(Results.of([fits]))[:, 0, 0]
     return table
 
 
