@@ -14,8 +14,8 @@ from prepablate_engine.planning.data import fingerprint
 from prepablate_engine.planning.outer import for_checks, fresh_splits
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.search.trials import SELECTION, Steps
+from prepablate_store.check_records import KeptSubsetRecord, VerdictRecord
 from prepablate_store.records import Record
-from prepablate_store.summary_records import KeptSubsetRecord, VerdictRecord
 
 # Raise this whenever the same fits could lead to other verdicts or another subset.
 CHECKS_VERSION = 1

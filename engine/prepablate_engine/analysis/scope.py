@@ -14,7 +14,7 @@ from prepablate_engine.settings import Method, Request
 from prepablate_engine.wording import listed
 from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader, Row
-from prepablate_store.reads import labels, results
+from prepablate_store.reads import results
 from prepablate_store.reads.studies import (
     ChecksProgress,
     Run,
@@ -71,8 +71,6 @@ class Scope:
         study = self.study.study
         if view in results.OF_THE_STUDY:
             return results.study_rows(self.reader, view, study) if self.is_whole_study else []
-        if view in labels.VIEWS:
-            return labels.label_rows(self.reader, view, study, self.dataset)
         if view == "ranking":
             return results.ranking(self.reader, study, self.dataset)
         return results.view_rows(self.reader, view, study, self.dataset)

@@ -25,7 +25,7 @@ from prepablate_engine.settings import Extraction, Inputs, Request
 from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError, mention
 from prepablate_store.reads.progress import study_members
-from prepablate_store.reads.recommended import recommended_subsets
+from prepablate_store.reads.results import recommended_subsets
 from prepablate_store.reads.studies import find_study
 from prepablate_store.store import Store
 

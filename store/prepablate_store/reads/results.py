@@ -17,9 +17,11 @@ SUMMARIES = {
     "subset_scores": "holdout, len(feature_sets), subset",
     "survivor_shares": "pooled_survivor_share DESC, mean_rank, feature_set",
 }
-# These have only the former.
+# These have rows only for each dataset.
 DETAILS = {
+    "confusion": "dataset, gold, predicted",
     "datasets": "dataset",
+    "label_scores": "dataset, label",
     "path": "dataset, repeat, step",
     "dataset_ranking": "dataset, mean_rank, feature_set",
     "recommendations": "dataset, repeat",
@@ -68,6 +70,18 @@ def ranking(reader: Reader, study: str, dataset: str | None) -> list[Row]:
         """,
         [study, dataset],
     )
+
+
+def recommended_subsets(reader: Reader, study: str) -> dict[str, list[str]]:
+    """By grouping, the best first. A holdout has no say in that order."""
+    rows = reader.rows(
+        """
+        SELECT grouping, feature_sets FROM recommendations WHERE study = ? AND dataset IS NULL
+        ORDER BY selection_score DESC, sets_used, grouping
+        """,
+        [study],
+    )
+    return {row["grouping"]: row["feature_sets"] for row in rows}
 
 
 def shapley_beside(reader: Reader, study: str, dataset: str | None, grouping: str) -> list[Row]:
