@@ -3,7 +3,7 @@
 from itertools import combinations
 from math import comb
 
-from prepablate_engine.search.moves import Search
+from prepablate_engine.search.moves import Search, opening_fits
 from prepablate_engine.search.strategy import Strategy
 from prepablate_engine.search.trials import SearchSpace, Steps
 from prepablate_store.errors import SettingError, mention
@@ -23,16 +23,14 @@ class Exhaustive(Strategy):
     def steps(self, search: Search) -> Steps[None]:
         space = search.space
         yield from search.fit_reference_and_each_alone()
-        if len(space.ranked) > 1:
-            yield from search.fit_round(1, space.everything, "drop", space.ranked)
+        yield from search.fit_each_left_out()
         bits = [space.bits[name] for name in space.ranked]
         for size in _sizes(space):
             yield from search.fit_untried(space.pinned | sum(c) for c in combinations(bits, size))
         yield from search.end_with_best_of(reversed(_sizes(space)))
 
     def fits_needed(self, space: SearchSpace) -> int:
-        sets = len(space.ranked)
-        fits = 1 + sets + (sets if sets > 1 else 0)
+        sets, fits = len(space.ranked), opening_fits(space)
         for size in _sizes(space):
             # Each size's best subset is listed once more, as a step of the path.
             fits += 1 + (comb(sets, size) if 1 < size < sets - 1 else 0)

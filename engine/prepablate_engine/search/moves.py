@@ -66,7 +66,10 @@ class Search:
         }
         names: list[str] = []
         while left and len(names) < count:
-            names.append(choose(list(left.values()), adding=True, paper=False).feature_set)
+            best = choose(
+                [*left.values()], adding=True, paper=False, score_tie=self.space.score_tie
+            )
+            names.append(best.feature_set)
             del left[names[-1]]
         return [int(name, 16) for name in names]
 
@@ -79,6 +82,11 @@ class Search:
         baseline = [Trial(space.pinned, "pinned")] if space.pinned else []
         fits = yield from self.fit([*alone, *baseline], keeping="predictions")
         self._only_scores = dict(zip(space.ranked, map(score_of, fits), strict=False))
+
+    def fit_each_left_out(self) -> Steps[Round]:
+        """Round 1 of a backward search. A lone set is not left out."""
+        sets = self.space.ranked if len(self.space.ranked) > 1 else []
+        return (yield from self.fit_round(1, self.space.everything, "drop", sets))
 
     def fit_round(
         self, number: int, base: Subset, action: Action, sets: Sequence[str]
@@ -154,6 +162,12 @@ class Search:
         """By default, the steps taken. Call it last, so that the holdout can touch no decision."""
         if self.space.has_holdout:
             yield from self.fit(trials or self._chosen, split=HOLDOUT, keeping="predictions")
+
+
+def opening_fits(space: SearchSpace) -> int:
+    """How many `fit_reference_and_each_alone` and `fit_each_left_out` make."""
+    sets = len(space.ranked)
+    return 1 + sets + (sets if sets > 1 else 0)
 
 
 def score_of(fit: FitRecord) -> float:

@@ -11,7 +11,7 @@ from itertools import combinations
 from math import comb
 from typing import TYPE_CHECKING
 
-from prepablate_engine.search.moves import Search, score_of
+from prepablate_engine.search.moves import Search, opening_fits, score_of
 from prepablate_engine.search.strategy import Strategy
 from prepablate_engine.search.trials import SearchSpace, Steps, Subset
 
@@ -36,8 +36,7 @@ class Shapley(Strategy):
     def steps(self, search: Search) -> Steps[None]:
         space, sets = search.space, len(search.space.ranked)
         yield from search.fit_reference_and_each_alone()
-        if sets > 1:
-            yield from search.fit_round(1, space.everything, "drop", space.ranked)
+        yield from search.fit_each_left_out()
         draw = random.Random(f"{space.setup_id} {space.seed}")
         for size, count in _subsets_of_each_size(sets).items():
             subsets = _some_subsets(space, size, count, draw)
@@ -46,8 +45,7 @@ class Shapley(Strategy):
         yield from search.score_on_holdout()
 
     def fits_needed(self, space: SearchSpace) -> int:
-        sets = len(space.ranked)
-        return 1 + sets + (sets if sets > 1 else 0) + sum(_subsets_of_each_size(sets).values())
+        return opening_fits(space) + sum(_subsets_of_each_size(len(space.ranked)).values())
 
     def rounds(self, sets: int) -> int:
         return 1
