@@ -131,16 +131,18 @@ class Checks:
         if found is None:
             return KeptSubsetRecord(*chosen)
         difference, metric = found.score - found.score_of_all, self.setups[0].metric
+        low, high = found.interval(found.score, found.error)
+        difference_low, difference_high = found.interval(difference, found.difference_error)
         return KeptSubsetRecord(
             *chosen,
             expected_score=found.score,
-            expected_low=max(found.score - found.margin, metric.worst),
-            expected_high=min(found.score + found.margin, metric.best),
+            expected_low=max(low, metric.worst),
+            expected_high=min(high, metric.best),
             expected_reference_score=found.score_of_all,
             expected_majority_score=found.score_of_majority,
             difference=difference,
-            difference_low=difference - found.difference_margin,
-            difference_high=difference + found.difference_margin,
+            difference_low=difference_low,
+            difference_high=difference_high,
             expected_from=self._source,
             expected_instances=found.instances,
         )

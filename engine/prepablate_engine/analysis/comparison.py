@@ -9,7 +9,7 @@ import numpy as np
 
 from prepablate_engine.analysis.differences import differing_settings
 from prepablate_engine.analysis.instances import Sample, numbers, read_predictions, read_samples
-from prepablate_engine.analysis.paired import Gains, intervals, shares
+from prepablate_engine.analysis.paired import InstanceGains, intervals, shares
 from prepablate_engine.analysis.scope import Scope
 from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.metrics import metric_named
@@ -136,7 +136,7 @@ def _paired_score(first: Scope, second: Scope, holdout: bool) -> PairedScore | N
         one, other = (side.on(first.reader, rows, metric) for side, rows in pair)
         # Instances that either study keeps together are not independent.
         sample = min(one[0], other[0], key=lambda each: len(np.unique(each.units)))
-        gains.append(Gains(sample, (other[2] - one[2])[None]))
+        gains.append(InstanceGains(sample, (other[2] - one[2])[None]))
         scores.append([one[1], other[1]])
     before, after = (shares(gains) @ scores).tolist()
     folded = not holdout and any(side.fits[0]["folds"] for side, _ in sides)

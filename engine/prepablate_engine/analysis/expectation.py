@@ -18,16 +18,22 @@ from prepablate_engine.search.trials import Steps, Trial, Trials
 @dataclass(frozen=True)
 class Expectation:
     score: float
-    margin: float
-    """To each side, for a 95% interval."""
+    error: float
+    """The standard error of `score`."""
     score_of_all: float
     """With all the sets, on the same instances."""
-    difference_margin: float
+    difference_error: float
     score_of_majority: float | None
     """`None` for a scorer that needs a real estimator."""
     instances: int
-    tested: Sequence["Tested"] = ()
+    tested: Sequence["Tested"]
     """The predictions behind it, for each dataset."""
+
+    def interval(self, centre: float, error: float) -> tuple[float, float]:
+        """At 95%, for a figure from these instances."""
+        units = sum(len(np.unique(t.setup.data.units[np.concatenate(t.rows)])) for t in self.tested)
+        margin = t_quantile(max(units, 2)) * error
+        return centre - margin, centre + margin
 
 
 @dataclass
@@ -43,7 +49,7 @@ class Tested:
     """Only for a metric that needs more than the predictions."""
 
     def expectation(self) -> Expectation | None:
-        """Its margins are standard errors. `None` if the metric is undefined here."""
+        """`None` if the metric is undefined here."""
         data, metric = self.setup.data, self.setup.metric
         rows, predicted = np.concatenate(self.rows), np.hstack(self.predicted)
         gold, weights, name = data.gold[rows], data.weights(rows), str(self.setup.method.metric)
@@ -64,7 +70,7 @@ class Tested:
         error, difference_error = np.hypot(errors, one_more).tolist()
         baseline = self.setup.baseline_score(self.folds)
         known = None if np.isnan(baseline) else baseline
-        return Expectation(scores[0], error, scores[1], difference_error, known, len(rows))
+        return Expectation(scores[0], error, scores[1], difference_error, known, len(rows), [self])
 
     def _averaged(self) -> tuple[Floats, tuple[float, float]]:
         """Each part's model may have a scale of its own, so their scores are not pooled."""
@@ -87,10 +93,12 @@ def expect(pool: Pool, subset_of_split: Mapping[str, Sets]) -> Steps[Expectation
         for (setup, space), own, errors in zip(having, predicted, influences, strict=True):
             pair = [Trial(bits(space, each), "check") for each in (sets, pool.sets)]
             if setup.metric.has_influence:
-                wanted.append(Trials(space, pair, split, hand=own))
+                wanted.append(Trials(space, pair, split, predictions_to=own))
             else:
                 in_blocks = setup.in_blocks(split)
-                wanted.append(Trials(space, pair, in_blocks, hand=own, hand_errors=errors))
+                wanted.append(
+                    Trials(space, pair, in_blocks, predictions_to=own, influences_to=errors)
+                )
         for at, fits in enumerate((yield wanted)):
             one = tested[setup := having[at][0]]
             one.rows.append(setup.split(split).scored)
@@ -98,24 +106,22 @@ def expect(pool: Pool, subset_of_split: Mapping[str, Sets]) -> Steps[Expectation
             one.predicted.append(np.array(predicted[at]))
             one.block_influences.append(np.array(influences[at]))
             one.scores.append([fit.score for fit in fits])
-    each = [found for one in tested.values() if one.rows and (found := one.expectation())]
-    if not each:
+    return _pooled([one for one in tested.values() if one.rows])
+
+
+def _pooled(tested: Sequence[Tested]) -> Expectation | None:
+    """Datasets weigh by their instances."""
+    if not (each := [found for one in tested if (found := one.expectation())]):
         return None
     instances = sum(one.instances for one in each)
     shares = np.array([one.instances for one in each]) / instances
-    units = sum(
-        len(np.unique(one.setup.data.units[np.concatenate(one.rows)]))
-        for one in tested.values()
-        if one.rows
-    )
     baseline = float(shares @ np.array([one.score_of_majority for one in each], dtype=float))
-    reach = t_quantile(max(units, 2))
     return Expectation(
         float(shares @ [one.score for one in each]),
-        reach * float(np.linalg.norm(shares * [one.margin for one in each])),
+        float(np.linalg.norm(shares * [one.error for one in each])),
         float(shares @ [one.score_of_all for one in each]),
-        reach * float(np.linalg.norm(shares * [one.difference_margin for one in each])),
+        float(np.linalg.norm(shares * [one.difference_error for one in each])),
         None if np.isnan(baseline) else baseline,
         instances,
-        [one for one in tested.values() if one.rows],
+        tested,
     )

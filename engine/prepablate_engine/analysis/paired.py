@@ -13,7 +13,7 @@ from prepablate_engine.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Gains:
+class InstanceGains:
     """Of one run."""
 
     sample: Sample
@@ -21,7 +21,7 @@ class Gains:
     """(comparisons, instances): differences between the sample's `merits`."""
 
 
-def shares(runs: Sequence[Gains]) -> Floats:
+def shares(runs: Sequence[InstanceGains]) -> Floats:
     """Runs weigh by their instances."""
     sizes = np.array([len(run.sample) for run in runs])
     return sizes / sizes.sum()
@@ -29,7 +29,7 @@ def shares(runs: Sequence[Gains]) -> Floats:
 
 def intervals(
     centres: Floats,
-    runs: Sequence[Gains],
+    runs: Sequence[InstanceGains],
     *,
     cross_validated: bool,
     more_variance: Floats | None = None,

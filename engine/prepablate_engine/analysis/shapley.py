@@ -8,8 +8,8 @@ from math import comb
 import numpy as np
 
 from prepablate_engine.analysis.instances import Sample, read_predictions
-from prepablate_engine.analysis.paired import Gains, intervals, shares
-from prepablate_engine.analysis.together import tables
+from prepablate_engine.analysis.paired import InstanceGains, intervals, shares
+from prepablate_engine.analysis.together import rankings
 from prepablate_engine.arrays import Floats, Masks
 from prepablate_engine.search.shapley import weights_of_one_size
 from prepablate_store.reader import Reader, Row
@@ -23,13 +23,13 @@ class RunValues:
 
     values: Floats
     sampling_variances: Floats
-    gains: Gains
+    gains: InstanceGains
 
 
 def shapley_records(
     reader: Reader, study: str, runs: Sequence[RankedRun], samples: Mapping[str, Sample]
 ) -> Iterator[ShapleyRecord]:
-    for table in tables(study, runs):
+    for table in rankings(study, runs):
         if table.dataset is None:
             sets = table.sets
             found = {r.run_id: _run_values(reader, r, samples[r.data_id], sets) for r in table.runs}
@@ -69,7 +69,7 @@ def _run_values(reader: Reader, run: RankedRun, sample: Sample, sets: list[str])
         values += weights @ scores
         for column, fit in zip(weights.T, with_predictions(reader, fits, len(sample)), strict=True):
             gains += np.outer(column, sample.merits(read_predictions(fit)))
-    return RunValues(values, variances, Gains(sample, gains))
+    return RunValues(values, variances, InstanceGains(sample, gains))
 
 
 def _sampling_variances(members: Masks, scores: Floats) -> Floats:

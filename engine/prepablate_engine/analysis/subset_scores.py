@@ -8,7 +8,7 @@ from operator import itemgetter
 import numpy as np
 
 from prepablate_engine.analysis.instances import Sample, read_predictions, read_samples
-from prepablate_engine.analysis.paired import Gains, intervals, shares
+from prepablate_engine.analysis.paired import InstanceGains, intervals, shares
 from prepablate_store.reader import Reader, Row
 from prepablate_store.reads.evidence import listed_fits, with_predictions
 from prepablate_store.summary_records import SubsetScoreRecord
@@ -18,7 +18,7 @@ from prepablate_store.summary_records import SubsetScoreRecord
 class ScoredRun:
     reference: Row
     subsets: list[Row]
-    gains: Gains
+    gains: InstanceGains
 
 
 def subset_records(reader: Reader, study: str) -> Iterator[SubsetScoreRecord]:
@@ -38,7 +38,7 @@ def _scored_run(reader: Reader, fits: list[Row], samples: Mapping[str, Sample]) 
     sample = samples[fits[0]["data_id"]]
     stored = with_predictions(reader, fits, len(sample))
     merits = np.array([sample.merits(read_predictions(fit)) for fit in stored])
-    return ScoredRun(fits[0], fits[1:], Gains(sample, merits[1:] - merits[0]))
+    return ScoredRun(fits[0], fits[1:], InstanceGains(sample, merits[1:] - merits[0]))
 
 
 def _pooled(study: str, dataset: str | None, runs: list[ScoredRun]) -> Iterator[SubsetScoreRecord]:

@@ -16,7 +16,7 @@ from prepablate_engine.analysis.redundancy import (
 )
 from prepablate_engine.analysis.shapley import shapley_records
 from prepablate_engine.analysis.subset_scores import subset_records
-from prepablate_engine.analysis.together import tables
+from prepablate_engine.analysis.together import rankings
 from prepablate_engine.metrics import metric_named
 from prepablate_engine.metrics.predictions import Outcomes
 from prepablate_engine.search import strategy_named
@@ -57,7 +57,7 @@ def summarise(reader: Reader, study: str) -> list[Record]:
         for run in runs
         if strategy_named(run.strategy).has_path
     ]
-    for table in tables(study, runs):
+    for table in rankings(study, runs):
         records += rank_statistics(table, ranks)
         records += loo_tests(table, [digests[run.run_id].changes for run in table.runs])
         one_of_each_dataset = {run.dataset: digests[run.run_id].likeness for run in table.runs}

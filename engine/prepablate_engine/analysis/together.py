@@ -26,7 +26,7 @@ class RankedTogether:
         return sorted({name for run in self.runs for name in run.sets})
 
 
-def tables(study: str, runs: Sequence[RankedRun]) -> Iterator[RankedTogether]:
+def rankings(study: str, runs: Sequence[RankedRun]) -> Iterator[RankedTogether]:
     """For each grouping: the table of all its datasets, then that of each."""
     for _, of_grouping in groupby(runs, lambda run: run.grouping):
         yield (whole := RankedTogether(study, None, list(of_grouping)))

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prepablate_engine.arrays import Floats
-from prepablate_engine.metrics.predictions import LabelCodes, Outcomes, Predictions
+from prepablate_engine.metrics.predictions import Outcomes, Predictions
 from prepablate_engine.wording import significant
 
-__all__ = ["LabelCodes", "Predictions"]
+__all__ = ["Predictions"]
 
 Units = NDArray[np.intp]
 """A number for each instance. Instances that share one are not independent."""

@@ -33,7 +33,7 @@ class Batch:
         # A candidate of a round may become a step, whose predictions are then stored.
         self._tracks_predictions = (
             wanted.keeping == "predictions"
-            or wanted.hand is not None
+            or wanted.predictions_to is not None
             or any(trial.action for trial in wanted.trials)
         )
         self.missing: list[list[int]] = [[] for _ in self.split.folds]
@@ -47,8 +47,8 @@ class Batch:
         if self._owes_predictions(fit_id) and fit_id in ledger.latest_predictions:
             ledger.commit([self._prediction_record(fit_id)])
         # A fold's predictions and features are not stored, so a fit that owes them is made again.
-        handed = self.wanted.hand is not None
-        if not (self._owes_predictions(fit_id) or self._owes_survivors or handed):
+        is_collected = self.wanted.predictions_to is not None
+        if not (self._owes_predictions(fit_id) or self._owes_survivors or is_collected):
             if fit_id in ledger.fits:
                 return
             self._parts[fit] = dict(ledger.folds.get(fit_id, {}))
@@ -85,10 +85,12 @@ class Batch:
 
     def hand_over(self) -> list[FitRecord]:
         """One fit for each trial, once nothing is missing."""
-        if self.wanted.hand is not None:
-            self.wanted.hand.extend(self._ledger.latest_predictions[each] for each in self._ids)
-        if self.wanted.hand_errors is not None:
-            self.wanted.hand_errors.extend(self._influence[each] for each in self._ids)
+        if self.wanted.predictions_to is not None:
+            self.wanted.predictions_to.extend(
+                self._ledger.latest_predictions[each] for each in self._ids
+            )
+        if self.wanted.influences_to is not None:
+            self.wanted.influences_to.extend(self._influence[each] for each in self._ids)
         return [self._ledger.fits[fit_id] for fit_id in self._ids]
 
     def accept(self, fold_index: int, fits: Sequence[int], scored: Scored) -> None:

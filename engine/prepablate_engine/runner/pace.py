@@ -43,7 +43,7 @@ def only_checks_remain(jobs: Sequence[Watched]) -> bool:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Milestone:
     at: float
     fits: int
     work: float
@@ -53,26 +53,26 @@ class Pace:
     """Measured while watching, so the time that a study lay interrupted never counts."""
 
     def __init__(self) -> None:
-        self._samples: deque[Sample] = deque()
+        self._milestones: deque[Milestone] = deque()
         self._advised = self._told_of_checks = False
 
     def note(self, jobs: Sequence[Watched], now: float) -> None:
-        samples = self._samples
-        sample = Sample(now, sum(job.fits_done for job in jobs), work_done(jobs))
+        milestones = self._milestones
+        milestone = Milestone(now, sum(job.fits_done for job in jobs), work_done(jobs))
         if not any(job.status in ("running", "queued") for job in jobs):
-            samples.clear()
-        elif sample.fits > (samples[-1].fits if samples else 0):
-            samples.append(sample)
-            while len(samples) > 2 and now - samples[1].at > FORECAST_SECONDS:
-                samples.popleft()
+            milestones.clear()
+        elif milestone.fits > (milestones[-1].fits if milestones else 0):
+            milestones.append(milestone)
+            while len(milestones) > 2 and now - milestones[1].at > FORECAST_SECONDS:
+                milestones.popleft()
 
-    def _span(self, seconds: float) -> Sample | None:
+    def _span(self, seconds: float) -> Milestone | None:
         """What was done in about the last `seconds`, or since the fit before the last."""
-        if len(self._samples) < 2:
+        if len(self._milestones) < 2:
             return None
-        *earlier, last = self._samples
+        *earlier, last = self._milestones
         first = next((each for each in earlier if last.at - each.at <= seconds), earlier[-1])
-        span = Sample(last.at - first.at, last.fits - first.fits, last.work - first.work)
+        span = Milestone(last.at - first.at, last.fits - first.fits, last.work - first.work)
         return span if span.at >= LEAST_SECONDS else None
 
     def fits_per_second(self) -> float | None:

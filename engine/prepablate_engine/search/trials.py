@@ -100,10 +100,10 @@ class Trials:
     """What the store must hold of each. It always gets the scores."""
     base: Subset | None = None
     """A subset that all of them are one set away from, which the solver can start from."""
-    hand: list[Any] | None = None
+    predictions_to: list[Any] | None = None
     """If given, the fits are made anew, and each one's predictions are appended to it."""
-    hand_errors: list[Any] | None = None
-    """Likewise for each block's influence on the score, with `hand`, on a split in blocks."""
+    influences_to: list[Any] | None = None
+    """Likewise for each block's influence on the score, which needs a split in blocks."""
 
 
 T = TypeVar("T")
