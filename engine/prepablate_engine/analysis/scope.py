@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Self
 
+from prepablate_engine.files.names import suggestion
 from prepablate_engine.metrics import metric_named
 from prepablate_engine.metrics.base import Metric
 from prepablate_engine.search import strategy_named
@@ -122,7 +122,7 @@ class Scope:
 
 def require_known(name: str, known: Collection[str], noun: str, owner: str) -> None:
     if name not in known:
-        near = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
+        near = suggestion(name, known)
         raise UserError(
             f"{owner} has no {noun} named {name!r}.{near} It has: {listed(sorted(known), 20)}."
         )

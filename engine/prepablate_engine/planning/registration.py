@@ -75,12 +75,15 @@ def _choose_name(plan: StudyPlan, studies: dict[str, StoredStudy]) -> str:
         if study.members == members:
             return name
     for name, study in studies.items():
-        unnamed = Request.from_json(study.settings).name is None
-        if unnamed and study.members.items() <= members.items():
+        is_part = study.members.items() <= members.items()
+        if is_part and Request.from_json(study.settings).name is None:
             return name
-    stem = _default_name(plan)
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if name not in studies)
+    return next(name for name in numbered(_default_name(plan)) if name not in studies)
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """The names that a study may get, in order."""
+    return (stem if number == 1 else f"{stem}-{number}" for number in count(1))
 
 
 def _conflict(plan: StudyPlan, study: StoredStudy) -> str | None:

@@ -284,7 +284,7 @@ class Setup:
         """The baseline's correct instances, of which a regression has none, and its score."""
         folds = [fold for fold in self.selection.folds if len(fold.test) and len(self.data.train)]
         score = self.baseline_score(folds) if folds else math.nan
-        correct = sum(int(self.baseline(fold).hits.sum()) for fold in folds)
-        return None if self.data.dataset.is_regression else correct, None if np.isnan(
-            score
-        ) else score
+        known = None if math.isnan(score) else score
+        if self.data.dataset.is_regression:
+            return None, known
+        return sum(int(self.baseline(fold).hits.sum()) for fold in folds), known

@@ -1,15 +1,14 @@
 """Reading and checking all of a study's inputs, and listing its runs."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.labels import refuse_unknown_labels
 from prepablate_engine.data.leaks import ready_to_split
 from prepablate_engine.data.own_folds import RowSplit
-from prepablate_engine.files.names import some
+from prepablate_engine.files.names import some, suggestion
 from prepablate_engine.learners.base import Learner
 from prepablate_engine.learners.catalogue import task_of_learner
 from prepablate_engine.machine import require_memory
@@ -37,24 +36,13 @@ class StudyPlan:
 
     def findings(self) -> list[str]:
         """What was read, left out and skipped, for the user to see before the first fit."""
+        runs: dict[PlannedData, list[RunPlan]] = {}
+        for run in self.runs:
+            runs.setdefault(run.data, []).append(run)
         notes: dict[str, list[str]] = {}
-        for data in self.datasets:
-            dataset = data.dataset
-            dropped = [f"left out {n:,} with {why}" for why, n in dataset.dropped.items()]
-            skips = [
-                f"skipped: {r.skip_reason}" for r in self.runs if r.data is data and r.skip_reason
-            ]
-            repeats = max(run.repeat for run in self.runs if run.data is data)
-            if repeats < self.request.method.repeats:
-                skips.append(f"only {counted(repeats, 'repeat')}: the others had the same folds")
-            positives = [
-                f"the positive label is {some([label])}; {mention('positive')} names another"
-                for run in self.runs
-                if run.data is data and (label := run.setup.positive) is not None
-                if self.request.method.positive is None
-            ]
-            for note in dict.fromkeys([*dataset.notes, *positives, *dropped, *skips]):
-                notes.setdefault(note, []).append(dataset.name)
+        for data, own in runs.items():
+            for note in dict.fromkeys(_notes_on(data.dataset, own, self.request.method)):
+                notes.setdefault(note, []).append(data.dataset.name)
         lines = [
             note if len(names) == len(self.datasets) else f"{', '.join(names)}: {note}"
             for note, names in notes.items()
@@ -73,6 +61,16 @@ class StudyPlan:
             f"{scoring}: {counted(len(self.runs), 'run')}, {counted(fits, 'fit')}, "
             f"scored by {method.metric}.",
         ]
+
+
+def _notes_on(dataset: Dataset, runs: Sequence[RunPlan], method: Method) -> Iterator[str]:
+    yield from dataset.notes
+    if method.positive is None and (label := runs[0].setup.positive) is not None:
+        yield f"the positive label is {some([label])}; {mention('positive')} names another"
+    yield from (f"left out {count:,} with {why}" for why, count in dataset.dropped.items())
+    yield from (f"skipped: {run.skip_reason}" for run in runs if run.skip_reason)
+    if (repeats := max(run.repeat for run in runs)) < method.repeats:
+        yield f"only {counted(repeats, 'repeat')}: the others had the same folds"
 
 
 def plan_request(request: Request, wanted: Collection[str] | None = None) -> StudyPlan:
@@ -169,7 +167,4 @@ def check_plan(plan: StudyPlan) -> None:
     known = {name for run in plan.runs for name in run.setup.grouping.sets}
     for name in plan.request.method.keep:
         if name not in known:
-            guess = "".join(
-                f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1)
-            )
-            raise SettingError("keep", f"there is no set named {name!r}.{guess}")
+            raise SettingError("keep", f"there is no set named {name!r}.{suggestion(name, known)}")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 from prepablate_engine.consent import settings_from_store
+from prepablate_engine.planning.registration import numbered
 from prepablate_engine.planning.resumption import replan
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
@@ -64,5 +64,5 @@ def _listing(request: Request, runs: Sequence[RunPlan], subsets: Subsets) -> Stu
 def _name_for(reader: Reader, stem: str, plans: Sequence[StudyPlan]) -> str:
     """That of the same runs if they are stored, so that asking again resumes. Else a new one."""
     runs, studies = {run.run_id for plan in plans for run in plan.runs}, stored_studies(reader)
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    names = numbered(stem)
     return next(n for n in names if n not in studies or set(studies[n].members.values()) == runs)

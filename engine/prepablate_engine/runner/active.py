@@ -11,7 +11,7 @@ from prepablate_engine.runner.batch import Batch
 from prepablate_engine.runner.division import Assignment, divide
 from prepablate_engine.runner.executor import Lost
 from prepablate_engine.runner.ledger import Ledger
-from prepablate_engine.runner.tasks import Failure, LabelShare, Result, SessionKey, SetupData, Task
+from prepablate_engine.runner.tasks import Failure, LabelShare, Reply, SessionKey, SetupData, Task
 from prepablate_store.errors import UserError
 
 MAX_LOSSES = 3
@@ -121,7 +121,7 @@ class ActiveJob:
             held.sessions.popitem()
         return before - held.sessions.keys()
 
-    def receive(self, worker: str, assignment: Assignment, reply: Result | Failure | Lost) -> None:
+    def receive(self, worker: str, assignment: Assignment, reply: Reply) -> None:
         if isinstance(reply, Failure):
             raise UserError(reply.cause)
         if isinstance(reply, Lost):

@@ -19,7 +19,7 @@ import cloudpickle
 from prepablate_engine.extras import import_extra
 from prepablate_engine.runner import cluster_worker
 from prepablate_engine.runner.executor import Lost
-from prepablate_engine.runner.tasks import Failure, Result, Task
+from prepablate_engine.runner.tasks import Failure, Reply, Task
 from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError, mention
 
@@ -29,8 +29,6 @@ SILENCE_SECONDS = 120
 ANSWER_SECONDS = 20
 ROLL_CALL_SECONDS = 0.25
 CLOSE_SECONDS = 1.0
-
-Reply = Result | Failure | Lost
 
 
 class ClusterExecutor:

@@ -7,8 +7,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 from prepablate_engine.planning.method import METHOD_VERSION
-from prepablate_engine.runner.executor import Lost
-from prepablate_engine.runner.tasks import Failure, Result, TaskRunner
+from prepablate_engine.runner.tasks import Reply, TaskRunner
 
 # An engine that is killed cannot say goodbye, so what it leaves goes after a while.
 IDLE_SECONDS = 600
@@ -29,7 +28,7 @@ async def versions() -> dict[str, str]:
     return await asyncio.to_thread(_versions)
 
 
-def perform(name: str, packed_task: bytes) -> Result | Failure | Lost:
+def perform(name: str, packed_task: bytes) -> Reply:
     _fitting.add(name)
     try:
         runner, _ = _idle_runners.pop(name, None) or (TaskRunner(), 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from prepablate_engine.runner.tasks import Failure, Result, Task
+    from prepablate_engine.runner.tasks import Reply, Task
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Executor(Protocol):
     def submit(self, worker: str, task: "Task") -> None:
         """Start `task`. Exactly one reply to it will come from `wait`."""
 
-    def wait(self, seconds: float) -> "list[tuple[str, Result | Failure | Lost]]":
+    def wait(self, seconds: float) -> "list[tuple[str, Reply]]":
         """Workers' replies: as soon as there is one, or none after `seconds`."""
 
     def close(self) -> None:

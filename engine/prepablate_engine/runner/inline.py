@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from prepablate_engine.learners.catalogue import is_short_named
 from prepablate_engine.planning.study import StudyPlan
-from prepablate_engine.runner.executor import Lost
-from prepablate_engine.runner.tasks import Failure, Result, Task, TaskRunner
+from prepablate_engine.runner.tasks import Reply, Task, TaskRunner
 
 NAME = "this process"
 MOST_CELLS = 4_000_000
@@ -56,7 +55,7 @@ class InlineExecutor:
     def submit(self, worker: str, task: Task) -> None:
         self._task = task
 
-    def wait(self, seconds: float) -> list[tuple[str, Result | Failure | Lost]]:
+    def wait(self, seconds: float) -> list[tuple[str, Reply]]:
         task, self._task = self._task, None
         return [(NAME, self._runner.run(task))] if task else []
 

@@ -7,11 +7,10 @@ from typing import Any
 
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.local import LocalExecutor
-from prepablate_engine.runner.orders import Order, Series, Workers, order_to_json
+from prepablate_engine.runner.orders import Order, Workers, order_to_json, requests_in
 from prepablate_engine.runner.resources import default_jobs
 from prepablate_engine.runner.signals import interrupt_main_thread
 from prepablate_engine.runner.waiting import announced
-from prepablate_engine.settings import Request
 from prepablate_store.lock import recorded_owner
 
 READING = "Reading and checking the inputs"
@@ -40,8 +39,7 @@ def launch(path: Path, order: Order, workers: Workers, tell: Tell, started: Star
     if recorded_owner(path) and (queued := _hand_over(path, order, tell)):
         leave_queued(queued)
         return
-    first = order.requests[0] if isinstance(order, Series) else order
-    learner = first.method.learner if isinstance(first, Request) else "svm"
+    learner = next((request.method.learner for request in requests_in(order)), "svm")
     # Workers load their libraries while this process loads its own and reads the inputs.
     with ExitStack() as pool:
         executor = pool.enter_context(closing(open_executor(workers, learner, tell)))
@@ -99,9 +97,8 @@ def _fetch_models(order: Order) -> None:
     """Here, since the other engine would have nobody to tell of a download."""
     from prepablate_engine.features.embeddings.hub import find_model
 
-    for request in order.requests if isinstance(order, Series) else [order]:
-        if isinstance(request, Request):
-            if model := request.inputs.extraction.embeddings:
-                find_model(model, "embeddings")
-            if request.inputs.choice and (model := request.inputs.choice.pretrained):
-                find_model(model, "pretrained")
+    for request in requests_in(order):
+        if model := request.inputs.extraction.embeddings:
+            find_model(model, "embeddings")
+        if request.inputs.choice and (model := request.inputs.choice.pretrained):
+            find_model(model, "pretrained")

@@ -19,7 +19,7 @@ from prepablate_engine.runner.worker import COMPILING, READY, serve
 from prepablate_store.errors import UserError
 
 if TYPE_CHECKING:
-    from prepablate_engine.runner.tasks import Failure, Result, Task
+    from prepablate_engine.runner.tasks import Reply, Task
 
 # For glibc. Each round frees and takes the same large arrays, and faulting their pages in again
 # would take a twentieth of a run. Huge pages gain a tenth on large sparse data.
@@ -70,14 +70,14 @@ class LocalExecutor:
         chosen.busy, chosen.waiting = True, task
         chosen.send_waiting()
 
-    def wait(self, seconds: float) -> "list[tuple[str, Result | Failure | Lost]]":
+    def wait(self, seconds: float) -> "list[tuple[str, Reply]]":
         names = {w.channel: name for name, w in self._workers.items()}
         readable = wait(list(names), seconds)
         replies = [(name, self._receive(name)) for ours, name in names.items() if ours in readable]
         self.compiling = any(worker.compiling for worker in self._workers.values())
         return [(name, reply) for name, reply in replies if reply is not None]
 
-    def _receive(self, name: str) -> "Result | Failure | Lost | None":
+    def _receive(self, name: str) -> "Reply | None":
         worker = self._workers[name]
         try:
             message = worker.receive()

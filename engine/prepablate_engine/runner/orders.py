@@ -58,6 +58,13 @@ class Workers:
     )
 
 
+def requests_in(order: Order) -> Sequence[Request]:
+    """The studies that it starts from files."""
+    if isinstance(order, Series):
+        return order.requests
+    return [order] if isinstance(order, Request) else []
+
+
 def order_to_json(order: Order) -> str:
     return order.to_json() if isinstance(order, Request) else json.dumps(asdict(order))
 

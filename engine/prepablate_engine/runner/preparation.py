@@ -10,7 +10,7 @@ from prepablate_engine.planning.resumption import OtherRunsError, replan, with_c
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan, plan_request
 from prepablate_engine.planning.subsets import plan_subsets
-from prepablate_engine.runner.orders import Order, Resume, Score, Series
+from prepablate_engine.runner.orders import Order, Resume, Score, Series, requests_in
 from prepablate_engine.wording import counted
 from prepablate_store.errors import NoStoreError, UserError, mention
 from prepablate_store.reads.progress import study_checks, study_members
@@ -60,12 +60,12 @@ def prepare(store: Store, order: Order) -> PlannedOrder:
     if isinstance(order, Score):
         wanted = order.study, order.subsets, order.by
         return PlannedOrder.of(*plan_subsets(store, *wanted, allow_code=order.allow_code))
-    is_series = isinstance(order, Series)
     with settings_from_user() as code:
-        plans = list(map(plan_request, order.requests if isinstance(order, Series) else [order]))
+        plans = list(map(plan_request, requests_in(order)))
     planned = PlannedOrder(code=code)
     for plan in plans:
-        planned.add(plan, _earlier_runs(store, plan), f"{plan.request.name}: " * is_series)
+        prefix = f"{plan.request.name}: " if isinstance(order, Series) else ""
+        planned.add(plan, _earlier_runs(store, plan), prefix)
     return planned
 
 

@@ -64,6 +64,7 @@ class Failure:
 
 Result = Scored | LabelShare
 """For the first few of a task's subsets."""
+Reply = Result | Failure | Lost
 
 
 class TaskRunner:
@@ -74,7 +75,7 @@ class TaskRunner:
         self._data: dict[str, SetupData] = {}
         self._sessions: dict[SessionKey, tuple[Session, Scoring, int]] = {}
 
-    def run(self, task: Task) -> Result | Failure | Lost:
+    def run(self, task: Task) -> Reply:
         if task.job_id != self._job_id:
             self._job_id, self._data, self._sessions = task.job_id, {}, {}
         for key in task.closing:
