@@ -20,7 +20,6 @@ from prepablate_engine.data.values import COMPUTED_DETAIL, encode
 from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.data.words import TEXT
 from prepablate_engine.files.limits import MAX_LABELS
-from prepablate_engine.learners.base import Donors
 from prepablate_engine.learners.scoring import Spread
 from prepablate_engine.metrics.predictions import Outcomes
 from prepablate_store.errors import UserError
@@ -50,9 +49,6 @@ class Split:
     """
     fold_of_instance: Indices | None = None
     """For each of `scored`, under cross-validation."""
-    donors: Indices | None = None
-    """If the split shuffles: for each of the dataset's rows, the row whose values it gets."""
-    shuffle: int = 0
     in_blocks: bool = False
     """Whether its fits are also scored without each block of instances, to measure their error."""
 
@@ -78,15 +74,6 @@ class Split:
             use[fold.test], use[fold.train] = 0, 1
             part = np.unique(3 * part + use, return_inverse=True)[1]
         return np.split(part.argsort(kind="stable"), np.bincount(part).cumsum()[:-1])
-
-    def donors_in(self, index: int) -> Donors:
-        """The same, counted within one fold's training rows and within its test rows."""
-        assert self.donors is not None
-        fold = self.folds[index]
-        place = np.empty_like(self.donors)
-        for rows in fold.train, fold.test:
-            place[rows] = np.arange(len(rows))
-        return Donors(self.shuffle, place[self.donors[fold.train]], place[self.donors[fold.test]])
 
 
 class PlannedData:
