@@ -58,8 +58,11 @@ class ColumnType:
     length: int = 0
     """Of each vector."""
 
-    def read(self, cells: pl.Series, fault: Fault) -> pl.Series:
-        """Floats, arrays of them, strings for categories, or `TEXT`. Null where missing."""
+    def read(self, cells: pl.Series, fault: Fault, *, may_be_retyped: bool = False) -> pl.Series:
+        """Floats, arrays of them, strings for categories, or `TEXT`. Null where missing.
+
+        If the user could still give the column another type, or leave it out, an error says so.
+        """
         cells = cells.alias(self.name)
         if self.kind == "vectors":
             if cells.count() and not holds_vectors(cells):
@@ -80,9 +83,9 @@ class ColumnType:
             return _days(cells)
         if self.kind == "numbers" and cells.dtype.is_numeric():
             return _usable(cells.cast(pl.Float64), fault)
-        return _usable(self._parsed(tidied(as_text(cells)), fault), fault)
+        return _usable(self._parsed(tidied(as_text(cells)), fault, may_be_retyped), fault)
 
-    def _parsed(self, cells: pl.Series, fault: Fault) -> pl.Series:
+    def _parsed(self, cells: pl.Series, fault: Fault, may_be_retyped: bool) -> pl.Series:
         if "." in self.formats and (plain := _plain_numbers(cells)) is not None:
             return plain
         distinct = _distinct(cells)
@@ -91,11 +94,12 @@ class ColumnType:
 
         def refuse(faulty: pl.Series, problem: str, remedy: str) -> UserError:
             row = (cells == distinct.filter(faulty)[0]).arg_true()[0]
-            return fault(
-                row,
-                f"in the column {cells.name!r}, {cells[row][:40]!r} {problem}. {remedy}, or name "
-                f"the column with {mention('categorical')} or {mention('ignore')}",
-            )
+            if may_be_retyped:
+                remedy += (
+                    f", or name the column with {mention('categorical')} or {mention('ignore')}"
+                )
+            cause = f"in the column {cells.name!r}, {cells[row][:40]!r} {problem}"
+            return fault(row, f"{cause}. {remedy}")
 
         if best.has_nulls():
             raise refuse(best.is_null(), f"is not a {self.kind[:-1]} like the others", "Correct it")

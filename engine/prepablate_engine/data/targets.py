@@ -4,7 +4,7 @@ import polars as pl
 
 from prepablate_engine.data.column_types import ColumnType, Fault, is_whole, learn_type
 from prepablate_engine.data.labels import MANY_LABELS
-from prepablate_store.errors import SettingError, UserError, mention
+from prepablate_store.errors import SettingError, mention
 
 # Half-stars and section numbers have fractions too, but few values, and each of them often.
 FEW_LABELS = 10
@@ -52,13 +52,8 @@ def read_targets(labels: pl.Series, numbers: ColumnType, fault: Fault) -> pl.Ser
 
 
 def _reworded(fault: Fault, use: str) -> Fault:
-    """This column is known by its use. Unlike a feature, it cannot be ignored or be categories."""
-
-    def reworded(row: int, cause: str) -> UserError:
-        cause = cause.replace(f"column {use!r}", f"column of {use}s")
-        return fault(row, cause.partition(", or name the column")[0])
-
-    return reworded
+    """This column is named after its use here, which is not the name that the user knows."""
+    return lambda row, cause: fault(row, cause.replace(f"column {use!r}", f"column of {use}s"))
 
 
 def read_weights(cells: pl.Series, training_rows: int, fault: Fault) -> pl.Series:

@@ -82,8 +82,7 @@ def typed_columns(
     lines = table.lines if rows is None else table.lines.gather(rows)
 
     def fault(row: int, cause: str) -> UserError:
-        # A trained model's columns can no longer be retyped or left out.
-        return InputError(table.path, cause.partition(", or name the column with")[0], lines[row])
+        return InputError(table.path, cause, lines[row])
 
     columns = []
     for each in types:

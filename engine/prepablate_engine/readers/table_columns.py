@@ -51,7 +51,7 @@ def table_dataset(
             column_type = ColumnType(training.name, "text")
         elif place not in categorical:
             column_type, notes = learn_type(training, typed=typed)
-        values = column_type.read(training, labelled.fault)
+        values = column_type.read(training, labelled.fault, may_be_retyped=True)
         if find_identifiers and not values.count():
             empty.append(training.name)
             continue
@@ -68,7 +68,8 @@ def table_dataset(
                 column_type = ColumnType(training.name, "categories", numbered=True)
                 values = column_type.read(training, labelled.fault)
         for cells in scored:
-            values = pl.concat([values, column_type.read(cells, labelled.fault_from(len(values)))])
+            fault = labelled.fault_from(len(values))
+            values = pl.concat([values, column_type.read(cells, fault, may_be_retyped=True)])
         types[place] = column_type
         read.append(values)
         type_notes += notes
