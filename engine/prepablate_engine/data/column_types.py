@@ -9,7 +9,7 @@ import polars as pl
 
 from prepablate_engine.data.vectors import as_column, holds_vectors, read_vectors, usual_length
 from prepablate_engine.data.words import TEXT, is_free_text
-from prepablate_engine.files.spellings import MISSING, respellings, tidied, usual_spellings
+from prepablate_engine.files.spellings import GAP_SPELLINGS, respellings, tidied, usual_spellings
 from prepablate_store.errors import UserError, mention
 
 Fault = Callable[[int, str], UserError]
@@ -74,7 +74,7 @@ class ColumnType:
             return as_text(cells).cast(TEXT)
         if self.numbered:
             text = tidied(as_text(cells)).str.replace(r"\.0+$", "")
-            return text.set(text.str.contains(MISSING).fill_null(False), None)
+            return text.set(text.str.contains(GAP_SPELLINGS).fill_null(False), None)
         if self.kind == "categories":
             text = tidied(as_text(cells)) if self.spellings else as_text(cells)
             slips = respellings(text, self.spellings)
@@ -149,7 +149,7 @@ def learn_type(cells: pl.Series, *, typed: bool) -> tuple[ColumnType, list[str]]
 
 def _measured_type(cells: pl.Series, numbers: ColumnType, dates: ColumnType) -> ColumnType | None:
     """One of the two, narrowed to how this text is written, unless it holds categories."""
-    given = cells.count() - int(cells.str.contains(MISSING).sum())
+    given = cells.count() - int(cells.str.contains(GAP_SPELLINGS).sum())
     if cells.str.contains(_STARTS_LIKE_A_VALUE).sum() < MOSTLY * given:
         return None
     distinct = _distinct(cells)
@@ -202,7 +202,7 @@ def _plain_numbers(text: pl.Series) -> pl.Series | None:
 
 def _distinct(text: pl.Series) -> pl.Series:
     distinct = text.drop_nulls().unique(maintain_order=True)
-    return distinct.filter(~distinct.str.contains(MISSING))
+    return distinct.filter(~distinct.str.contains(GAP_SPELLINGS))
 
 
 def _comparable(text: pl.Series) -> pl.Series:

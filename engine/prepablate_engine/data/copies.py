@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.dataset import Dataset
 from prepablate_engine.data.folds import independent_units
-from prepablate_engine.data.values import comparable
+from prepablate_engine.data.values import comparable, row_hashes
 from prepablate_store.errors import UserError
 
 # Fewer distinct rows than this are the cells of a cross-table, whatever their columns.
@@ -60,7 +60,7 @@ def _originals_in_corpus(sentences: pl.Series, documents: Indices) -> Indices:
 def _originals(values: csr_array | pl.DataFrame, labels: pl.Series) -> Indices:
     """For each row, the first of which it is a copy, or else itself."""
     own = np.arange(values.shape[0])
-    hashes = _row_hashes(values)
+    hashes = row_hashes(values)
     if not _MIN_DISTINCT_ROWS <= hashes.n_unique() < len(own):
         return own
     first = _first_equal(hashes)
@@ -78,12 +78,6 @@ def _originals(values: csr_array | pl.DataFrame, labels: pl.Series) -> Indices:
     ):
         return own
     return np.where(repeated[first], first, own)
-
-
-def _row_hashes(values: csr_array | pl.DataFrame) -> pl.Series:
-    if isinstance(values, pl.DataFrame):
-        return values.hash_rows()
-    return pl.Series(values @ np.random.RandomState(0).rand(values.shape[1]))
 
 
 def _log_probabilities(values: csr_array | pl.DataFrame) -> Floats:

@@ -38,6 +38,8 @@ class Encoded:
     """For each column, the dataset's column that it came from."""
     names: list[str] | None = None
     """Each column's name, unless they are the dataset's own columns."""
+    encoding: "Encoding | None" = None
+    """What made them, if they were a frame."""
 
     def seen_in_training(self) -> NDArray[np.bool_]:
         """A column that is all zeros in training is no feature of this fold."""
@@ -236,7 +238,7 @@ def encode_frame(
 ) -> Encoded:
     encoding = Encoding.fit(frame, train_rows, standardise=standardise, keep_gaps=keep_gaps)
     train, test = encoding.apply(frame, train_rows), encoding.apply(frame, test_rows)
-    return Encoded(train, test, encoding.source, encoding.names)
+    return Encoded(train, test, encoding.source, encoding.names, encoding)
 
 
 def _blocks(count: int, cells_each: int) -> Iterator[slice]:

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from prepablate_engine.data.column_types import ColumnType, Fault
 from prepablate_engine.data.dataset import INSTANCE_SCHEMA, OPTIONAL_COLUMNS, ROLES, Dataset
@@ -19,7 +18,7 @@ from prepablate_engine.data.labels import (
 from prepablate_engine.data.own_folds import read_fold_names
 from prepablate_engine.data.targets import measurement_type, read_targets, read_weights
 from prepablate_engine.data.time_order import read_moments
-from prepablate_engine.data.values import Values, comparable
+from prepablate_engine.data.values import Values, comparable, row_hashes
 from prepablate_engine.files.names import folded, some
 from prepablate_store.errors import InputError, UserError
 
@@ -143,7 +142,7 @@ class LabelledRows:
         """Refuse instances on both sides of a split, and tell of what only may be a leak."""
         if part["role"].n_unique() == 1:
             return []
-        part = part.with_columns(content=_row_hashes(comparable(values)))
+        part = part.with_columns(content=row_hashes(comparable(values)))
         notes = []
         for index, role in enumerate(ROLES[1:], 1):
             scored = part.filter(role=role)
@@ -197,12 +196,6 @@ def _without_strays(rows: pl.DataFrame, *, exact: bool) -> pl.DataFrame:
             why = "the label " + strays["label"] + ", too rare to learn or score"
             rows = rows.with_columns(rows["reason"].scatter(strays["source"], why))
     return rows
-
-
-def _row_hashes(values: csr_array | pl.DataFrame) -> pl.Series:
-    if isinstance(values, pl.DataFrame):
-        return values.hash_rows()
-    return pl.Series(values @ np.random.default_rng(0).random(values.shape[1]))
 
 
 def _training_rows(rows: pl.DataFrame) -> int:

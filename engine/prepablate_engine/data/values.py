@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from prepablate_engine.arrays import Indices
 from prepablate_engine.data.encoding import Encoded, encode_frame
-from prepablate_engine.data.vectors import WithVectors, beside
+from prepablate_engine.data.vectors import WithVectors, with_dense_block
 
 Values: TypeAlias = csr_array | pl.DataFrame | WithVectors
 COMPUTED_DETAIL = "pretrained"
@@ -49,4 +49,11 @@ def comparable(values: Values) -> csr_array | pl.DataFrame:
         (np.nan_to_num(each) * np.random.default_rng(0).random(each.shape[1])).sum(axis=1)
         for each in values.vectors.values()
     ]
-    return beside(values.matrix, np.column_stack(sums))
+    return with_dense_block(values.matrix, np.column_stack(sums))
+
+
+def row_hashes(values: csr_array | pl.DataFrame) -> pl.Series:
+    """Equal for equal rows of what `comparable` gives."""
+    if isinstance(values, pl.DataFrame):
+        return values.hash_rows()
+    return pl.Series(values @ np.random.RandomState(0).rand(values.shape[1]))

@@ -117,18 +117,16 @@ def with_scaled(
         return matrix
     dtype = np.result_type(matrix.dtype, np.float32)
     scaled = [rule.apply(vectors[rule.column]).astype(dtype) for rule in rules]
-    return beside(matrix.astype(dtype), np.hstack(scaled))
+    return with_dense_block(matrix.astype(dtype), np.hstack(scaled))
 
 
-def beside(matrix: csr_array, block: Vectors) -> csr_array:
+def with_dense_block(matrix: csr_array, block: Vectors) -> csr_array:
     # Written out, since scipy's own way from an array goes through coordinates and is slow.
     rows, width = block.shape
     index = np.int32 if block.size < 2**31 else np.int64
-    columns, row_ends = (
-        np.tile(np.arange(width, dtype=index), rows),
-        np.arange(rows + 1, dtype=index),
-    )
-    right = csr_array((block.ravel(), columns, row_ends * width), block.shape)
+    columns = np.tile(np.arange(width, dtype=index), rows)
+    row_ends = np.arange(rows + 1, dtype=index) * width
+    right = csr_array((block.ravel(), columns, row_ends), block.shape)
     right.eliminate_zeros()
     return hstack([matrix, right], format="csr")
 

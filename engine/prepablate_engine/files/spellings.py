@@ -7,13 +7,14 @@ import polars as pl
 
 from prepablate_engine.files.names import folded
 
-# In a column of numbers or dates. Among categories, each is a category like any other.
-MISSING = (
+# These mean a gap in a column of numbers or dates. Among categories, each is one like any other.
+GAP_SPELLINGS = (
     r"(?i)^(n/?a|n\.a\.|<na>|-?nan|nat|null|none|missing|\\n|[?.\u2013\u2014]|-+"
     r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$"
 )
 # With more values than this, a column is a vocabulary, in which `The` need not be `the`.
 MAX_KEYWORDS = 30
+# Values in which letter case may matter: those of two characters, and word shapes such as `Xxd`.
 CASED_CODE = r"(?!no|ok).{0,2}|[xd\W]+"
 
 
@@ -38,8 +39,9 @@ def usual_spellings(values: pl.Series, what: str) -> tuple[list[str], list[str]]
     commonest: dict[str, tuple[str, int]] = {}
     kept, notes = [], []
     for value, count in sorted(counts.iter_rows(), key=lambda row: (-row[1], row[0])):
-        spelling, usual_count = commonest.setdefault(word(value), (value, count))
-        if spelling != value and not re.fullmatch(CASED_CODE, word(value)):
+        plain = _without_slips(value)
+        spelling, usual_count = commonest.setdefault(plain, (value, count))
+        if spelling != value and not re.fullmatch(CASED_CODE, plain):
             if 2 * count <= usual_count:
                 notes.append(f"in {what}, read {value!r} as {spelling!r} ({count:,} of them)")
                 continue
@@ -50,14 +52,16 @@ def usual_spellings(values: pl.Series, what: str) -> tuple[list[str], list[str]]
 
 def respellings(values: pl.Series, usual: Sequence[str], *, codes: bool = False) -> dict[str, str]:
     """For values that are spelled nearly as a `usual` one is, that spelling. Of `codes` too."""
-    spelling = {word(value): value for value in reversed(usual)}
+    spelling = {_without_slips(value): value for value in reversed(usual)}
     others = set(values.drop_nulls().unique()).difference(usual) if usual else set()
     return {
-        value: spelling[word(value)]
+        value: spelling[plain]
         for value in sorted(others)
-        if word(value) in spelling and (codes or not re.fullmatch(CASED_CODE, word(value)))
+        if (plain := _without_slips(value)) in spelling
+        if codes or not re.fullmatch(CASED_CODE, plain)
     }
 
 
-def word(value: str) -> str:
+def _without_slips(value: str) -> str:
+    """The same whatever its letter case, and with or without a closing full stop."""
     return folded(value).removesuffix(".")

@@ -12,7 +12,7 @@ from prepablate_engine.files.delimited import delimited_cells
 from prepablate_engine.files.header import Header
 from prepablate_engine.files.names import literal
 from prepablate_engine.files.opening import decompressed_size
-from prepablate_engine.files.spellings import MISSING, tidied
+from prepablate_engine.files.spellings import GAP_SPELLINGS, tidied
 from prepablate_engine.machine import require_memory
 from prepablate_store.errors import InputError
 
@@ -103,7 +103,9 @@ def _read_pieces(header: Header, numeric: list[bool]) -> tuple[list[list[pl.Seri
     all_lines = [pl.Series(dtype=pl.Int64)]
     for cells, lines in cell_blocks(header, header.width, width):
         numbers = cells.cast(pl.Float64, strict=False)
-        text = cells.str.contains(_NO_FLOAT) | (numbers.is_null() & ~cells.str.contains(MISSING))
+        text = cells.str.contains(_NO_FLOAT) | (
+            numbers.is_null() & ~cells.str.contains(GAP_SPELLINGS)
+        )
         has_text = np.asarray(text.fill_null(False).to_numpy().reshape(-1, width).any(axis=0))
         by_row = numbers.to_numpy().reshape(-1, width)
         for place, its_pieces in enumerate(pieces):

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from prepablate_engine.arrays import Indices, Masks
 from prepablate_engine.data import containers
 from prepablate_engine.data.dataset import Dataset
-from prepablate_engine.data.encoding import Encoded, Encoding
+from prepablate_engine.data.encoding import Encoded, encode_frame
 from prepablate_engine.files.limits import MAX_DENSE_BYTES
 from prepablate_engine.files.names import suggestion
 from prepablate_engine.learners import boosters
@@ -73,31 +74,25 @@ class EncodedColumns:
     def __init__(self, problem: Problem, feeding: Feeding, classifier: Any) -> None:
         self._takes_sparse = accepts(classifier, "sparse")
         self._in_place = feeding.in_place
-        self._encoding: Encoding | None = None
         if not isinstance(table := problem.values, pl.DataFrame):
             encoded = problem.encode()
         else:
             standardise = not accepts(classifier, "positive_only")
-            encoded = self._encode(table, problem, standardise, accepts(classifier, "allow_nan"))
+            encode = partial(
+                encode_frame, table, problem.train, problem.test, standardise=standardise
+            )
+            encoded = encode(keep_gaps=accepts(classifier, "allow_nan"))
             if _has_sparse_gaps(encoded.train, encoded.test):
                 # Trees take NaN only in a dense array.
                 if _fits_densely(encoded.train, encoded.test):
                     self._takes_sparse = False
                 else:
-                    encoded = self._encode(table, problem, standardise, keep_gaps=False)
+                    encoded = encode(keep_gaps=False)
         self._encoded = _laid_out(encoded, feeding.layout) if self._in_place else encoded
-
-    def _encode(
-        self, table: pl.DataFrame, problem: Problem, standardise: bool, keep_gaps: bool
-    ) -> Encoded:
-        encoding = Encoding.fit(table, problem.train, standardise=standardise, keep_gaps=keep_gaps)
-        self._encoding = encoding
-        train, test = (encoding.apply(table, rows) for rows in (problem.train, problem.test))
-        return Encoded(train, test, encoding.source, encoding.names)
 
     def feed(self, used: Masks) -> EncodedFeed:
         """What `cut` does to the test instances, for rows that are yet to come."""
-        encoded, encoding = self._encoded, self._encoding
+        encoded, encoding = self._encoded, self._encoded.encoding
         if encoding:
             encoding = replace(encoding, rules=list(compress(encoding.rules, used)))
         kept = np.flatnonzero(_are_used(encoded.source, used))
@@ -149,7 +144,7 @@ def _laid_out(encoded: Encoded, layout: Indices) -> Encoded:
     further = np.setdiff1d(np.arange(len(encoded.source)), firsts[layout >= 0])
     order = np.concatenate([firsts, further])
     source = np.concatenate([layout, encoded.source[further]])
-    return Encoded(encoded.train[:, order], encoded.test[:, order], source)
+    return Encoded(encoded.train[:, order], encoded.test[:, order], source, None, encoded.encoding)
 
 
 def _has_sparse_gaps(*matrices: Any) -> bool:
@@ -192,10 +187,8 @@ class GivenColumns:
         self._test = containers.take_rows(feeding.given, problem.test)
 
     def shuffled(self, columns: Masks, donors: Donors) -> Self:
-        places, other = (
-            np.flatnonzero(_are_used(self._feeding.layout, columns)).tolist(),
-            copy(self),
-        )
+        other = copy(self)
+        places = np.flatnonzero(_are_used(self._feeding.layout, columns)).tolist()
         other._train = containers.with_donors(self._train, places, donors.train)
         other._test = containers.with_donors(self._test, places, donors.test)
         return other

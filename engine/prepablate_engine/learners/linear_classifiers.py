@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array
 from sklearn import linear_model
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from prepablate_engine.arrays import Floats, Indices
 from prepablate_engine.data.encoding import Encoded
+from prepablate_engine.data.values import Values
 from prepablate_engine.learners.base import Answers, Learner, Problem, Shape, Subsets
 from prepablate_engine.learners.catalogue import is_short_named
 from prepablate_engine.learners.estimator import Estimator, EstimatorSession
@@ -23,9 +23,7 @@ from prepablate_engine.learners.tall import Solver, TallFold, per_label, row_cos
 from prepablate_engine.settings import Method
 
 
-def on_shared_solver(
-    learner: Estimator, method: Method, values: csr_array | pl.DataFrame
-) -> Learner:
+def on_shared_solver(learner: Estimator, method: Method, values: Values) -> Learner:
     """`learner` itself, unless our solver can stand in for it.
 
     The user's own `LogisticRegression` is fitted as given, since it stops short of the optimum.
@@ -33,7 +31,8 @@ def on_shared_solver(
     classifier = learner.classifier.open()
     is_logistic = type(classifier) is LogisticRegression and is_short_named(method.learner)
     is_ridge = type(classifier) in (RidgeClassifier, linear_model.Ridge)
-    if not (is_logistic or is_ridge) or learner.feeding.identity:
+    is_plainly_encoded = learner.feeding.given is None and not learner.feeding.in_place
+    if not ((is_logistic or is_ridge) and is_plainly_encoded):
         return learner
     if isinstance(values, csr_array):
         rows, columns = values.shape
