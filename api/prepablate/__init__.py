@@ -14,13 +14,18 @@ if TYPE_CHECKING:
 
 __all__ = ["AblationError", "AblationSelector", "Study", "ablate"]
 
-_MODULES = ("errors", "selector", "study", "ablation")
+_MODULE_OF = {
+    "AblationError": "errors",
+    "AblationSelector": "selector",
+    "Study": "study",
+    "ablate": "ablation",
+}
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[__all__.index(name)]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -119,10 +119,10 @@ def ablate(
             if each is not None
         }
         with announced("Reading and checking the data", tell):
-            plan, data = plan_call(parts, arguments, may_guess=True)
+            plan = plan_call(parts, arguments, may_guess=True)
         with _executor_for(plan, workers, tell) as executor:
             name = carry_out(plan, Store(store), executor, tell, with_bar=verbose)
-    return Study._just_run(name, store, plan, data.label_values)
+    return Study._just_run(name, store, plan)
 
 
 @contextmanager

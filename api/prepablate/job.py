@@ -4,11 +4,12 @@ import shlex
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from joblib import effective_n_jobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
@@ -43,6 +44,8 @@ from prepablate_engine.planning.task import task_asked_for
 from prepablate_engine.runner.engine import Engine
 from prepablate_engine.runner.executor import Executor
 from prepablate_engine.runner.following import Follower
+from prepablate_engine.runner.inline import InlineExecutor
+from prepablate_engine.runner.local import LocalExecutor
 from prepablate_engine.runner.preparation import PlannedOrder
 from prepablate_engine.runner.waiting import announced
 from prepablate_engine.search import RANKING_STRATEGIES
@@ -60,7 +63,7 @@ Sets = Mapping[str, Any] | Sequence[Any] | str | Path
 Tell = Callable[[str], None]
 
 
-def learner_name(estimator: Any) -> str:
+def _learner_name(estimator: Any) -> str:
     """An instance goes by its import path and never by a short name, so it is used as given."""
     if estimator is None or isinstance(estimator, str):
         return estimator or "svm"
@@ -71,7 +74,7 @@ def learner_name(estimator: Any) -> str:
 
 def plan_call(
     parts: Mapping[Role, Part], arguments: Mapping[str, Any], *, may_guess: bool
-) -> tuple[StudyPlan, Data]:
+) -> StudyPlan:
     """`arguments` are named as those of `ablate`. Most of them are declared settings."""
     sets, estimator, metric = arguments["sets"], arguments["estimator"], arguments["metric"]
     scorer = None
@@ -80,7 +83,7 @@ def plan_call(
     positive = arguments["positive"]
     settings = {
         **arguments,
-        "learner": learner_name(estimator),
+        "learner": _learner_name(estimator),
         "metric": metric,
         "positive": None if positive is None else as_text(as_series("positive", [positive]))[0],
     }
@@ -130,7 +133,7 @@ def plan_call(
     if all(run.skip_reason for run in plan.runs):
         samples = counted(len(plan.datasets[0].train), "sample")
         raise UserError(f"There is nothing to study in {samples}: {plan.runs[0].skip_reason}.")
-    return plan, data
+    return plan
 
 
 def _task(settings: Mapping[str, Any], scorer: Metric | None) -> str | None:
@@ -195,6 +198,18 @@ def carry_out(
     if unconverged := sum(run.fits_not_converged for run in runs):
         warnings.warn(f"{unconverged:,} fits did not converge.", ConvergenceWarning, stacklevel=3)
     return studies[0]
+
+
+def carry_out_quietly(plan: StudyPlan, store: Store, jobs: int | None) -> str:
+    """`jobs` is as scikit-learn's `n_jobs`. With one, fits are made in this process."""
+
+    def say_nothing(note: str) -> None:
+        """A selector may be fitted hundreds of times in one search."""
+
+    jobs, learner = effective_n_jobs(jobs), plan.request.method.learner
+    executor = InlineExecutor() if jobs == 1 else LocalExecutor(jobs, learner, say_nothing)
+    with closing(executor):
+        return carry_out(plan, store, executor, say_nothing)
 
 
 def _own(store: Store, tell: Tell) -> Ownership:

@@ -1,6 +1,5 @@
 """A study's trained model as a scikit-learn pipeline."""
 
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
@@ -16,6 +15,7 @@ from sklearn.pipeline import Pipeline
 from prepablate.conversion import as_matrix, as_series
 from prepablate.errors import AblationError, python_errors
 from prepablate_engine.data import containers
+from prepablate_engine.data.labels import as_in_a_script
 from prepablate_engine.data.vectors import holds_vectors, read_vectors
 from prepablate_engine.files.names import Names, literal, some
 from prepablate_engine.models.model import Classifier
@@ -31,18 +31,11 @@ def as_pipeline(trained: Trained, label_values: Mapping[str, Any] | None) -> Pip
     columns = "columns", KeptColumns(classifier, trained.given_columns[name])
     if classifier.is_regression:
         return Pipeline([columns, ("regressor", TrainedRegressor(classifier))])
-    labels = [label_values[each] for each in classifier.labels] if label_values else None
-    last = TrainedClassifier(classifier, labels or _as_read(classifier.labels))
-    return Pipeline([columns, ("classifier", last)])
-
-
-def _as_read(labels: list[str]) -> list[Any]:
-    """A file's labels as pandas or polars would have read them."""
-    if all(re.fullmatch("0|-?[1-9][0-9]{0,17}", label) for label in labels):
-        return list(map(int, labels))
-    if all(label.lower() in ("true", "false") for label in labels):
-        return [label.lower() == "true" for label in labels]
-    return labels
+    labels = as_in_a_script(classifier.labels, label_values).tolist()
+    if not label_values and all(name.lower() in ("true", "false") for name in classifier.labels):
+        # pandas and polars read such a file's labels as booleans.
+        labels = [name.lower() == "true" for name in labels]
+    return Pipeline([columns, ("classifier", TrainedClassifier(classifier, labels))])
 
 
 class _AlreadyFitted(BaseEstimator):

@@ -1,14 +1,12 @@
 """Ablation as a scikit-learn feature selector."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.feature_selection import SelectorMixin
@@ -16,14 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prepablate.data import Part
 from prepablate.errors import python_errors
-from prepablate.job import Sets, carry_out, learner_name, plan_call
+from prepablate.job import Sets, carry_out_quietly, plan_call
 from prepablate.study import Study
 from prepablate_engine.data.containers import column_labels, take_columns
 from prepablate_engine.files.limits import MAX_SETS
 from prepablate_engine.planning.study import StudyPlan
-from prepablate_engine.runner.executor import Executor
-from prepablate_engine.runner.inline import InlineExecutor
-from prepablate_engine.runner.local import LocalExecutor
 from prepablate_engine.search import RANKING_STRATEGIES, STRATEGIES
 from prepablate_engine.search.rules import SCORE_TIE
 from prepablate_engine.settings import Inputs, Method
@@ -108,18 +103,17 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             arguments = self.get_params(deep=False) | {"min_instances": 2, "quick": True}
             arguments["stop_at"] = self._last_size()
             # There is no terminal on which to say that a column was taken for an identifier.
-            plan, data = plan_call({"train": part}, arguments, may_guess=False)
+            plan = plan_call({"train": part}, arguments, may_guess=False)
             self._check_size(plan)
             store = Store(self.store or scratch / "selection.duckdb")
-            with closing(self._executor()) as executor:
-                study = Study(carry_out(plan, store, executor, _say_nothing), store.path)
+            study = Study(carry_out_quietly(plan, store, self.n_jobs), store.path)
             self.ranking_, self.path_ = study.ranking, study.path
             self.sets_ = [*plan.request.method.keep, *self._chosen_sets(study)]
         self._fitted_on_frame = column_labels(part.features) is not None
         [run] = plan.runs
         [sets] = run.setup.masks([run.space.subset(self.sets_)])
         kept = run.data.dataset.columns.filter(sets[run.setup.grouping.set_of_column])
-        self.support_ = pl.Series(data.columns.names).is_in(kept.implode()).to_numpy()
+        self.support_ = pl.Series(run.data.dataset.given_columns).is_in(kept.implode()).to_numpy()
         return self
 
     def transform(self, X: Any) -> Any:
@@ -137,11 +131,6 @@ class AblationSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
                 raise SettingError("n_sets", f"{self.strategy} compares no sizes, so give a number")
         elif not (isinstance(self.n_sets, Integral) and 1 <= int(self.n_sets) <= most):
             raise SettingError("n_sets", f"give 'best', 'recommended' or from 1 to {most}")
-
-    def _executor(self) -> Executor:
-        if (jobs := effective_n_jobs(self.n_jobs)) == 1:
-            return InlineExecutor()
-        return LocalExecutor(jobs, learner_name(self.estimator), _say_nothing)
 
     def _last_size(self) -> int | None:
         """Where the search can end, since no later step would change the choice."""
@@ -179,7 +168,3 @@ def _runs_own_size(study: Study) -> int | None:
     """A study of the same data that was checked before has a row for the whole study too."""
     size: int | None = study.recommendations.drop_nulls("dataset")["sets_used"].item()
     return size
-
-
-def _say_nothing(note: str) -> None:
-    """A selector may be fitted hundreds of times in one search."""

@@ -1,7 +1,6 @@
 """A study's answer, and its results as polars frames."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +34,6 @@ class Study:
 
     # A store keeps no data, so `ablate` leaves here what `model` needs of the data in memory.
     _plan: "StudyPlan | None" = None
-    _label_values: Mapping[str, Any] | None = None
 
     def __init__(self, name: str | None = None, store: str | Path = DEFAULT_PATH) -> None:
         self._store = Store(store)
@@ -44,14 +42,11 @@ class Study:
             self.name = self._store.read(lambda reader: find_study(reader, name)).study
 
     @classmethod
-    def _just_run(
-        cls, name: str, store: str | Path, plan: "StudyPlan", label_values: Mapping[str, Any] | None
-    ) -> "Study":
-        """It is known to be there, and opening the store to look would take a while."""
+    def _just_run(cls, name: str, store: str | Path, plan: "StudyPlan") -> "Study":
+        """Skips looking the study up, since it is known to be there and a store is slow to open."""
         study = cls.__new__(cls)
         study._store = Store(store)
-        study.store, study.name = study._store.path, name
-        study._plan, study._label_values = plan, label_values
+        study.store, study.name, study._plan = study._store.path, name, plan
         return study
 
     def __repr__(self) -> str:
@@ -145,7 +140,8 @@ class Study:
                 raise SettingError("dataset", f"choose one of {listed(datasets.to_list())}")
             wanted = Wanted(subset, all_sets, by, dataset)
             trained = train_study(self._store, self.name, wanted, self._plan, allow_code=allow_code)
-        return as_pipeline(trained, self._label_values)
+        label_values = self._plan.datasets[0].dataset.label_values if self._plan else None
+        return as_pipeline(trained, label_values)
 
     def score(
         self,
@@ -159,23 +155,17 @@ class Study:
         Args:
             subsets: Each is a list of sets or patterns, or one text with commas between them.
             by: The grouping that names the sets, where several have sets of these names.
-            jobs: Worker processes. By default fits are made in this process.
+            jobs: Worker processes, or -1 for all cores. By default fits are made in this process.
             allow_code: Whether to run the rule files and learner that another's store names.
         """
-        from prepablate.job import carry_out
+        from prepablate.job import carry_out_quietly
         from prepablate_engine.planning.subsets import plan_subsets
-        from prepablate_engine.runner.inline import InlineExecutor
-        from prepablate_engine.runner.local import LocalExecutor
 
-        store, unheard = self._store, list[str]().append
         with python_errors():
             for plan in plan_subsets(
-                store, self.name, subsets, by, allow_code=allow_code, in_memory=self._plan
+                self._store, self.name, subsets, by, allow_code=allow_code, in_memory=self._plan
             ):
-                learner = plan.request.method.learner
-                executor = LocalExecutor(jobs, learner, unheard) if jobs else InlineExecutor()
-                with closing(executor):
-                    scored = Study(carry_out(plan, store, executor, unheard), self.store)
+                scored = Study(carry_out_quietly(plan, self._store, jobs or None), self.store)
         first = "subset, holdout, score, difference, difference_low, difference_high"
         scores = scored._view("subset_scores", first, "holdout, len(feature_sets), subset")
         return scores.filter(pl.col("dataset").is_null()).drop("dataset")
