@@ -1,5 +1,6 @@
 """Labelled rows, from a table or a sparse file: which are used, and which datasets they form."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -20,7 +21,7 @@ from prepablate_engine.data.targets import measurement_type, read_targets, read_
 from prepablate_engine.data.time_order import read_moments
 from prepablate_engine.data.values import Values, comparable, row_hashes
 from prepablate_engine.files.names import folded, some
-from prepablate_store.errors import InputError, UserError
+from prepablate_store.errors import InputError, UserError, mention
 
 # Where this share of the training rows differ from each other, two equal rows are no accident.
 DISTINCTIVE = 0.95
@@ -60,6 +61,11 @@ class LabelledRows:
             labels, respelt = as_in_training(labels, training_rows, typed=typed)
             self._notes += respelt
         label, unwanted = pl.col("label"), _labels_named(drop_labels, labels)
+        self._notes += [
+            f"no row has the label {name!r}, so {mention('drop_labels')} leaves out none for it"
+            for name in drop_labels
+            if not _labels_named([name], labels)
+        ]
         unlabelled = pl.when(label.is_null()).then(pl.lit("no label"))
         reason = unlabelled.when(label.is_in(unwanted)).then("the label " + label)
         rows = rows.with_columns(label=labels).with_columns(reason=reason)
@@ -216,6 +222,11 @@ def _usable(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _labels_named(names: Collection[str], labels: pl.Series) -> list[str]:
+    """Letter case and a closing `.0` count only where a label is spelled just as it was named."""
+
+    def loosely(label: str) -> str:
+        return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", folded(label))
+
     known = labels.drop_nulls().unique().to_list() if names else []
-    loose = {folded(name) for name in names if name not in known}
-    return [label for label in known if label in names or folded(label) in loose]
+    loose = {loosely(name) for name in names if name not in known}
+    return [label for label in known if label in names or loosely(label) in loose]

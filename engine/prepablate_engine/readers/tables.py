@@ -102,7 +102,12 @@ def _datasets(
     ignored = rules.matching(inputs.ignore, columns) - set(special.values())
     places = [place for place in range(len(columns.names)) if place not in ignored]
     names = [columns.names[place] for place in places]
-    by_file = [_columns_named(table, names, first.path.name) for _, table in tables]
+    # Only training rows are in folds.
+    unneeded = columns.names[special["fold"]] if "fold" in special else None
+    by_file = [
+        _columns_named(table, names, first.path.name, None if role == "train" else unneeded)
+        for role, table in tables
+    ]
     cells = dict(zip(places, zip(*by_file, strict=True), strict=True))
     rows = pl.concat(
         _row_frame(table, role, {use: cells[place][index] for use, place in special.items()})
@@ -136,12 +141,17 @@ def _row_frame(table: FileTable, role: Role, special: Mapping[str, pl.Series]) -
     return rows.with_columns(file=pl.lit(str(table.path)), role=pl.lit(role))
 
 
-def _columns_named(table: FileTable, names: Sequence[str], origin: str) -> list[pl.Series]:
+def _columns_named(
+    table: FileTable, names: Sequence[str], origin: str, optional: str | None
+) -> list[pl.Series]:
     own, columns = Names([column.name for column in table.columns]), []
     for name in names:
-        if (place := own.find(name)) is None:
+        if (place := own.find(name)) is not None:
+            columns.append(table.columns[place].alias(name))
+        elif name == optional:
+            columns.append(pl.repeat(None, len(table.lines), eager=True))
+        else:
             raise InputError(table.path, f"it lacks a column of {origin}: {own.no_match(name)}")
-        columns.append(table.columns[place].alias(name))
     return columns
 
 

@@ -252,3 +252,17 @@ def test_evaluation_columns_are_matched_by_name_and_leaks_are_refused(tmp_path):
         with_evaluation(TABLE, pl.concat([fresh, TABLE[5]]))
     with pytest.raises(UserError, match="leak"):
         with_evaluation(TABLE.drop("patient_id"), TABLE.reverse())
+
+
+def test_a_number_to_drop_is_found_with_a_closing_zero_and_a_miss_is_told(tmp_path):
+    text = "x,label\n" + "".join(f"{n % 7},{n / 4}\n" for n in range(30)) + "1,-999.0\n"
+    dataset = read(tmp_path / "t.csv", text, drop_labels=("-999", "unknown"))
+    assert dataset.dropped == {"the label -999.0": 1}
+    assert sum("no row has the label 'unknown'" in note for note in dataset.notes) == 1
+
+
+def test_a_holdout_file_needs_no_column_of_folds(tmp_path):
+    holdout = (write(tmp_path / "h.csv", "x,label\n0.25,a\n"),)
+    text = "x,part,label\n" + "".join(f"{n}.5,{n % 3},{'ab'[n % 2]}\n" for n in range(12))
+    dataset = read(tmp_path / "t.csv", text, folds_from="part", holdout=holdout)
+    assert dataset.instances["fold"].to_list() == [*"012" * 4, None]
