@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from sklearn.utils.estimator_checks import check_estimator
 
 from prepablate import AblationSelector, Study
-from prepablate.job import carry_out
+from prepablate.job import carry_out_quietly
 from prepablate_engine.runner.inline import InlineExecutor
 
 
@@ -17,11 +17,11 @@ def test_the_selector_passes_check_estimator(monkeypatch):
 
     def once(plan, store, *others):
         if (key := plan.runs[0].run_id) not in results:
-            study = Study(carry_out(plan, store, *others), store.path)
+            study = Study(carry_out_quietly(plan, store, *others), store.path)
             results[key] = SimpleNamespace(ranking=study.ranking, path=study.path)
         return key
 
-    monkeypatch.setattr("prepablate.selector.carry_out", once)
+    monkeypatch.setattr("prepablate.selector.carry_out_quietly", once)
     monkeypatch.setattr("prepablate.selector.Study", lambda key, _: results[key])
     outcomes = check_estimator(AblationSelector(n_sets=1, strategy="loo", cv=2), on_fail=None)
     failed = {
