@@ -6,20 +6,21 @@ from prepablate_store.errors import UserError
 from prepablate_store.records import (
     ChecksRecord,
     Record,
-    RunRecord,
     StudyDatasetRecord,
     StudyRecord,
     StudyRunRecord,
-    TrialRecord,
 )
 from prepablate_store.writer import Transaction
 
 MEMBERSHIP = {ChecksRecord.table, StudyRecord.table, StudyDatasetRecord.table, StudyRunRecord.table}
-# A row with one of these keys stays for as long as one of its tables has the key. Runs go first.
-USERS_OF_KEY = {
-    "run_id": [StudyRunRecord.table, ChecksRecord.table],
-    "data_id": [StudyDatasetRecord.table],
-    "setup_id": [RunRecord.table, TrialRecord.table],
+# What makes a row unused. A table goes by the first of these keys that it has.
+UNUSED = {
+    "run_id": "run_id NOT IN (SELECT run_id FROM stored_study_runs "
+    "UNION SELECT run_id FROM stored_checks)",
+    "data_id": "data_id NOT IN (SELECT data_id FROM stored_study_datasets)",
+    # A run of store format 1 that was resumed has fits in a setup that none of its rows may name.
+    "fit_id": "fit_id NOT IN (SELECT fit_id FROM stored_trials) AND setup_id NOT IN "
+    "(SELECT setup_id FROM stored_runs UNION SELECT setup_id FROM stored_trials)",
 }
 
 
@@ -93,13 +94,13 @@ def store_summary(transaction: Transaction, study: str, summary: Iterable[Record
 def delete_study(transaction: Transaction, study: str) -> None:
     if not transaction.rows("FROM stored_studies WHERE study = ?", [study]):
         raise UserError(f"There is no study named {study!r}.")
-    by_study = _tables_with(transaction, "study")
-    for table in by_study:
+    done = _tables_with(transaction, "study")
+    for table in done:
         transaction.execute(f"DELETE FROM {table} WHERE study = ?", [study])
-    for key, users in USERS_OF_KEY.items():
-        used = " UNION ".join(f"SELECT {key} FROM {table}" for table in users)
-        for table in _tables_with(transaction, key) - by_study:
-            transaction.execute(f"DELETE FROM {table} WHERE {key} NOT IN ({used})")
+    for key, unused in UNUSED.items():
+        for table in _tables_with(transaction, key) - done:
+            transaction.execute(f"DELETE FROM {table} WHERE {unused}")
+            done.add(table)
 
 
 def _tables_with(transaction: Transaction, column: str) -> set[str]:

@@ -125,6 +125,19 @@ def test_an_interrupted_study_of_the_papers_data_goes_on_from_its_fits(first_for
         assert rows(first_format, f"{query} ORDER BY ALL") == rows(whole, f"{query} ORDER BY ALL")
 
 
+def test_fits_that_complete_a_released_run_outlast_the_deletion_of_another_study(first_format):
+    of_study = "run_id IN (SELECT run_id FROM stored_study_runs WHERE study = 'ablation')"
+    with duckdb.connect(first_format) as connection:
+        connection.execute(f"DELETE FROM stored_outcomes WHERE {of_study}")
+        for table in "stored_fits", "stored_predictions":
+            connection.execute(f"DELETE FROM {table} WHERE {of_study} AND phase = 'only'")
+    run_inline("resume", "ablation", "--store", first_format)
+    query = "SELECT fit_id FROM fits WHERE study = 'ablation' AND phase = 'only' ORDER BY ALL"
+    before = rows(first_format, query)
+    Store(first_format).delete_study("python")
+    assert rows(first_format, query) == before != []
+
+
 def test_a_study_whose_method_was_corrected_starts_again_and_says_so(first_format):
     old_fits = "SELECT fit_id, score FROM fits WHERE study = 'table' ORDER BY ALL"
     before = rows(first_format, old_fits)
