@@ -1,6 +1,5 @@
 """Labelled rows, from a table or a sparse file: which are used, and which datasets they form."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from prepablate_engine.data.dataset import INSTANCE_SCHEMA, OPTIONAL_COLUMNS, RO
 from prepablate_engine.data.labels import (
     are_strays,
     as_in_training,
+    labels_named,
     rare_labels_note,
     refuse_continuous,
 )
@@ -20,7 +20,7 @@ from prepablate_engine.data.own_folds import read_fold_names
 from prepablate_engine.data.targets import measurement_type, read_targets, read_weights
 from prepablate_engine.data.time_order import read_moments
 from prepablate_engine.data.values import Values, comparable, row_hashes
-from prepablate_engine.files.names import folded, some
+from prepablate_engine.files.names import some
 from prepablate_store.errors import InputError, UserError, mention
 
 # Where this share of the training rows differ from each other, two equal rows are no accident.
@@ -53,18 +53,18 @@ class LabelledRows:
         ).with_row_index("source")
         labels, training_rows = rows["label"], _training_rows(rows)
         wanted = labels.head(training_rows)
-        wanted = wanted.filter(~wanted.is_in(_labels_named(drop_labels, labels)))
+        wanted = wanted.filter(~wanted.is_in(labels_named(drop_labels, labels)))
         numbers, self._notes = measurement_type(
             wanted, task or ("classification" if exact else None)
         )
         if not (exact or numbers):
             labels, respelt = as_in_training(labels, training_rows, typed=typed)
             self._notes += respelt
-        label, unwanted = pl.col("label"), _labels_named(drop_labels, labels)
+        label, unwanted = pl.col("label"), labels_named(drop_labels, labels)
         self._notes += [
             f"no row has the label {name!r}, so {mention('drop_labels')} leaves out none for it"
             for name in drop_labels
-            if not _labels_named([name], labels)
+            if not labels_named([name], labels)
         ]
         unlabelled = pl.when(label.is_null()).then(pl.lit("no label"))
         reason = unlabelled.when(label.is_in(unwanted)).then("the label " + label)
@@ -219,14 +219,3 @@ def _by_dataset(rows: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
 def _usable(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that there is no reason to leave out."""
     return rows.filter(pl.col("reason").is_null()).drop("reason")
-
-
-def _labels_named(names: Collection[str], labels: pl.Series) -> list[str]:
-    """Letter case and a closing `.0` count only where a label is spelled just as it was named."""
-
-    def loosely(label: str) -> str:
-        return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", folded(label))
-
-    known = labels.drop_nulls().unique().to_list() if names else []
-    loose = {loosely(name) for name in names if name not in known}
-    return [label for label in known if label in names or loosely(label) in loose]

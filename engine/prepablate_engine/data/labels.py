@@ -1,7 +1,7 @@
 """Labels as files spell them, and labels with which no score would mean anything."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from prepablate_engine.data.dataset import ROLES, Dataset
-from prepablate_engine.files.names import some
+from prepablate_engine.files.names import folded, some
 from prepablate_engine.files.spellings import respellings, usual_spellings
 from prepablate_store.errors import SettingError, UserError, mention
 
@@ -19,6 +19,7 @@ MANY_LABELS = 20
 RARE = 5
 PLENTIFUL = 20
 MAX_STRAY_SHARE = 0.05
+WHOLE_WITH_ZEROS = r"^(-?[0-9]+)\.0+$"
 # How programs write a gap. People use words such as `none` and `missing` as real labels.
 _GAPS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "\\N", "?")
 # Beside these, a gap's spelling is a label: North America, or a tag for punctuation.
@@ -48,7 +49,7 @@ def as_in_training(
     """
     # `1.0` is the label `1`, unless it stands among such as `1.5`. And `007` is not `7`.
     if labels.head(training_rows).unique().str.contains(r"^-?[0-9]+(\.0+)?$").all():
-        labels = labels.str.replace(r"^(-?[0-9]+)\.0+$", "$1")
+        labels = labels.str.replace(WHOLE_WITH_ZEROS, "$1")
     training, scored = labels.head(training_rows), labels.slice(training_rows)
     usual, notes = usual_spellings(training, "the labels") if typed else ([], [])
     slips = respellings(training, usual)
@@ -58,6 +59,17 @@ def as_in_training(
             slips[label] = spelling
             notes.append(f"in the scored labels, read {label!r} as training's {spelling!r}")
     return labels.replace(slips) if slips else labels, notes
+
+
+def labels_named(names: Collection[str], labels: pl.Series) -> list[str]:
+    """Letter case and a closing `.0` count only where a label is spelled just as it was named."""
+
+    def loosely(label: str) -> str:
+        return re.sub(WHOLE_WITH_ZEROS, r"\1", folded(label))
+
+    known = labels.drop_nulls().unique().to_list() if names else []
+    loose = {loosely(name) for name in names if name not in known}
+    return [label for label in known if label in names or loosely(label) in loose]
 
 
 def as_in_a_script(names: Sequence[str], given: Mapping[str, Any] | None) -> NDArray[Any]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from prepablate_engine.arrays import Floats
 from prepablate_engine.data.column_types import Fault
-from prepablate_engine.data.labels import stray_labels
+from prepablate_engine.data.labels import labels_named, stray_labels
 from prepablate_engine.data.targets import measurement_type, read_targets, read_weights
 from prepablate_engine.features.datasets import NOT_SENSES
 from prepablate_engine.files.names import Names, folded, some
@@ -106,11 +106,11 @@ def _of_labels(
 def _left_out(model: Model, classifier: Classifier, counts: dict[str, int]) -> set[str]:
     """The labels whose instances the study would not have scored."""
     inputs = model.inputs
-    dropped = set(map(folded, inputs.drop_labels))
     if model.is_of_senses:
-        out = {label for label in counts if folded(label) in (*NOT_SENSES, *dropped)}
-    else:
+        dropped = {*NOT_SENSES, *map(folded, inputs.drop_labels)}
         out = {label for label in counts if folded(label) in dropped}
+    else:
+        out = set(labels_named(inputs.drop_labels, pl.Series(list(counts), dtype=pl.String)))
         is_exact = any(map(Names([inputs.label or "label"]).match, inputs.categorical))
         if not (is_exact or classifier.is_regression):
             out.update(stray_labels({k: n for k, n in counts.items() if k not in out}))
