@@ -1,6 +1,7 @@
 """The store's owner at work: it takes in studies, and runs them until none is left."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
@@ -86,7 +87,11 @@ class Engine:
         self._first_order_settled.set()
         started(studies)
         while not self._stopping and self._take_stock():
-            self._scheduler.step(POLL_SECONDS)
+            if self._live:
+                self._scheduler.step(POLL_SECONDS)
+            else:
+                # Another thread is still planning an order.
+                time.sleep(POLL_SECONDS)
             self._committer.check()
 
     def _admit(self, planned: PlannedOrder) -> list[str]:
