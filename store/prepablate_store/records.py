@@ -132,6 +132,7 @@ class FitRecord(Record):
     fit_id: int
     split: str
     subset: str | None
+    """`None` in the copies that the engine holds in memory."""
     scored: int
     """How many instances."""
     correct: int | None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -143,27 +144,9 @@ class Batch:
             fits, parts_of_fit, scores, self._sizes(fits), strict=True
         ):
             if (fit_id := self._ids[fit]) not in ledger.fits:
-                counted, instances = parts[0].correct is not None, len(self.split.scored)
-                correct = sum(part.correct or 0 for part in parts)
-                losses = [part.loss for part in parts if part.loss is not None]
-                ledger.fits[fit_id] = FitRecord(
-                    self.setup.setup_id,
-                    fit_id,
-                    self.wanted.split,
-                    subset=f"{self.wanted.trials[fit].subset:0{width}b}"[::-1],
-                    scored=instances,
-                    correct=correct if counted else None,
-                    incorrect=instances - correct if counted else None,
-                    score=None if math.isnan(score) else score,
-                    mean_score=_mean_score(parts),
-                    loss=sum(losses) if len(losses) == len(parts) else None,
-                    distinct_features=size[0],
-                    occurrences=size[1],
-                    converged=all(part.converged for part in parts),
-                    seconds=sum(part.seconds for part in parts),
-                    finished_at=now,
-                )
-                yield ledger.fits[fit_id]
+                ledger.fits[fit_id] = record = self._fit_record(parts, score, size, now)
+                # Only the store needs the subset, which is long where there are many sets.
+                yield replace(record, subset=f"{self.wanted.trials[fit].subset:0{width}b}"[::-1])
             # Some folds are unknown if they were made before an interruption.
             predicted = self._predicted.pop(fit, None)
             if predicted is not None and fit not in self._partly_stored:
@@ -173,6 +156,30 @@ class Batch:
             if self._owes_survivors:
                 yield from self._survivor_records(*self._kept[fit])
             self._parts[fit], self._kept[fit] = {}, []
+
+    def _fit_record(
+        self, parts: Sequence[FoldRecord], score: float, size: list[int], now: datetime
+    ) -> FitRecord:
+        is_counted, instances = parts[0].correct is not None, len(self.split.scored)
+        correct = sum(part.correct or 0 for part in parts)
+        losses = [part.loss for part in parts if part.loss is not None]
+        return FitRecord(
+            self.setup.setup_id,
+            parts[0].fit_id,
+            self.wanted.split,
+            subset=None,
+            scored=instances,
+            correct=correct if is_counted else None,
+            incorrect=instances - correct if is_counted else None,
+            score=None if math.isnan(score) else score,
+            mean_score=_mean_score(parts),
+            loss=sum(losses) if len(losses) == len(parts) else None,
+            distinct_features=size[0],
+            occurrences=size[1],
+            converged=all(part.converged for part in parts),
+            seconds=sum(part.seconds for part in parts),
+            finished_at=now,
+        )
 
     def _prediction_record(self, fit_id: int) -> PredictionRecord:
         self._ledger.predicted.add(fit_id)
