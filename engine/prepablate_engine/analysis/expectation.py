@@ -87,24 +87,22 @@ def expect(pool: Pool, subset_of_split: Mapping[str, Sets]) -> Steps[Expectation
     tested = {setup: Tested(setup) for setup in pool.setups}
     for split, sets in subset_of_split.items():
         having = pool.having(split)
-        predicted: list[list[Outcomes]] = [[] for _ in having]
-        influences: list[list[Floats]] = [[] for _ in having]
-        wanted = []
-        for (setup, space), own, errors in zip(having, predicted, influences, strict=True):
-            pair = [Trial(bits(space, each), "check") for each in (sets, pool.sets)]
-            if setup.metric.has_influence:
-                wanted.append(Trials(space, pair, split, predictions_to=own))
-            else:
-                in_blocks = setup.in_blocks(split)
-                wanted.append(
-                    Trials(space, pair, in_blocks, predictions_to=own, influences_to=errors)
-                )
-        for at, fits in enumerate((yield wanted)):
-            one = tested[setup := having[at][0]]
+        wanted = [
+            Trials(
+                space,
+                [Trial(bits(space, each), "check") for each in (sets, pool.sets)],
+                split if setup.metric.has_influence else setup.in_blocks(split),
+                predictions_to=[],
+                influences_to=None if setup.metric.has_influence else [],
+            )
+            for setup, space in having
+        ]
+        for (setup, _), trials, fits in zip(having, wanted, (yield wanted), strict=True):
+            one = tested[setup]
             one.rows.append(setup.split(split).scored)
             one.folds += setup.split(split).folds
-            one.predicted.append(np.array(predicted[at]))
-            one.block_influences.append(np.array(influences[at]))
+            one.predicted.append(np.array(trials.predictions_to))
+            one.block_influences.append(np.array(trials.influences_to or []))
             one.scores.append([fit.score for fit in fits])
     return _pooled([one for one in tested.values() if one.rows])
 

@@ -63,9 +63,8 @@ def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, T
         weights, converged = setup.learner.weights(problem, encoded.train)
     found = {}
     for plan in plans:
-        in_set = plan.setup.grouping.set_of_column[
-            encoded.source
-        ] == plan.setup.grouping.sets.index(name)
+        grouping = plan.setup.grouping
+        in_set = grouping.set_of_column[encoded.source] == grouping.sets.index(name)
         columns = np.flatnonzero(in_set & encoded.seen_in_training())
         names = encoded.names or data.dataset.columns.to_list()
         present, numeric = _presence(encoded, columns)
@@ -75,9 +74,8 @@ def telling_values(plans: Sequence[RunPlan], name: str, top: int) -> dict[str, T
         parts = [n.split(":", 1) if data.dataset.kind == "features" else ["", n] for n in own_names]
         values: list[Value] | list[Slope]
         if problem.is_regression:
-            values = _slopes(problem, own_names, encoded.train[:, columns], numeric, own_weights)[
-                :top
-            ]
+            slopes = _slopes(problem, own_names, encoded.train[:, columns], numeric, own_weights)
+            values = slopes[:top]
         else:
             values = list(_top(problem, parts, present, numeric, own_weights, top))
         found[plan.grouping_name] = TellingValues(

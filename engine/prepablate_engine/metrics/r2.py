@@ -33,10 +33,8 @@ class RSquared(Metric):
         return -(predictions.errors**2) / _deviations(predictions)[1]
 
     def influence(self, predictions: Predictions) -> Floats:
-        weights, [merits] = (
-            predictions.weights / predictions.weights.sum(),
-            self.merits(predictions),
-        )
+        weights = predictions.weights / predictions.weights.sum()
+        [merits] = self.merits(predictions)
         squares, variance = _deviations(predictions)
         return weights * (merits - (weights @ merits) * squares / variance)
 

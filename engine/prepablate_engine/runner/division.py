@@ -62,13 +62,13 @@ def divide(batches: Sequence[Batch], workers: int, *, by_fold: bool) -> list[Ass
     Assignments with nothing to do are included, so that their sessions are kept. `by_fold` is for
     workers that have no room for a session of every fold.
     """
-    if batches[0].setup.learner.shares_work:
+    if shares_work := batches[0].setup.learner.shares_work:
         parts = _parts_of_a_fold(batches, workers)
-        assignments = [each for batch in batches for each in _standing(batch, parts)]
+        assignments = [each for batch in batches for each in _by_session(batch, parts)]
     else:
         assignments = [each for batch in batches for each in _one_by_one(batch)]
     places = {key: place for place, key in enumerate(dict.fromkeys(a.key for a in assignments))}
-    if batches[0].setup.learner.shares_work:
+    if shares_work:
         for each in assignments:
             each.place = places[each.key]
     return sorted(assignments, key=lambda each: places[each.key]) if by_fold else assignments
@@ -94,7 +94,8 @@ def _parts_of_a_fold(batches: Sequence[Batch], workers: int) -> int:
     return min(workers // math.gcd(workers, folds), max(2, math.ceil(2 * workers / folds)))
 
 
-def _standing(batch: Batch, parts: int) -> Iterator[Assignment]:
+def _by_session(batch: Batch, parts: int) -> Iterator[Assignment]:
+    """Each fold in about `parts` parts: by its labels as far as they go, then by candidates."""
     for fold, fits in enumerate(batch.missing):
         shares = batch.setup.learner.label_shares(batch.split.folds[fold].label_counts, parts)
         stripes = max(parts // len(shares), 1)

@@ -103,7 +103,7 @@ class Follower:
             self._was_checking = True
             news.append(RANKING_IS_READY)
         is_due = now - self._said_at > max(QUIET_SECONDS, (now - self._began) * QUIET_SHARE)
-        return news or [_activity(jobs)] * is_due
+        return [_activity(jobs)] if is_due and not news else news
 
     def _has_just_ended(self, job: Watched) -> bool:
         key = job.study, run_name(job)

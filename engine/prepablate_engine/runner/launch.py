@@ -26,18 +26,18 @@ def launch(path: Path, order: Order, workers: Workers, tell: Tell, started: Star
     Bad input raises `UserError` before the store is touched. Call it under `ended_by_signals`.
     """
 
-    def leave(notes: list[str], studies: list[str]) -> None:
+    def report(notes: list[str], studies: list[str]) -> None:
         for note in notes:
             tell(note)
         started(studies)
 
-    def leave_queued(answer: dict[str, Any]) -> None:
+    def report_queued(answer: dict[str, Any]) -> None:
         owner = f", {recorded}" if (recorded := recorded_owner(path)) else ""
         tell(f"Queued with the engine that is running{owner}.")
-        leave(answer["notes"], answer["studies"])
+        report(answer["notes"], answer["studies"])
 
     if recorded_owner(path) and (queued := _hand_over(path, order, tell)):
-        leave_queued(queued)
+        report_queued(queued)
         return
     learner = next((request.method.learner for request in requests_in(order)), "svm")
     # Workers load their libraries while this process loads its own and reads the inputs.
@@ -54,11 +54,11 @@ def launch(path: Path, order: Order, workers: Workers, tell: Tell, started: Star
         if not (planned.new or planned.resumed):
             # The last engine may have died between its last commit and its checkpoint.
             store.tidy_up()
-            leave(planned.notes, planned.watched)
+            report(planned.notes, planned.watched)
             return
         answer = store.own_or_ask("submit", order=order_to_json(order))
         if not isinstance(answer, Ownership):
-            leave_queued(answer)
+            report_queued(answer)
             return
         # The workers end first: the last checkpoint needs their cores, and `stop` waits for it.
         with answer, pool:

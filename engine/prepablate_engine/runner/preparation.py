@@ -132,14 +132,16 @@ def _plan_rest(store: Store, study: Study, planned: PlannedOrder) -> None:
         )
         planned.add(plan)
         return
-    left = [counted(len(unfinished), "run")] * bool(unfinished or not unchecked)
+    left = counted(len(unfinished), "run")
+    if unchecked:
+        left = f"{left} and the checks" if unfinished else "the checks"
     planned.resumed[study.study] = [
         *runs,
         *checks_of([run for run in runs if run.grouping_name in unchecked]),
     ]
     planned.notes.append(
         f"Resuming {study.study!r}: {study.fits_done:,} of {study.fits_total:,} fits are done, "
-        f"{' and '.join(left + ['the checks'] * bool(unchecked))} to go."
+        f"{left} to go."
     )
 
 
