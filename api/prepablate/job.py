@@ -43,7 +43,7 @@ from prepablate_engine.planning.study import StudyPlan, check_plan, plan_dataset
 from prepablate_engine.planning.task import task_asked_for
 from prepablate_engine.runner.engine import Engine
 from prepablate_engine.runner.executor import Executor
-from prepablate_engine.runner.following import Follower
+from prepablate_engine.runner.following import Follower, watched
 from prepablate_engine.runner.inline import InlineExecutor
 from prepablate_engine.runner.local import LocalExecutor
 from prepablate_engine.runner.preparation import PlannedOrder
@@ -54,7 +54,7 @@ from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError
 from prepablate_store.lock import recorded_owner
 from prepablate_store.ownership import Ownership
-from prepablate_store.reads.studies import list_checks, list_runs
+from prepablate_store.reads.studies import Run
 from prepablate_store.store import Store
 
 WAIT_SECONDS = 0.2
@@ -188,14 +188,14 @@ def carry_out(
         stored = reporting.enter_context(announced("Storing the study", tell))
         Engine(store, ownership, executor).run(planned, started)
         with ownership.writer.reading() as reader:
-            runs, checks = list_runs(reader, studies[0]), list_checks(reader, studies[0])
-    for run in (*runs, *checks):
+            jobs = watched(reader, studies[0])
+    for run in jobs:
         if run.status not in ("finished", "skipped"):
             problem = f"failed: {run.reason}" if run.status == "failed" else "was stopped."
             raise UserError(
                 f"The study {run.study!r} {problem}\nThe same call goes on from where it ended."
             )
-    if unconverged := sum(run.fits_not_converged for run in runs):
+    if unconverged := sum(run.fits_not_converged for run in jobs if isinstance(run, Run)):
         warnings.warn(f"{unconverged:,} fits did not converge.", ConvergenceWarning, stacklevel=3)
     return studies[0]
 

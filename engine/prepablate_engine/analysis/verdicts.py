@@ -95,7 +95,7 @@ class Evidence:
 
     @property
     def has_signal(self) -> Masks:
-        return (self.tested.p_values <= LEVEL).any(axis=0)
+        return self.tested.p_values.min(axis=0) <= LEVEL
 
     @property
     def worth_at_most(self) -> Floats:

@@ -34,14 +34,22 @@ class Ledger:
     def enter(self, wanted: Trials) -> list[int]:
         """Record the trials that are new, and return the fit that each of them points at."""
         new, fit_ids = [], []
-        predicted, owner = wanted.keeping == "predictions", (self.run_id, wanted.space.setup_id)
+        predicted, setup_id = wanted.keeping == "predictions", wanted.space.setup_id
         for trial in wanted.trials:
             place = wanted.split, trial.phase, trial.round, trial.feature_set or trial.shuffled
             fit_id = self._migrated.get(place) or wanted.space.fit_id(trial, wanted.split)
             if (place, fit_id) not in self.trials:
                 self.trials.add((place, fit_id))
                 new.append(
-                    TrialRecord(*owner, *place, trial.action, trial.features, predicted, fit_id)
+                    TrialRecord(
+                        self.run_id,
+                        setup_id,
+                        *place,
+                        trial.action,
+                        trial.features,
+                        predicted,
+                        fit_id,
+                    )
                 )
             fit_ids.append(fit_id)
         self.commit(new)
