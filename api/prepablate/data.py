@@ -130,7 +130,7 @@ class Data:
         """
         numbered = any(isinstance(name, Integral) for name in self._own_names or ())
         names = self.columns.names
-        members = [members] if isinstance(members, str | Integral) else list(members)
+        members = _listed(members)
         if members and all(isinstance(each, bool | np.bool_) for each in members):
             if len(members) != len(names):
                 raise UserError(
@@ -148,7 +148,7 @@ class Data:
         """A number that is no set's name stands for the set which holds that column."""
         names, columns = [], dataset.columns.to_list()
         groupings = dataset.groupings.values()
-        for each in [members] if isinstance(members, str | Integral) else members:
+        for each in _listed(members):
             [column] = self.by_name([each])
             is_set = isinstance(each, str) or any(str(each) in by.sets for by in groupings)
             if is_set or column not in columns:
@@ -182,7 +182,7 @@ class Data:
                 find_identifiers=may_guess and self._own_names is not None,
             )
         else:
-            frame = pl.DataFrame([self._column(place) for place in used])[self.rows]
+            frame = pl.DataFrame([_flat(self._column(place)) for place in used])[self.rows]
             whole, identifiers = self._unencoded(frame, used, rules), None
         rules.require_matches()
         told = [self._labelled.summary("y")] * self.is_regression
@@ -221,6 +221,19 @@ class Data:
             notes=[f"{len(used):,} columns, used as they are", *notes],
             given_columns=self.columns.names,
         )
+
+
+def _listed(members: Any) -> list[Any]:
+    if members is None:
+        return []
+    return [members] if isinstance(members, str | Integral) else list(members)
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    """The estimator gets the user's own cells. These only name the data, and show equal rows."""
+    if column.dtype in (pl.List, pl.Struct, pl.Object, pl.Binary):
+        return pl.Series(column.name, list(map(repr, column.to_list())))
+    return column
 
 
 def _names(features: Any, own: list[Any] | None, given: Sequence[str] | None) -> list[str]:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.sparse import csr_array
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -44,3 +45,10 @@ def test_a_column_as_text_shares_no_fit_with_the_same_as_categories(tmp_path):
     )
     assert as_text == 1
     assert as_categories < 0.8
+
+
+def test_a_pipeline_may_be_given_columns_of_lists(tmp_path):
+    table = X.with_columns(tags=pl.Series([["new", str(n % 2)] for n in range(60)]))
+    learner = make_pipeline(make_column_transformer(("passthrough", ["a"])), LogisticRegression())
+    study = ablate_inline(tmp_path, table, y, learner, keep=None, ignore=None)
+    assert study.ranking["feature_set"][0] == "a"
