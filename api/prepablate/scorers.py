@@ -3,7 +3,8 @@
 from inspect import Parameter, signature
 from typing import Any
 
-from prepablate_engine.learners.identity import Parcel, identity
+from prepablate_engine.learners.identity import identity
+from prepablate_engine.learners.parcel import Parcel
 from prepablate_engine.metrics.scorer import Scorer
 from prepablate_store.errors import SettingError
 

@@ -9,7 +9,7 @@ from typing import Any
 from prepablate_engine.consent import require_consent
 from prepablate_engine.files.names import suggestion
 from prepablate_engine.learners.boosters import clonable
-from prepablate_engine.learners.identity import forget_edited_modules
+from prepablate_engine.learners.parcel import forget_edited_modules
 from prepablate_store.errors import SettingError
 
 SHORT_NAMES = {

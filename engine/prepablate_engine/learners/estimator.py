@@ -32,7 +32,8 @@ from prepablate_engine.learners.feeding import (
 from prepablate_engine.learners.feeds import Feed
 from prepablate_engine.learners.file_frames import frame_for
 from prepablate_engine.learners.fitted import FittedEstimator
-from prepablate_engine.learners.identity import Parcel, identity
+from prepablate_engine.learners.identity import identity
+from prepablate_engine.learners.parcel import Parcel
 from prepablate_engine.metrics.predictions import Fitted
 from prepablate_engine.settings import Method
 from prepablate_store.errors import SettingError

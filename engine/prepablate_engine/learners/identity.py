@@ -1,4 +1,4 @@
-"""What makes two estimators the same, in any process, and how one travels to a worker.
+"""What makes two estimators the same, in any process.
 
 A library's classes and functions are known by name. The user's own are known by their code, and by
 all that it uses of the user's other modules, so that fits made before an edit are never mixed with
@@ -8,7 +8,6 @@ those made after it.
 import hashlib
 import sys
 import sysconfig
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dis import get_instructions
@@ -19,10 +18,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
 import numpy as np
-
-from prepablate_store.errors import SettingError, UserError
 
 LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 # Everyone upgrades these, and a study must be able to go on afterwards.
@@ -33,8 +29,6 @@ INCIDENTAL = {
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__static_attributes__"),
     *("_abc_impl", "_sklearn_version"),
 }
-
-_loaded_at = time.time()
 
 
 def identity(estimator: Any) -> str:
@@ -51,83 +45,6 @@ def contents(value: Any) -> Iterator[Any]:
             seen[id(each)] = each
             yield each
             waiting += [] if _is_plain(each) else _parts(each)
-
-
-class Parcel:
-    """An estimator that is unpickled only on `open`, so that a worker that cannot says why."""
-
-    def __init__(self, estimator: Any) -> None:
-        self._estimator = estimator
-        # An import inside one of the user's functions must find the code that the study is of.
-        modules = (each for each in contents(estimator) if isinstance(each, ModuleType))
-        own = {each.__name__: each for each in modules if not is_library(each.__name__)}
-        own.pop("__main__", None)
-        self._packed = pack((estimator, own))
-        self._releases = _releases_used_by(estimator)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_estimator": None}
-
-    def open(self) -> Any:
-        if self._estimator is None:
-            for package, release in self._releases.items():
-                if (here := _release(import_module(package).__name__)) != release:
-                    raise UserError(
-                        f"a worker has {package} {here[0]}, and the engine {release[0]}"
-                    )
-            self._estimator, own_modules = cloudpickle.loads(self._packed)
-            sys.modules.update(own_modules)
-        return self._estimator
-
-
-def _releases_used_by(estimator: Any) -> dict[str, list[str]]:
-    """By package. The engine compares the foundations itself, when a worker joins."""
-    modules = {
-        each.__name__ if isinstance(each, ModuleType) else each.__module__
-        for each in contents(estimator)
-        if isinstance(each, ModuleType | type | FunctionType)
-    }
-    packages = {module.partition(".")[0] for module in filter(is_library, modules)}
-    return {package: release for package in packages if any(release := _release(package))}
-
-
-def pack(value: Any) -> bytes:
-    """A pickle that holds the code of the working folder's modules, which workers may lack."""
-    registered = cloudpickle.list_registry_pickle_by_value()
-    modules = [module for module in _working_folder_modules() if module.__name__ not in registered]
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(value)
-    except Exception as error:
-        raise SettingError("learner", f"it cannot be sent to the workers: {error}") from error
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def forget_edited_modules() -> None:
-    """If the working folder's code has changed, have the next imports load all of it anew.
-
-    An engine can be handed another study long after it imported the user's classifier.
-    """
-    global _loaded_at
-    packages = {module.__name__ for module in _working_folder_modules()} - {"__main__"}
-    own = {name: each for name, each in list(sys.modules.items()) if name.split(".")[0] in packages}
-    files = (Path(getattr(module, "__file__", None) or "") for module in own.values())
-    if any(file.is_file() and file.stat().st_mtime > _loaded_at for file in files):
-        _loaded_at = time.time()
-        for name in own:
-            del sys.modules[name]
-
-
-def _working_folder_modules() -> Iterator[ModuleType]:
-    folder = Path.cwd()
-    for name, module in list(sys.modules.items()):
-        if "." not in name and getattr(module, "__name__", None) == name:
-            places = [getattr(module, "__file__", None), *getattr(module, "__path__", ())]
-            if any(place and Path(place).parent == folder for place in places):
-                yield module
 
 
 def is_library(module_name: str | None) -> bool:
@@ -183,7 +100,7 @@ def _parts(value: Any) -> list[Any]:
         case np.ndarray() if not value.dtype.hasobject:
             return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
         case ModuleType() if is_library(value.__name__):
-            return [value.__name__, *_release(value.__name__)]
+            return [value.__name__, *release_of(value.__name__)]
         case ModuleType():
             # It is not known which of these will be used, as in `getattr(module, name)`.
             members = sorted(vars(value).items())
@@ -191,7 +108,7 @@ def _parts(value: Any) -> list[Any]:
         case type() | FunctionType() if is_library(value.__module__):
             # Libraries move things between their private modules.
             module = value.__module__
-            return [module.partition("._")[0], value.__qualname__, *_release(module)]
+            return [module.partition("._")[0], value.__qualname__, *release_of(module)]
         case type():
             return [value.__qualname__, value.__bases__, dict(sorted(vars(value).items()))]
         case FunctionType():
@@ -214,7 +131,7 @@ def _parts(value: Any) -> list[Any]:
     return [type(value)]
 
 
-def _release(module_name: str) -> list[str]:
+def release_of(module_name: str) -> list[str]:
     """An installed package's version, for want of its code."""
     package = module_name.partition(".")[0]
     if package in FOUNDATIONS or package in sys.stdlib_module_names:

@@ -58,7 +58,7 @@ def _described(classifier: Classifier, prefix: str, arrays: dict[str, Any]) -> d
             "normalised": predictor.normalised,
         }
     else:
-        from prepablate_engine.learners.identity import pack
+        from prepablate_engine.learners.parcel import pack
 
         arrays[f"{prefix}pickle"] = np.frombuffer(pack(predictor), dtype=np.uint8)
     return {

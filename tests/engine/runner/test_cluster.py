@@ -16,7 +16,7 @@ from mlxtend.classifier import EnsembleVoteClassifier
 
 from commands import assert_same_results, rows, run_here, run_inline, wait_for
 from odd_learners import hanging
-from prepablate_engine.learners.identity import Parcel
+from prepablate_engine.learners.parcel import Parcel
 from prepablate_engine.runner import cluster
 from prepablate_store.errors import UserError
 from table_helpers import cued_study, patients, started, write
