@@ -96,9 +96,9 @@ def memory_needed(train: int, test: int, columns: int, entries: int, sets: int, 
     gram = 4 * train * instances
     matrices = 4 * gram if gram <= MAX_GRAM_BYTES else 0
     hessians = 24 * min(columns, train, MAX_FACTORISED) ** 2
-    # Descent on the rows keeps about a dozen numbers for each row in each of its 16 lanes.
     if is_short(train, instances, sets):
         fits += 32 * sets * train * instances
+    # Descent on the rows keeps about a dozen numbers for each row in each of its 16 lanes.
     return 64 * entries + 1600 * instances + 100 * columns + fits + max(matrices, hessians)
 
 
