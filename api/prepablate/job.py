@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -76,44 +77,18 @@ def plan_call(
     parts: Mapping[Role, Part], arguments: Mapping[str, Any], *, may_guess: bool
 ) -> StudyPlan:
     """`arguments` are named as those of `ablate`. Most of them are declared settings."""
-    sets, estimator, metric = arguments["sets"], arguments["estimator"], arguments["metric"]
-    scorer = None
-    if callable(metric):
-        metric, scorer = own_scorer(metric, weighted=parts["train"].weights is not None)
-    positive = arguments["positive"]
-    settings = {
-        **arguments,
-        "learner": _learner_name(estimator),
-        "metric": metric,
-        "positive": None if positive is None else as_text(as_series("positive", [positive]))[0],
-    }
-    settings["task"] = _task(settings, scorer)
+    settings, scorer = _settings(arguments, weighted=parts["train"].weights is not None)
     data = Data(parts, arguments.get("feature_names"), settings["task"])
-    sets_file = Path(sets).absolute() if isinstance(sets, str | Path) else None
     cv = arguments["cv"]
     splits = own_splits(cv, parts["train"], data.rows) if is_own_folds(cv) else None
-    in_engines_terms = {
-        "cv": None if splits or parts["train"].folds is not None else cv,
-        "sets": sets_file,
-        "by": arguments["by"] or (),
-        "ignore": data.by_name(arguments.get("ignore", ())),
-        "categorical": data.by_name(arguments["categorical"]),
-        "text": data.by_name(arguments.get("text", ())),
-        # Those are in `parts`, and `keep` needs the dataset's sets.
-        **dict.fromkeys(["evaluation", "holdout", "keep"], ()),
-    }
-    request = built(Request, settings | in_engines_terms)
+    request = _request(settings, data, parts)
     method, evaluation = request.method, "evaluation" in parts
-    check_method(method, evaluation=evaluation, holdout="holdout" in parts)
-    if method.strategy not in RANKING_STRATEGIES:
-        raise SettingError("strategy", f"choose from {', '.join(RANKING_STRATEGIES)}")
 
-    classifier = _classifier(estimator, method.learner, regression=data.is_regression)
+    classifier = _classifier(arguments["estimator"], method.learner, regression=data.is_regression)
     columns = ColumnSettings.of(classifier, data.columns.names)
     encode = _is_to_be_encoded(arguments["encode"], classifier, columns)
-    dataset = data.dataset(
-        request.inputs, None if sets_file else sets, encode=encode, may_guess=may_guess
-    )
+    sets = None if request.inputs.sets else arguments["sets"]
+    dataset = data.dataset(request.inputs, sets, encode=encode, may_guess=may_guess)
     method = replace(method, keep=tuple(data.set_names(arguments["keep"], dataset)))
     learner: Learner | None = None
     if classifier is not None:
@@ -134,6 +109,39 @@ def plan_call(
         samples = counted(len(plan.datasets[0].train), "sample")
         raise UserError(f"There is nothing to study in {samples}: {plan.runs[0].skip_reason}.")
     return plan
+
+
+def _settings(
+    arguments: Mapping[str, Any], *, weighted: bool
+) -> tuple[dict[str, Any], Metric | None]:
+    """The arguments with names in the place of Python's objects, and the user's scorer if any."""
+    metric, positive, scorer = arguments["metric"], arguments["positive"], None
+    if callable(metric):
+        metric, scorer = own_scorer(metric, weighted=weighted)
+    settings = {
+        **arguments,
+        "learner": _learner_name(arguments["estimator"]),
+        "metric": metric,
+        "positive": None if positive is None else as_text(as_series("positive", [positive]))[0],
+    }
+    return settings | {"task": _task(settings, scorer)}, scorer
+
+
+def _request(settings: Mapping[str, Any], data: Data, parts: Mapping[Role, Part]) -> Request:
+    sets, cv = settings["sets"], settings["cv"]
+    in_engines_terms = {
+        "cv": cv if isinstance(cv, Real) else None,
+        "sets": Path(sets).absolute() if isinstance(sets, str | Path) else None,
+        "by": settings["by"] or (),
+        **{name: data.by_name(settings.get(name)) for name in ("ignore", "categorical", "text")},
+        # The scored rows are in `parts`, and `keep` has to wait for the dataset's sets.
+        **dict.fromkeys(["evaluation", "holdout", "keep"], ()),
+    }
+    request = built(Request, {**settings, **in_engines_terms})
+    check_method(request.method, evaluation="evaluation" in parts, holdout="holdout" in parts)
+    if request.method.strategy not in RANKING_STRATEGIES:
+        raise SettingError("strategy", f"choose from {', '.join(RANKING_STRATEGIES)}")
+    return request
 
 
 def _task(settings: Mapping[str, Any], scorer: Metric | None) -> str | None:
