@@ -115,13 +115,14 @@ class Data:
         self.rows = self._labelled.used
         self._own_names = containers.column_labels(first)
         self.columns = Names(_names(first, self._own_names, feature_names))
-        labels = np.concatenate(
-            [np.asarray(part.labels, object).ravel() for part in parts.values()]
-        )
         self.is_regression = self._labelled.is_regression
-        named = zip(self._labelled.rows["label"], labels[self.rows], strict=True)
-        # Backwards, so that each label is as training first has it, and not as a scored row does.
-        self.label_values = None if self.is_regression else dict(reversed(list(named)))
+        self.label_values = None if self.is_regression else self._label_values(parts)
+
+    def _label_values(self, parts: Mapping[Role, Part]) -> dict[str, Any]:
+        """Each label as the user gave it in its first row, since a scored row may misspell it."""
+        given = np.concatenate([np.asarray(part.labels, object).ravel() for part in parts.values()])
+        firsts = self._labelled.rows.unique("label", keep="first", maintain_order=True)
+        return dict(zip(firsts["label"], given[firsts["source"].to_numpy()], strict=True))
 
     def by_name(self, members: Any) -> list[str]:
         """A whole number is a column's position, unless the columns are labelled by numbers.

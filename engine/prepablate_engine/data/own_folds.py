@@ -9,13 +9,14 @@ import polars as pl
 from prepablate_engine.arrays import Indices
 from prepablate_engine.data.column_types import Fault
 from prepablate_engine.data.dataset import Dataset
+from prepablate_engine.data.labels import WHOLE_WITH_ZEROS
 from prepablate_engine.files.limits import MAX_FOLDS
 from prepablate_store.errors import SettingError, mention
 
 RowSplit = tuple[Indices, Indices]
 """The rows to train on, and the rows to score."""
 
-# The first is scikit-learn's mark, in `PredefinedSplit`.
+# Rows in these folds are only trained on. scikit-learn's `PredefinedSplit` marks them with -1.
 _NEVER_SCORED = ("-1", "train", "training")
 
 
@@ -23,7 +24,7 @@ def read_fold_names(cells: pl.Series, training_rows: int, fault: Fault) -> pl.Se
     """Letter case and a closing `.0` make no other fold."""
     for row in cells.head(training_rows).is_null().arg_true().head(1):
         raise fault(row, "the row has no fold; fill it in, with -1 if it is only to be trained on")
-    return cells.str.to_lowercase().str.replace(r"^(-?[0-9]+)\.0+$", "$1")
+    return cells.str.to_lowercase().str.replace(WHOLE_WITH_ZEROS, "$1")
 
 
 def named_splits(dataset: Dataset) -> list[RowSplit]:

@@ -15,7 +15,7 @@ WEIGHT_PARAMS = frozenset({"class_weight", "priors", "class_prior", "fit_prior"}
 # These say how many instances take part in the vote of a leaf or of a neighbourhood.
 VOTE_PARAMS = frozenset({"min_samples_leaf", "n_neighbors"})
 # A label is rare if the commonest has this many times its instances.
-RARE = 5
+RARE_RATIO = 5
 RARE_INSTANCES_IN_A_VOTE = 5
 
 
@@ -83,7 +83,7 @@ def widen_votes(classifier: Any, params: frozenset[str], label_counts: NDArray[n
     Weights change nothing in a leaf that holds one label, so a fully grown tree ignores them.
     """
     second, first = np.sort(label_counts)[-2:]
-    if first >= RARE * second:
+    if first >= RARE_RATIO * second:
         for param in params:
             usual = getattr(classifier, param)
             wanted = max(usual, RARE_INSTANCES_IN_A_VOTE) * first // second
