@@ -34,16 +34,21 @@ class Gains:
         """Of a shuffled copy's gain."""
         return np.sqrt(self.shares**2 @ self.table[:, 1:].var(axis=1, ddof=1))
 
+    @cached_property
+    def spread(self) -> Floats:
+        """Like `deviation`, but with the real gain counted in, so that no version is special."""
+        return np.sqrt(self.shares**2 @ self.table.var(axis=1))
+
     def beyond_chance(self, deviations: float) -> Floats:
         """The gain that lies so far above a shuffled copy's, and above zero in any case."""
         return np.maximum(self.chance + deviations * self.deviation, 0)
 
-    def standardised(self) -> Floats:
+    def standardised(self, least_spread: float = 0) -> Floats:
         """(draws, sets): the real gains, then gains that would be as likely if no set mattered.
 
         Each draw takes from every dataset one of its shuffles, or its real gains, so a few
         shuffles of many datasets make many draws. Sets differ in size, and so each is measured in
-        its own standard deviations.
+        its own standard deviations, or in `least_spread` if that is more.
         """
         datasets, versions, _ = self.table.shape
         picks = np.arange(versions)[None]
@@ -52,7 +57,7 @@ class Gains:
             picks[:, 0] = 0
         centred = (self.table - self.table.mean(axis=1, keepdims=True)) * self.shares[:, None, None]
         draws = sum(own[picked] for own, picked in zip(centred, picks, strict=True))
-        spread = np.sqrt(centred.var(axis=1).sum(axis=0))
+        spread = np.maximum(self.spread, least_spread)
         varies = spread > ROUNDING * abs(self.table).max(initial=0)
         return np.divide(draws, spread, out=np.zeros_like(draws), where=varies)
 

@@ -61,7 +61,12 @@ class SetGains:
         A shuffled copy can hurt, so a set that adds nothing could beat it. Only a gain that is
         clear of zero counts.
         """
-        both = np.hstack([self.beside.standardised(), self.alone.standardised()])
+        in_loss = np.hstack([self.beside.standardised(), self.alone.standardised()])
+        # The loss of a wide set's copies varies so much that the set itself hardly stands out, but
+        # its score does. Scores move in steps, and one step must not pass for many deviations.
+        scores = self.score_beside, self.score_alone
+        widest = max(gains.spread.max() for gains in scores)
+        both = np.maximum(in_loss, np.hstack([gains.standardised(widest) for gains in scores]))
         # A learner that overfits has a worse loss than no model at all, even where it scores well.
         helps_alone = (self.alone.real > 0) | (self.score_alone.real > 0)
         helps = [self.beside.real > self.beside.deviation, helps_alone]
