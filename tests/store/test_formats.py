@@ -149,3 +149,11 @@ def test_a_study_whose_method_was_corrected_starts_again_and_says_so(first_forma
     assert {fit["fit_id"] for fit in new}.isdisjoint(fit["fit_id"] for fit in before)
     status = "SELECT status FROM studies WHERE study LIKE 'table%' ORDER BY study"
     assert rows(first_format, status) == [{"status": "replaced"}, {"status": "finished"}]
+
+
+def test_a_corrected_method_is_no_excuse_to_study_another_file(first_format, tmp_path):
+    header, *lines = TABLE.splitlines()
+    (tmp_path / "table.csv").write_text("\n".join([header, *lines[3:]]))
+    refused = run_inline("resume", "table", "--store", first_format, status=1)
+    assert "are not as they were" in refused.stderr
+    assert rows(first_format, "FROM studies WHERE study = 'table-corrected'") == []

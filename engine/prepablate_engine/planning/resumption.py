@@ -1,7 +1,7 @@
 """Planning anew what is left of a stored study, from inputs that must not have changed."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,14 +19,24 @@ class OtherRunsError(UserError):
     """The stored settings no longer lead to the stored runs."""
 
 
-def with_corrected_method(study: Study) -> StudyPlan | None:
-    """The whole study anew, under another name, if it was begun with an earlier method."""
+def with_corrected_method(study: Study, labels: Mapping[str, dict[str, int]]) -> StudyPlan | None:
+    """The whole study anew, under another name, if it was begun with an earlier method.
+
+    No hash can vouch for the files then. Their `labels` and counts must be the stored ones, or a
+    store from someone else could name a private file and have it studied.
+    """
     with suppress(ValueError, TypeError, KeyError):
         if int(json.loads(study.versions)["method"]) < METHOD_VERSION:
             request = Request.from_json(study.settings)
             name = f"{study.study}-corrected"
-            return plan_request(replace(request, name=name, series=study.series, part=study.part))
+            plan = plan_request(replace(request, name=name, series=study.series, part=study.part))
+            if all(_trained_labels(data) == labels[data.dataset.name] for data in plan.datasets):
+                return plan
     return None
+
+
+def _trained_labels(data: PlannedData) -> dict[str, int]:
+    return dict(zip(data.labels.names, data.whole.label_counts.tolist(), strict=False))
 
 
 def replan(study: str, members: Collection[Member]) -> list[RunPlan]:

@@ -13,7 +13,7 @@ from prepablate_engine.planning.subsets import plan_subsets
 from prepablate_engine.runner.orders import Order, Resume, Score, Series, requests_in
 from prepablate_engine.wording import counted
 from prepablate_store.errors import NoStoreError, UserError, mention
-from prepablate_store.reads.progress import study_checks, study_members
+from prepablate_store.reads.progress import study_checks, study_members, trained_labels
 from prepablate_store.reads.studies import LIVE, Study, find_study, list_studies
 from prepablate_store.store import Store
 
@@ -122,7 +122,8 @@ def _plan_rest(store: Store, study: Study, planned: PlannedOrder) -> None:
     try:
         runs = replan(study.study, list(dict.fromkeys([*unfinished, *to_check])))
     except OtherRunsError:
-        if not (plan := with_corrected_method(study)):
+        labels = store.read(lambda reader: trained_labels(reader, study.study))
+        if not (plan := with_corrected_method(study, labels)):
             raise
         again = "has been started again" if plan.request.name in studies else "starts again"
         planned.notes.append(

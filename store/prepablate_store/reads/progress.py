@@ -80,6 +80,18 @@ def study_members(reader: Reader, study: str) -> list[Member]:
     return [Member(**row) for row in rows]
 
 
+def trained_labels(reader: Reader, study: str) -> dict[str, dict[str, int]]:
+    """For each dataset, how many training instances each label has."""
+    rows = reader.rows(
+        "SELECT dataset, labels, label_counts "
+        "FROM stored_study_datasets JOIN stored_data USING (data_id) WHERE study = ?",
+        [study],
+    )
+    return {
+        row["dataset"]: dict(zip(row["labels"], row["label_counts"], strict=False)) for row in rows
+    }
+
+
 def study_checks(reader: Reader, study: str) -> list[Member]:
     """Checks pool the datasets of the first repeat, so they have no dataset or request."""
     rows = reader.rows(
