@@ -7,18 +7,22 @@ from typing import TextIO
 import polars as pl
 
 from prepablate_engine.files.saving import saving
+from prepablate_store.errors import UserError
 from prepablate_tui.rows import FORMULA_STARTS, WRITERS, spreadsheet_text
 
 BLOCK_ROWS = 100_000
 
 
-def save_frame(
-    frame: pl.DataFrame, path: Path, inputs: Iterable[Path], format_name: str | None = None
-) -> None:
-    """By default as JSON if the name ends so, and otherwise as CSV."""
-    by_suffix = "json" if path.suffix.lower() == ".json" else "csv"
+def format_by_suffix(path: Path) -> str:
+    """A name with no suffix, such as /dev/stdout, gets CSV."""
+    if (suffix := path.suffix.lower()) not in ("", ".csv", ".json"):
+        raise UserError(f"{path.name} would not be a {suffix} file. End its name in .csv or .json.")
+    return "json" if suffix == ".json" else "csv"
+
+
+def save_frame(frame: pl.DataFrame, path: Path, inputs: Iterable[Path], format_name: str) -> None:
     with saving(path, inputs) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        write_frame(frame, format_name or by_suffix, file)
+        write_frame(frame, format_name, file)
 
 
 def write_frame(frame: pl.DataFrame, format_name: str, out: TextIO) -> None:

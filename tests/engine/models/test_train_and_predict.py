@@ -133,6 +133,7 @@ def test_new_rows_that_differ_from_training(tmp_path):
         (tmp_path / "odd.csv").write_text(text)
         assert message in predict("odd.csv", status=1).stderr
     assert "is an input" in predict("new.csv", "--out", "new.csv", status=1).stderr
+    assert ".csv or .json" in predict("new.csv", "--out", "new.parquet", status=1).stderr
 
 
 def test_each_dataset_has_its_classifier_and_its_descriptions(tmp_path):

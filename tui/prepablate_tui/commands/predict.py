@@ -69,9 +69,10 @@ def predict(
     from prepablate_engine.models.descriptions import read_descriptions
     from prepablate_engine.models.model_file import load_model
     from prepablate_engine.models.prediction import predict_files
-    from prepablate_tui.frames import save_frame, write_frame
+    from prepablate_tui.frames import format_by_suffix, save_frame, write_frame
     from prepablate_tui.terminal import say, waiting
 
+    format_name = format_name or (format_by_suffix(out) if out else "table")
     with waiting("Predicting"):
         loaded = load_model(model, allow_code=allow_code, embeddings=extraction["embeddings"])
         loaded = loaded.with_extraction(extraction)
@@ -80,7 +81,7 @@ def predict(
     if out:
         inputs = [*paths, model, *filter(None, [descriptions])]
         save_frame(predicted.rows, out, inputs, format_name)
-    elif format_name in (None, "table"):
+    elif format_name == "table":
         write_frame(predicted.brief_rows, "table", sys.stdout)
     else:
         write_frame(predicted.rows, format_name, sys.stdout)

@@ -24,14 +24,15 @@ def predict(
     from prepablate_engine.models.descriptions import read_descriptions
     from prepablate_engine.models.model_file import load_model
     from prepablate_engine.models.prediction import predict_files
-    from prepablate_tui.frames import save_frame
+    from prepablate_tui.frames import format_by_suffix, save_frame
     from prepablate_tui.rows import aligned
 
     meanings = read_descriptions(descriptions) if descriptions else None
     predicted = predict_files([data], load_model(model), meanings)
     notes, rows = predicted.notes, predicted.brief_rows
     if out:
-        save_frame(predicted.rows, out, [data, model, *filter(None, [descriptions])])
+        inputs = [data, model, *filter(None, [descriptions])]
+        save_frame(predicted.rows, out, inputs, format_by_suffix(out))
         notes.append(f"Wrote {out}")
     elif len(rows) > ROWS_SHOWN:
         notes.append(f"These are the first {ROWS_SHOWN} of {len(rows):,}. Save them to have all.")
