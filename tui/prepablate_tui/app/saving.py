@@ -33,6 +33,19 @@ class Format:
     holds: str
 
 
+class Replacing:
+    """Lets a file be replaced only when Enter is pressed twice for it in a row."""
+
+    def __init__(self) -> None:
+        self._asked_about: Path | None = None
+
+    def confirm(self, path: Path | None) -> None:
+        asked_about, self._asked_about = self._asked_about, None
+        if path and path.exists() and path != asked_about:
+            self._asked_about = path
+            raise UserError(f"{path.name} exists. To replace it, press Enter again.")
+
+
 class Save(ModalScreen[None]):
     """The name's suffix chooses the format. No file is replaced without a second Enter."""
 
@@ -51,7 +64,7 @@ class Save(ModalScreen[None]):
         super().__init__()
         self._formats = {each.suffix: each for each in formats}
         self._write = write
-        self._may_replace: Path | None = None
+        self._replacing = Replacing()
         first = formats[0].suffix
         self._strip = ChoiceStrip("formats", {each.suffix: each.title for each in formats}, first)
         self._file = Input(_unused_name(name, first), compact=True, select_on_focus=False)
@@ -74,7 +87,7 @@ class Save(ModalScreen[None]):
         self._file.cursor_position = len(self._file.value)
 
     def on_input_changed(self) -> None:
-        self._may_replace = None
+        self._replacing = Replacing()
         if chosen := self._formats.get(Path(self._file.value).suffix.lower()):
             self._strip.show(self._strip.titles, chosen.suffix)
             self._outcome.update(line(f"Saves {chosen.holds}.", MUTED))
@@ -103,9 +116,7 @@ class Save(ModalScreen[None]):
             raise UserError(f"End the name in one of {', '.join(self._formats)}.")
         if not path.parent.is_dir():
             raise UserError(f"It cannot be written: there is no folder {path.parent}.")
-        if path.exists() and path != self._may_replace:
-            self._may_replace = path
-            raise UserError(f"{path.name} exists. To replace it, press Enter again.")
+        self._replacing.confirm(path)
         return path
 
 

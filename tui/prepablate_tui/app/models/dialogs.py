@@ -18,7 +18,7 @@ from prepablate_store.errors import UserError, describe_error
 from prepablate_tui.app.background import in_process
 from prepablate_tui.app.models import work as child
 from prepablate_tui.app.paths import at_home, completions
-from prepablate_tui.app.saving import file_stem
+from prepablate_tui.app.saving import Replacing, file_stem
 from prepablate_tui.app.text import MUTED, line, prose
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class ModelDialog(ModalScreen[None]):
     def __init__(self, study: str) -> None:
         super().__init__()
         self.study = study
-        self._may_replace: Path | None = None
+        self.replacing = Replacing()
         paths = PathSuggester(use_cache=False, case_sensitive=True)
         self.fields = {
             title: Input(
@@ -86,11 +86,6 @@ class ModelDialog(ModalScreen[None]):
             raise UserError(f"{title}: name a file.")
         return path
 
-    def confirm_replacing(self, path: Path | None) -> None:
-        if path and path.exists() and path != self._may_replace:
-            self._may_replace = path
-            raise UserError(f"{path.name} exists. To replace it, press Enter again.")
-
     @work(exclusive=True)
     async def on_input_submitted(self) -> None:
         self._rows.update("")
@@ -115,7 +110,7 @@ class Train(ModelDialog):
     PATHS = ("Model",)
 
     def work_to_do(self) -> Work:
-        self.confirm_replacing(model := self.needed_path("Model"))
+        self.replacing.confirm(model := self.needed_path("Model"))
         sets, by = (self.fields[title].value.strip() for title in ("Sets", "Grouping"))
         return partial(child.train, self.app.store, self.study, sets, by, model)
 
@@ -134,5 +129,5 @@ class Predict(ModelDialog):
         data, model = self.needed_path("Data"), self.needed_path("Model")
         if not model.exists():
             raise UserError(f"There is no model {model}. To train one, press Escape and then m.")
-        self.confirm_replacing(out := self.path("Save as"))
+        self.replacing.confirm(out := self.path("Save as"))
         return partial(child.predict, data, model, self.path("Descriptions"), out)
