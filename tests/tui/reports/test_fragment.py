@@ -48,3 +48,8 @@ def test_columns_and_digits_are_as_asked(finished_store):
     assert r"\caption{Ranking by word finder (wfr)}\label{t:a}" in said
     refusal = run_inline(*report, "--columns", "mean_rnk", status=1).stderr
     assert "Did you mean 'mean_rank'" in refusal
+
+
+def test_a_page_can_have_columns_that_leave_nothing_to_draw(finished_store):
+    report = ["report", "--table", "curve", "--format", "html", "--store", finished_store]
+    assert "<img" not in run_inline(*report, "--columns", "sets").stdout

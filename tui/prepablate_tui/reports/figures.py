@@ -143,6 +143,9 @@ def _verdicts(section: Section, _report: Report) -> "Axes | None":
 
 def _curve(section: Section, report: Report) -> "Axes | None":
     size, *scores = section.columns
+    if size.key != "size" or not scores:
+        # The user chose other columns.
+        return None
     axes = _axes(section.title, 6.4, 3.6)
     for column, colour, style in zip(scores, (BLUE, ORANGE), ("o-", "s--"), strict=False):
         points = [(row["size"], row[column.key]) for row in section.rows]

@@ -30,7 +30,7 @@ def with_columns(report: Report, wanted: Sequence[str]) -> Report:
 
 
 def _is_named(column: ReportColumn, name: str) -> bool:
-    return folded(name) in (column.key, folded(column.title))
+    return folded(name) in (folded(column.key), folded(column.title))
 
 
 def _chosen(section: Section, wanted: Sequence[str]) -> Section:
