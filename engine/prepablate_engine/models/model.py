@@ -38,14 +38,13 @@ class Classifier:
     """False if the study skipped its dataset, and so left it out of its scores."""
     positive: str | None = None
     """The label that the study's metric is about, if it is about one."""
+    vector_rules: Sequence[VectorRule] = ()
+    """How to scale each column of vectors. Those are the last of `columns`."""
 
     @property
     def is_regression(self) -> bool:
         """Its one output, which has no name, is then the number that it predicts."""
         return self.labels == [""]
-
-    vector_rules: Sequence[VectorRule] = ()
-    """Beside sparse columns, one for each of the last of `columns`."""
 
     def outputs(self, instances: Any) -> Iterator[Outputs]:
         """Block by block. `instances` has the values of `columns`, in their order."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from prepablate_engine.data.column_types import as_text
+from prepablate_engine.data.column_types import ColumnType, as_text
 from prepablate_engine.data.encoding import CategoryRule
 from prepablate_engine.data.identifiers import is_named_like_one
 from prepablate_engine.data.labels import as_in_training, without_gap_marks
@@ -42,7 +42,7 @@ class Batch:
 
 def table_batches(path: Path, model: Model) -> Iterator[Batch]:
     inputs = model.inputs
-    table = new_tables.read_new_table(path, next(_candidates(path, model)).column_types)
+    table = new_tables.read_new_table(path, _column_types(path, model))
     if table.lines.is_empty():
         raise InputError(path, "the table has a header but no rows")
     columns = Names([column.name for column in table.columns])
@@ -160,12 +160,13 @@ def _named_by_file(path: Path, model: Model) -> str | None:
     return None if place is None else names[place]
 
 
-def _candidates(path: Path, model: Model) -> Iterator[Classifier]:
-    """The classifiers that the file's rows may be for. They were read from one table."""
+def _column_types(path: Path, model: Model) -> list[ColumnType]:
+    """The classifiers that the file's rows may be for came from one table, so any one will do."""
     if not model.inputs.dataset_column:
-        return (model.classifiers[name] for name in [_required_name(path, model)])
+        return model.classifiers[_required_name(path, model)].column_types
     prefix = _prefix(path, model)
-    return (each for name, each in model.classifiers.items() if name.startswith(prefix))
+    first = next(name for name in model.classifiers if name.startswith(prefix))
+    return model.classifiers[first].column_types
 
 
 def _required_name(path: Path, model: Model) -> str:
@@ -184,10 +185,8 @@ def _prefix(path: Path, model: Model) -> str:
 def _by_dataset(path: Path, rows: pl.DataFrame, model: Model) -> list[tuple[str, pl.DataFrame]]:
     if "dataset" not in rows:
         return [(_required_name(path, model), rows)]
-    parts, prefix = (
-        rows.partition_by("dataset", as_dict=True, include_key=False),
-        _prefix(path, model),
-    )
+    parts = rows.partition_by("dataset", as_dict=True, include_key=False)
+    prefix = _prefix(path, model)
     return [(prefix + (name or ""), part) for (name,), part in parts.items()]
 
 

@@ -1,7 +1,6 @@
 """What the app remembers between sittings."""
 
 import json
-import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -10,6 +9,8 @@ from typing import Self
 import click
 
 from prepablate_engine.declaration import conformed
+from prepablate_engine.files.saving import saving
+from prepablate_store.errors import UserError
 
 QUERIES_KEPT = STORES_KEPT = 100
 
@@ -49,8 +50,5 @@ class Preferences:
 
     def save(self) -> None:
         # A read-only home, as on some clusters, costs only the memory of this sitting.
-        with suppress(OSError):
-            _file().parent.mkdir(parents=True, exist_ok=True)
-            draft = _file().with_suffix(f".{os.getpid()}")
+        with suppress(UserError, OSError), saving(_file()) as draft:
             draft.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
-            draft.replace(_file())

@@ -7,6 +7,8 @@ import click
 from prepablate_tui.commands.options import store_option
 from prepablate_tui.commands.output_options import Output, output_options
 
+MOVES_SHOWN = 15
+
 
 @click.command(short_help="Show how two studies differ in settings, score and ranks.")
 @click.argument("first", metavar="STUDY")
@@ -32,15 +34,13 @@ def compare(
     Example:
       prepablate compare patients patients-2
     """
-    from dataclasses import replace
-
     from prepablate_store.store import Store
-    from prepablate_tui.reports.comparison import abridged, comparison_in
+    from prepablate_tui.reports.comparison import comparison_in
     from prepablate_tui.reports.output import deliver
 
     report = comparison_in(Store(store), first, second)
     if table:
-        report = replace(report, sections=report.tables(table))
+        report = report.only(table)
     elif output.is_for_screen:
-        report = abridged(report)
+        report = report.abridged(["moves"], MOVES_SHOWN)
     deliver(report, output, Store(store))

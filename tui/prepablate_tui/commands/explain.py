@@ -7,6 +7,8 @@ import click
 from prepablate_tui.commands.options import store_option
 from prepablate_tui.commands.output_options import Output, output_options
 
+INSTANCES_SHOWN = 10
+
 
 @click.command(short_help="Show which values of a set matter, and where.")
 @click.argument("dataset")
@@ -46,8 +48,6 @@ def explain(
       prepablate explain over hr:l
       prepablate explain over h --by wfr --table instances --out instances.csv
     """
-    from dataclasses import replace
-
     from prepablate_store.store import Store
     from prepablate_tui.reports import explanation
     from prepablate_tui.reports.output import deliver
@@ -56,7 +56,7 @@ def explain(
     with waiting("Reading the dataset, and fitting it once"):
         report = explanation.explain(Store(store), dataset, feature_set, study, by, top)
     if table:
-        report = replace(report, sections=report.tables(table))
+        report = report.only(table)
     elif output.is_for_screen:
-        report = explanation.abridged(report)
+        report = report.abridged(["instances"], INSTANCES_SHOWN)
     deliver(report, output, Store(store))

@@ -146,10 +146,5 @@ def _builders(scope: Scope) -> dict[str, Builder]:
 
 def abridged(report: Report) -> Report:
     """For a terminal, where long tables would push the answer out of sight."""
-    sections = [
-        section.abridged(MAIN_ROWS, f"For all: report --table {section.key}")
-        if section.key in ("verdicts", "ranking", "recommendation", "shares", "shapley", "path")
-        else section
-        for section in report.sections
-    ]
-    return replace(report, sections=sections)
+    long = ("verdicts", "ranking", "recommendation", "shares", "shapley", "path")
+    return report.abridged(long, MAIN_ROWS, "report --table")

@@ -1,7 +1,7 @@
 """The report on two studies."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import groupby
 
 from prepablate_engine.analysis.comparison import PairedScore, SetMove, compare
@@ -123,11 +123,3 @@ def _moves_section(grouping: str, moves: list[SetMove], first: str, second: str)
         notes.append(f"The verdict changed for {joined(changed) or 'no set'}.")
     title = f"Sets that moved, by {grouping_title(grouping)}"
     return Section("moves", title, columns, rows, notes, grouping).without_empty_columns()
-
-
-def abridged(report: Report, most: int = 15) -> Report:
-    sections = [
-        section.abridged(most, "For all: --table moves") if section.key == "moves" else section
-        for section in report.sections
-    ]
-    return replace(report, sections=sections)

@@ -52,10 +52,10 @@ def _method(scope: Scope) -> str:
 
 
 def _chosen_cost(scope: Scope) -> list[str]:
-    notes = (note for row in scope.rows("datasets") for note in row["notes"])
-    return list(
-        {f"{note}." for note in notes if note.startswith(f"C = {scope.method.C or 0:g} was chosen")}
-    )
+    """The datasets' note on how C was tuned, if it was."""
+    opening = f"C = {scope.method.C or 0:g} was chosen"
+    notes = dict.fromkeys(note for row in scope.rows("datasets") for note in row["notes"])
+    return [f"{note}." for note in notes if note.startswith(opening)]
 
 
 def _unfinished(scope: Scope) -> Iterator[str]:
@@ -89,9 +89,8 @@ def _dropped(scope: Scope) -> Iterator[str]:
     by_reason: dict[str, Counter[str]] = {}
     for row in datasets:
         for dropped in row["dropped"]:
-            by_reason.setdefault(dropped["reason"], Counter())[row["dataset"]] = dropped[
-                "instances"
-            ]
+            counts = by_reason.setdefault(dropped["reason"], Counter())
+            counts[row["dataset"]] = dropped["instances"]
     for reason, counts in by_reason.items():
         places = listed([f"{count:,} of {quoted(name)}" for name, count in counts.most_common()], 6)
         where = f" ({places})" if len(datasets) > 1 else ""

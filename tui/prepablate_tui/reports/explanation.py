@@ -1,7 +1,7 @@
 """One set of one dataset, close up."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 
 from prepablate_engine.analysis.scope import Scope, require_known
@@ -29,8 +29,6 @@ from prepablate_tui.reports.model import (
     Row,
     Section,
 )
-
-INSTANCES_SHOWN = 10
 
 VALUE_COLUMNS = [
     ReportColumn("label", "Label"),
@@ -103,16 +101,6 @@ def explain(
     sections = [_values_section(feature_set, grouping, found) for grouping, found in values.items()]
     sections += [section for own in stored.sections.values() for section in own]
     return Report(f"{feature_set} in {dataset} (study {stored.study})", notes, sections)
-
-
-def abridged(report: Report) -> Report:
-    sections = [
-        section.abridged(INSTANCES_SHOWN, "For all: --table instances")
-        if section.key == "instances"
-        else section
-        for section in report.sections
-    ]
-    return replace(report, sections=sections)
 
 
 def _read(reader: Reader, dataset: str, name: str, study: str | None, by: str | None) -> Stored:

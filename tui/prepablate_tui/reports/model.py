@@ -1,6 +1,6 @@
 """What a report says, apart from how it is shown."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -56,10 +56,15 @@ class ReportColumn:
         return self.kind.text(value)
 
 
+def interval_of(row: Row | None, name: str) -> tuple[float, float] | None:
+    """The row's `NAME_low` and `NAME_high`, if it has them."""
+    if row is None or row[f"{name}_low"] is None:
+        return None
+    return row[f"{name}_low"], row[f"{name}_high"]
+
+
 def with_interval(row: Row, name: str) -> dict[str, Any]:
-    """The row with its `NAME_low` and `NAME_high` as the pair `NAME_interval`."""
-    ends = row[f"{name}_low"], row[f"{name}_high"]
-    return {**row, f"{name}_interval": None if ends[0] is None else ends}
+    return {**row, f"{name}_interval": interval_of(row, name)}
 
 
 @dataclass(frozen=True)
@@ -103,3 +108,14 @@ class Report:
 
     def tables(self, key: str) -> list[Section]:
         return [section for section in self.sections if section.key == key]
+
+    def only(self, key: str) -> Self:
+        return replace(self, sections=self.tables(key))
+
+    def abridged(self, keys: Collection[str], most: int, option: str = "--table") -> Self:
+        """With at most so many rows in these tables, each of which `option` shows in full."""
+        sections = [
+            each.abridged(most, f"For all: {option} {each.key}") if each.key in keys else each
+            for each in self.sections
+        ]
+        return replace(self, sections=sections)

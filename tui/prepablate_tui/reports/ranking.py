@@ -18,6 +18,7 @@ from prepablate_tui.reports.model import (
     ReportColumn,
     Row,
     Section,
+    interval_of,
 )
 
 FEW_DATASETS = 10
@@ -52,10 +53,10 @@ def ranking_section(scope: Scope, grouping: str) -> Section:
             **tests.get(name, {}),
             **row,
             "verdict": verdicts.get(name, {}).get("verdict"),
-            "rank": _interval(intervals.get(name), "rank"),
-            "repeat": _interval(intervals.get(name), "repeat"),
+            "rank": interval_of(intervals.get(name), "rank"),
+            "repeat": interval_of(intervals.get(name), "repeat"),
             "tested_change": tests.get(name, {}).get("change"),
-            "change": _interval(tests.get(name), "change"),
+            "change": interval_of(tests.get(name), "change"),
             "stand_ins": sorted(stand_ins[name], key=lambda other: ranking[other]["mean_rank"]),
         }
         for name, row in ranking.items()
@@ -71,14 +72,6 @@ def ranking_section(scope: Scope, grouping: str) -> Section:
 
 def _by_set(rows: list[dict[str, Any]]) -> dict[str, Row]:
     return {row["feature_set"]: row for row in rows}
-
-
-def _interval(row: Row | None, name: str) -> tuple[float, float] | None:
-    return (
-        (row[f"{name}_low"], row[f"{name}_high"])
-        if row and row[f"{name}_low"] is not None
-        else None
-    )
 
 
 def _columns(scope: Scope, grouping: str) -> tuple[list[ReportColumn], list[ReportColumn]]:

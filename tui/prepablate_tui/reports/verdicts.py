@@ -30,15 +30,17 @@ FOR_CSV = [ReportColumn("likely_leak", "Likely leak"), ReportColumn("kept_share"
 
 def verdict_section(scope: Scope, grouping: str) -> Section:
     ranks = {row["feature_set"]: row["mean_rank"] for row in scope.rows("ranking", grouping)}
-    verdicts = scope.rows("verdicts", grouping)
+    # The figure draws each set against the score of all sets.
+    for_figure = {"measure": scope.measure}
+    for kept in scope.rows("kept_subset", grouping):
+        for_figure["reference_score"] = kept["reference_score"]
     rows = [
         row
         | {"mean_rank": ranks.get(row["feature_set"])}
-        | {"reference_score": scope.rows("kept_subset", grouping)[0]["reference_score"]}
-        | {"measure": scope.measure}
+        | for_figure
         # The level is under 0.05, so a p just over it would seem to contradict the verdict.
         | ({"p_value": None} if row["verdict"] == "no evidence" else {})
-        for row in verdicts
+        for row in scope.rows("verdicts", grouping)
     ]
     title = f"Verdicts by {grouping_title(grouping)}"
     return Section("verdicts", title, COLUMNS, rows, [], grouping, FOR_CSV).without_empty_columns()

@@ -32,7 +32,8 @@ def write_vectors(folder: Path, model: str) -> None:
     """For each table of sentences in `folder`."""
     tables = {}
     for path in sorted(folder.glob(f"*{SENTENCES_SUFFIX}")):
-        rows = [line.split("\t")[::2] for line in read_lines(path)[1:] if line]
+        fields = (line.split("\t") for line in read_lines(path)[1:] if line)
+        rows = [(identifier, sentence) for identifier, _group, sentence in fields]
         tables[path.name.removesuffix(SENTENCES_SUFFIX)] = pl.DataFrame(rows, _KEY, orient="row")
     embedder = Embedder(model)
     marked = [unbracketed(table["sentence"].to_list(), name) for name, table in tables.items()]
