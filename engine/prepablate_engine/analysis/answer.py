@@ -63,7 +63,7 @@ def _from_checks(scope: Scope, grouping: str, verdicts: Sequence[Row]) -> Iterat
         loss = f"The other sets do not fully make up for losing {_any_of(needed)}."
         yield f"Needed: {names.of(needed)}. {loss}"
     elif replaceable:
-        yield "No single set was shown to be needed: whichever one goes, the others make up for it."
+        yield "No single set was shown to be needed when all the others are there."
     if replaceable:
         yield _replaceable(replaceable, names)
     if unproven:
@@ -107,7 +107,7 @@ def _leak(leaks: Sequence[Row], names: _Names, measure: str) -> str:
 def _replaceable(rows: Sequence[Row], names: _Names) -> str:
     text = f"Useful but replaceable: {names.of(rows)}."
     if not (clauses := _stand_in_clauses(rows)):
-        return f"{text} The other sets together cover for {'each' if rows[1:] else 'it'}."
+        return f"{text} No one set was found to stand in for {_any_of(rows)}."
     more = "; the table has the rest" * (len(clauses) > MOST_STAND_IN_CLAUSES)
     return f"{text} {'; '.join(clauses[:MOST_STAND_IN_CLAUSES])}{more}."
 
@@ -122,7 +122,7 @@ def _stand_in_clauses(rows: Sequence[Row]) -> list[str]:
     for name, others in sorted(covered.items(), key=lambda each: -len(each[1])):
         twins = [other for other in others if name in covered.get(other, ())]
         if untold := [twin for twin in twins if twin not in told]:
-            told.add(name)
+            told.update([name, *untold])
             group = joined([*map(quoted, [name, *untold])], MOST_NAMED)
             mutual.append(
                 f"{group} can stand in for {'one another' if untold[1:] else 'each other'}"

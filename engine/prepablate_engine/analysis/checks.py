@@ -1,15 +1,16 @@
 """The job that follows a study's ranking: its verdicts, one subset, and what that will score."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 
 from prepablate_engine.analysis import verdicts
 from prepablate_engine.analysis.confusion import confusions
 from prepablate_engine.analysis.expectation import Expectation, expect
-from prepablate_engine.analysis.keeping import choose_subset, find_stand_ins
+from prepablate_engine.analysis.keeping import choose_subset
 from prepablate_engine.analysis.pooling import Pool, Results
+from prepablate_engine.analysis.stand_ins import find_stand_ins
 from prepablate_engine.planning.data import fingerprint
 from prepablate_engine.planning.outer import for_checks, fresh_splits
 from prepablate_engine.planning.run import RunPlan
@@ -69,7 +70,9 @@ class Checks:
         held_out = evidence.held_out
         kept = yield from choose_subset(pool, held_out, SELECTION)
         replaceable = [name for name in pool.sets if verdict_of[name] == verdicts.REPLACEABLE]
-        stand_ins = yield from find_stand_ins(pool, held_out, kept, replaceable)
+        selection = yield from pool.fit([kept, pool.sets, ()])
+        leaks = self._leaks(evidence, selection)
+        stand_ins = yield from find_stand_ins(pool, held_out, replaceable, kept, leaks)
         chosen = {}
         for fresh in self._fresh:
             chosen[fresh.scoring] = kept
@@ -78,13 +81,18 @@ class Checks:
                     pool, evidence.held_out, fresh.choosing
                 )
         expectation = yield from expect(pool, chosen)
-        selection = yield from pool.fit([kept, pool.sets, ()])
         for row in self._verdicts(evidence, verdict_of, stand_ins, [*chosen.values()], selection):
             record(row)
         for tested in expectation.tested if expectation else ():
             for cell in confusions(self.run_id, tested):
                 record(cell)
         record(self._kept_subset(kept, expectation, selection))
+
+    def _leaks(self, evidence: verdicts.Evidence, selection: Results) -> list[str]:
+        to_perfect = self.setups[0].metric.best - selection.score[2]
+        gives_away = evidence.held_out.score_alone.real >= LEAK_SHARE * to_perfect
+        is_leak = gives_away & (evidence.tested.p_values[1] <= verdicts.LEVEL)
+        return [*compress(self._pool.sets, is_leak)]
 
     def _verdicts(
         self,
@@ -98,7 +106,7 @@ class Checks:
         # A set that changes no prediction could still be worth the one instance that was not seen.
         instances = sum(setup.effective_size(SELECTION) for setup in self.setups)
         least_bound = min(setup.score_scale for setup in self.setups) / instances
-        leak = LEAK_SHARE * (self.setups[0].metric.best - nothing)
+        leaks = self._leaks(evidence, selection)
         for at, (name, verdict) in enumerate(verdict_of.items()):
             p_needed, p_alone = evidence.tested.p_values[:, at].tolist()
             gain_alone = float(held_out.score_alone.real[at])
@@ -111,7 +119,7 @@ class Checks:
                 score_change=-float(held_out.score_beside.real[at]),
                 only_score=nothing + gain_alone,
                 worth_at_most=max(float(evidence.worth_at_most[at]), least_bound),
-                likely_leak=p_alone <= verdicts.LEVEL and gain_alone >= leak,
+                likely_leak=name in leaks,
                 kept_share=(
                     sum(name in each for each in choices) / len(choices) if choices[1:] else None
                 ),

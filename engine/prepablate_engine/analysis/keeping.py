@@ -1,4 +1,4 @@
-"""Which sets to keep: one subset for the whole study, and who covers for the sets left out."""
+"""Which sets to keep: one subset for the whole study."""
 
 from collections.abc import Sequence
 
@@ -7,17 +7,13 @@ import numpy as np
 from prepablate_engine.analysis.pooling import Pool
 from prepablate_engine.analysis.verdicts import SetGains
 from prepablate_engine.arrays import Floats
-from prepablate_engine.search.trials import SELECTION, Steps
+from prepablate_engine.search.trials import Steps
 
 # A set earns its place by saving this share of the loss, and so much more than a shuffled copy.
 LEAST_SHARE_OF_LOSS = 0.01
 LEAST_DEVIATIONS = 3
 SCORE_TOLERANCE = 0.002
 """A subset that scores within this of all the sets is as good as they are."""
-# One set covers for another if it takes this share of its gain away, and is its twin if they
-# also had about the same gain.
-COVERED_SHARE = 0.5
-TWIN_SHARE = 0.6
 
 
 def choose_subset(pool: Pool, held_out: SetGains, split: str) -> Steps[list[str]]:
@@ -70,35 +66,3 @@ def choose_subset(pool: Pool, held_out: SetGains, split: str) -> Steps[list[str]
 def _best_first(merits: Floats) -> list[int]:
     """In single precision, so that exact copies tie despite rounding, and go by name."""
     return np.argsort(-merits.astype(np.float32), kind="stable").tolist()
-
-
-def find_stand_ins(
-    pool: Pool, held_out: SetGains, kept: Sequence[str], replaceable: Sequence[str]
-) -> Steps[dict[str, list[str]]]:
-    """For each replaceable set, the sets that cover for it, where the fits show who they are.
-
-    The kept sets are added one by one. A set's gain falls when the one that covers for it comes.
-    """
-    stand_ins: dict[str, list[str]] = {name: [] for name in replaceable}
-    if not (replaceable and kept):
-        return stand_ins
-    # Without an intercept any first set gains by acting as one, and so does its shuffled copy.
-    free_gain = dict(zip(pool.sets, np.maximum(held_out.alone.chance, 0), strict=True))
-    gains = np.zeros((len(kept) + 1, len(replaceable)))
-    for size in range(len(kept) + 1):
-        base = yield from pool.fit([kept[:size]])
-        if outside := [at for at, name in enumerate(replaceable) if name not in kept[:size]]:
-            names = [replaceable[at] for at in outside]
-            added = yield from pool.fit_changes(kept[:size], names, SELECTION)
-            gains[size, outside] = np.maximum(base.loss[0] - added.loss, 0)
-    gains[0] = np.maximum(gains[0] - [free_gain[name] for name in replaceable], 0)
-    for at, name in enumerate(replaceable):
-        falls = -np.diff(gains[:, at])
-        step = int(falls.argmax())
-        if name in kept or not falls[step] > COVERED_SHARE * gains[:, at].max():
-            continue
-        stand_ins[name].append(cover := kept[step])
-        own_gain = gains[step, replaceable.index(cover)] if cover in stand_ins else np.inf
-        if gains[step, at] >= TWIN_SHARE * own_gain:
-            stand_ins[cover].append(name)
-    return stand_ins

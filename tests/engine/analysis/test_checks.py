@@ -82,7 +82,15 @@ def test_a_column_that_gives_the_label_away_is_a_likely_leak(checked):
     verdicts, kept = checked(X.with_columns(outcome=pl.Series(y).cast(pl.String)), y)
     assert [name for name, row in verdicts.items() if row["likely_leak"]] == ["outcome"]
     assert kept["feature_sets"] == ["outcome"]
-    assert verdicts["own"]["stand_ins"] == ["outcome"]
+    assert [verdicts[name]["stand_ins"] for name in ("own", "twin")] == [[], ["copy"]]
+
+
+def test_a_set_stands_in_for_its_parts_and_not_for_a_weaker_set_of_another_kind(checked):
+    a, b, other, *slips = np.random.default_rng(0).normal(size=(6, 400))
+    X = {"a": a, "b": b, "total": a + b, "other": other, "echo": other + slips[0] / 20}
+    verdicts, _ = checked(pl.DataFrame(X), 2 * (a + b) + other + slips[1] / 2)
+    named = [verdicts[name]["stand_ins"] for name in ("a", "b", "other", "echo")]
+    assert named == [["total"], ["total"], ["echo"], ["other"]]
 
 
 def test_twins_that_help_only_beside_another_set_are_found(checked):
@@ -92,6 +100,7 @@ def test_twins_that_help_only_beside_another_set_are_found(checked):
     verdicts, kept = checked(pl.DataFrame(X), cause + draw.normal(size=400) / 2 > 0)
     assert list(kinds(verdicts).values()) == ["needed", "replaceable", "replaceable", "no evidence"]
     assert kept["feature_sets"] == ["reading", "a"]
+    assert [verdicts[name]["stand_ins"] for name in "ab"] == [["b"], ["a"]]
 
 
 def test_a_large_set_of_noise_that_only_regularises_the_model_is_not_needed(checked):
