@@ -69,8 +69,10 @@ class SetGains:
         both = np.maximum(in_loss, np.hstack([gains.standardised(widest) for gains in scores]))
         # A learner that overfits has a worse loss than no model at all, even where it scores well.
         helps_alone = (self.alone.real > 0) | (self.score_alone.real > 0)
-        helps = [self.beside.real > self.beside.deviation, helps_alone]
-        return np.where(helps, family_p_values(both).reshape(2, -1), 1.0)
+        helps_beside = (self.beside.real > self.beside.deviation) | (
+            self.score_beside.real > 2 * widest
+        )
+        return np.where([helps_beside, helps_alone], family_p_values(both).reshape(2, -1), 1.0)
 
     @property
     def is_plain(self) -> bool:
