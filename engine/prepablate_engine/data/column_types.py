@@ -27,13 +27,20 @@ DAY_MICROSECONDS = 86_400_000_000
 
 _CURRENCY = r"^(-?)[$€£¥] ?| ?[$€£¥%]$"
 _UNIT = r"[0-9]( [\p{L}°][\p{L}/]*|[\p{L}°][\p{L}/]+)$"
+# One letter is a unit only after a fraction, since `12A` is as likely a seat.
+_SHORT_UNIT = r"[0-9][.,][0-9]+(\p{L})$"
+# Such as `<0.5`, `70 kg` or `1.2M`.
+_QUANTITY = r"^[<>≤≥~]?=? ?-?[$€£¥]?[0-9]+([.,][0-9]+ ?| |$)[\p{L}°%/]{0,6}$"
 # For each decimal mark, how thousands may be grouped beside it.
 _THOUSANDS = {".": "[, '\u2019]", ",": "[. '\u2019]"}
 _STARTS_LIKE_A_VALUE = r"(?i)^(\P{L}*(\d|inf)|[a-z]{3,9} \d)"
-_LOOKS_LIKE_DATE = r"^(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d{1,2}, )\d{1,4}"
+_LOOKS_LIKE_DATE = (
+    r"^(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d{1,2}, |\d\d[A-Za-z]{3}\d{3})\d"
+)
 _DAYS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
     *("%d/%m/%y", "%m/%d/%y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%B %d, %Y"),
+    *("%Y.%m.%d", "%d%b%Y"),
 )
 _TIMES = (
     *("", " %H:%M:%S%.f", " %H:%M", "T%H:%M:%S%.f", "T%H:%M"),
@@ -150,18 +157,20 @@ def learn_type(cells: pl.Series, *, typed: bool) -> tuple[ColumnType, list[str]]
 def _measured_type(cells: pl.Series, numbers: ColumnType, dates: ColumnType) -> ColumnType | None:
     """One of the two, narrowed to how this text is written, unless it holds categories."""
     given = cells.count() - int(cells.str.contains(GAP_SPELLINGS).sum())
-    if cells.str.contains(_STARTS_LIKE_A_VALUE).sum() < MOSTLY * given:
+    like_values = cells.str.contains(_STARTS_LIKE_A_VALUE).sum()
+    if like_values < min(MOSTLY * given, MAX_NUMBERED_CATEGORIES):
         return None
     distinct = _distinct(cells)
     text = _comparable(distinct)
-    units = text.str.extract(_UNIT).drop_nulls().unique()
+    units = pl.concat([text.str.extract(unit) for unit in (_UNIT, _SHORT_UNIT)])
+    units = units.drop_nulls().unique()
     dated = 2 * text.str.contains(_LOOKS_LIKE_DATE).sum() > len(text)
     tried = dates if dated else replace(numbers, unit=units[0] if len(units) == 1 else "")
     readings = tried.readings(distinct)
     best = min(readings.values(), key=pl.Series.null_count)
     if best.has_nulls():
         values = cells.replace_strict(distinct, best, default=None, return_dtype=pl.Float64)
-        if not _are_slips(values, given - values.count()):
+        if not (_are_slips(values, given - values.count()) or _are_quantities(text)):
             return None
     suited = [form for form, each in readings.items() if each.null_count() == best.null_count()]
     # Nobody can misread 2024-01-31, so later rows may always be written so.
@@ -238,6 +247,12 @@ def _are_slips(values: pl.Series, strays: int) -> bool:
         return False
     measured = not is_whole(values) or values.n_unique() > MAX_NUMBERED_CATEGORIES
     return measured or strays == 1
+
+
+def _are_quantities(distinct: pl.Series) -> bool:
+    """Whether these are measurements, though in mixed units, or often `<0.5` or `ND`."""
+    quantities = distinct.str.contains(_QUANTITY).sum()
+    return quantities > max(MAX_NUMBERED_CATEGORIES, MOSTLY * len(distinct))
 
 
 def _number_readings(text: pl.Series, marks: Sequence[str]) -> dict[str, pl.Series]:

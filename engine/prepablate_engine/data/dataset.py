@@ -26,7 +26,8 @@ INSTANCE_SCHEMA = pl.Schema(
     }
 )
 # Instances may also have a number to predict, a weight, a moment in time, and the name of a fold.
-OPTIONAL_COLUMNS = "^(target|weight|time|fold)$"
+# Until they are split they may have a `subject`, such as a patient whose identifier has many rows.
+OPTIONAL_COLUMNS = "^(target|weight|time|fold|subject)$"
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,7 @@ def as_in_training(
         labels = labels.str.replace(WHOLE_WITH_ZEROS, "$1")
     training, scored = labels.head(training_rows), labels.slice(training_rows)
     usual, notes = usual_spellings(training, "the labels") if typed else ([], [])
+    _refuse_rival_spellings(usual)
     slips = respellings(training, usual)
     known = usual or sorted(training.drop_nulls().unique())
     for label, spelling in respellings(scored, known, codes=True).items():
@@ -59,6 +60,16 @@ def as_in_training(
             slips[label] = spelling
             notes.append(f"in the scored labels, read {label!r} as training's {spelling!r}")
     return labels.replace(slips) if slips else labels, notes
+
+
+def _refuse_rival_spellings(usual: Sequence[str]) -> None:
+    """If `yes` and `YES` are both common, either guess could spoil every score."""
+    for place, label in enumerate(usual):
+        if rivals := respellings(pl.Series([label]), usual[:place]):
+            raise UserError(
+                f"The labels {rivals[label]!r} and {label!r} are both common. If they are one "
+                f"label, spell it one way. If not, name its column with {mention('categorical')}."
+            )
 
 
 def labels_named(names: Collection[str], labels: pl.Series) -> list[str]:

@@ -30,6 +30,8 @@ def ready_to_split(
 
     `given` are the user's own splits. The method has its defaults filled in.
     """
+    if (subjects := dataset.instances.get_column("subject", default=None)) is not None:
+        dataset = replace(dataset, instances=dataset.instances.drop("subject"))
     if "fold" in dataset.instances:
         given = named_splits(dataset)
     if given is not None:
@@ -38,9 +40,11 @@ def ready_to_split(
     divides = bool(method.cv or method.holdout_fraction)
     if (moments := moments_of(dataset)) is not None:
         _refuse_clashes_with_time(dataset, method, moments)
-    elif series := find_series(dataset):
+    elif (series := find_series(dataset)) and (series.is_dated or subjects is None):
         dataset, moments = _dated(dataset, series, divides=divides)
     if moments is None:
+        if divides and subjects is not None and not dataset.instances["group"].count():
+            dataset = _grouped(dataset, subjects)
         dataset = group_copies(dataset) if divides else dataset
         if method.holdout_fraction:
             dataset = hold_out(dataset, method.holdout_fraction, method.seed)
@@ -49,6 +53,16 @@ def ready_to_split(
         dataset = hold_out_latest(dataset, moments, method.holdout_fraction)
     splits = forward_splits(moments, dataset.rows("train"), method.cv) if method.cv else None
     return in_time_order(dataset, moments), splits
+
+
+def _grouped(dataset: Dataset, subjects: pl.Series) -> Dataset:
+    """A model that trained on some rows of a patient would recognise the others."""
+    note = (
+        f"rows that share an identifier, such as {subjects.drop_nulls().first()!r}, stay in one "
+        f"fold, as with {mention('fold_column')}; {mention('ignore')} would let them part"
+    )
+    instances = dataset.instances.with_columns(group=subjects)
+    return replace(dataset, instances=instances, notes=[*dataset.notes, note])
 
 
 def _refuse_clashes_with_own_folds(dataset: Dataset, method: Method) -> None:

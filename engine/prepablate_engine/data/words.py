@@ -13,6 +13,9 @@ TEXT = pl.Binary
 """A dataset holds free text as its UTF-8 bytes, so that its type tells it from a category."""
 
 MAX_WORDS = 20_000
+# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
 # Long phrases are categories all the same if they are few, or if each has many rows.
 _MIN_DISTINCT = 20
 _MAX_ROWS_A_PHRASE = 4
@@ -30,8 +33,9 @@ def is_free_text(cells: pl.Series) -> bool:
         return False
     if not _SAYS_NAME.isdisjoint(heading[-1:]):
         return False
+    spaced = cells.str.replace_all(f"[{_UNSPACED}]{{1,2}}", " $0")
     words, in_lower_case = (
-        cells.str.count_matches(rf"(^|\s)\P{{L}}?{initial}").to_numpy().mean()
+        spaced.str.count_matches(rf"(^|\s)\P{{L}}?{initial}").to_numpy().mean()
         for initial in (r"\p{L}", r"[\p{Ll}\p{Lo}]")
     )
     if not _SAYS_TEXT.isdisjoint(heading):
@@ -52,8 +56,9 @@ class WordRule:
     def fit(cls, training: pl.Series) -> Self:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
+        vectoriser = TfidfVectorizer(min_df=2, max_features=MAX_WORDS, token_pattern=_WORD)
         try:
-            fitted = TfidfVectorizer(min_df=2, max_features=MAX_WORDS).fit(_texts(training))
+            fitted = vectoriser.fit(_texts(training))
         except ValueError:
             # No word is in two rows. A set needs a column, and the empty word is in no text.
             return cls(training.name, [""], [1.0])
@@ -67,7 +72,7 @@ class WordRule:
         from sklearn.feature_extraction.text import CountVectorizer
         from sklearn.preprocessing import normalize
 
-        counter = CountVectorizer(vocabulary=self.words, dtype=np.float64)
+        counter = CountVectorizer(vocabulary=self.words, token_pattern=_WORD, dtype=np.float64)
         counts = csr_array(counter.transform(_texts(cells)))
         counts.data *= np.array(self.rarities)[counts.indices]
         return csr_array(normalize(counts)) if len(cells) else counts

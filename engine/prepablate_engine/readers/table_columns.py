@@ -14,6 +14,8 @@ from prepablate_engine.data.vectors import holds_vectors
 from prepablate_engine.files.names import Names, some
 from prepablate_store.errors import UserError, mention
 
+# An identifier with more of the rows than a fold has is a placeholder, such as 0.
+MAX_SUBJECT_SHARE = 0.2
 TREATMENT = {
     "numbers": "numbers, standardised",
     "dates": "dates and times, as standardised numbers of days",
@@ -73,7 +75,11 @@ def table_dataset(
         types[place] = column_type
         read.append(values)
         type_notes += notes
-    left_out = [_identifier_note(each, rules) for each in identifiers]
+    left_out = [f"left out as an identifier: {some([each.name])}" for each in identifiers]
+    if subjects := [each for each in identifiers if _names_subjects(each, labelled.training_rows)]:
+        # Where visits lie within patients, the coarser column keeps both together.
+        subject = min(subjects, key=lambda each: each.head(labelled.training_rows).n_unique())
+        labelled.rows = labelled.rows.with_columns(subject=f"{subject.name} " + subject)
     left_out += [f"left out as empty: {some(empty)}"] if empty else []
     if not read:
         raise UserError(
@@ -150,9 +156,7 @@ def _label_twins(frame: pl.DataFrame, labelled: LabelledRows) -> list[str]:
     ]
 
 
-def _identifier_note(values: pl.Series, rules: ColumnRules) -> str:
-    name = some([values.name])
-    could_group = is_named_like_one(values.name) and not rules.inputs.fold_column
-    if could_group and values.n_unique() < values.count():
-        name += f"; it repeats, and {mention('fold_column')} would keep its rows in one fold"
-    return f"left out as an identifier: {name}"
+def _names_subjects(identifiers: pl.Series, training_rows: int) -> bool:
+    """Whether several training rows are about one patient, customer or the like."""
+    most = identifiers.head(training_rows).drop_nulls().unique_counts().to_numpy().max(initial=0)
+    return is_named_like_one(identifiers.name) and 1 < most <= MAX_SUBJECT_SHARE * training_rows

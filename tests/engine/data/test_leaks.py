@@ -168,3 +168,20 @@ def test_a_table_may_be_sorted_by_a_measurement_that_others_follow(draw, rows, n
     values = np.column_stack([size, size[:, None] + noise * draw.normal(size=(rows, 20))])
     table = dataset(values, size + 0.3 * draw.normal(size=rows) > 0)
     assert ready_to_split(table) is table
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_the_rows_of_a_repeated_identifier_share_a_fold(tmp_path, draw, shuffled):
+    patients = np.repeat(np.arange(24), 10)
+    patients = draw.permutation(patients) if shuffled else patients
+    table = pl.DataFrame(
+        {
+            "visit_id": np.arange(240),
+            "patient_id": patients,
+            "height": draw.normal(size=24)[patients] + draw.normal(size=240) / 100,
+            "label": draw.integers(2, size=24)[patients],
+        }
+    )
+    ready = ready_to_split(read(tmp_path / "t.csv", table))
+    assert ready.instances["group"].to_list() == [f"patient_id {each}" for each in patients]
+    assert "subject" not in ready.instances

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 from commands import run_inline
 from prepablate import Study
 from prepablate_engine.data.encoding import Encoding
-from prepablate_engine.data.words import TEXT, is_free_text
+from prepablate_engine.data.words import TEXT, WordRule, is_free_text
 from python_helpers import folds_of, pooled_score, score_of
 from table_helpers import write
 
@@ -94,3 +94,13 @@ def test_names_and_identifiers_are_not_free_text(name, pattern, expected):
     cells = pl.Series(name, [pattern.format(n) for n in range(50)])
     assert is_free_text(cells) == expected
     assert not is_free_text(pl.concat([cells] * 10))
+
+
+def test_text_without_spaces_is_counted_by_character():
+    cells = pl.Series("评论", [f"这家店的服务很{'好差'[n % 2]} ok {n}" for n in range(50)])
+    assert is_free_text(cells)
+    rule = WordRule.fit(cells)
+    counts = rule.apply(cells).toarray()
+    assert (counts[:, rule.words.index("好")] > 0).tolist() == [True, False] * 25
+    assert "ok" in rule.words
+    assert not is_free_text(pl.Series("客户", [f"王小{chr(0x4E00 + n)}" for n in range(50)]))

@@ -138,6 +138,9 @@ def test_cells_are_read_as_people_write_them(tmp_path, cells, expected):
         (["12", "1,234"], "line 3: .*'1,234' may have thousands or decimals"),
         (["01/02/2024", "03/04/2024"], "line 2: .*may be day or month first"),
         (["1.5", "2", "3", "4", "5", "<0.1"], "line 7: .*'<0.1' is not a number"),
+        ([f"{n}.5" for n in range(30)] + ["<0.5"] * 20, "line 32: .*'<0.5' is not a number"),
+        ([f"{n}.5" for n in range(30)] + ["ND"] * 20, "line 32: .*'ND' is not a number"),
+        ([f"{n} {unit}" for n in range(20) for unit in ("g", "kg")], "'0 g' is not a number"),
         (["1", "inf"], "line 3: .*too large"),
     ],
 )
@@ -145,6 +148,22 @@ def test_doubtful_cells_are_refused_unless_they_are_categories(tmp_path, cells, 
     with pytest.raises(UserError, match=message):
         column(tmp_path, cells)
     assert column(tmp_path, cells, categorical=("c",)) == cells
+
+
+def test_short_units_and_packed_dates_are_read_but_seats_are_not(tmp_path):
+    assert column(tmp_path, ["1.5m", "2m", "0.25m"]) == [1.5, 2, 0.25]
+    assert column(tmp_path, ["02JAN1970", "01FEB1970"]) == [1, 31]
+    seats = [f"{row}{place}" for row in range(1, 20) for place in "AB"] * 2
+    assert column(tmp_path, seats) == seats
+
+
+def test_labels_in_two_common_spellings_are_refused(tmp_path):
+    table = pl.DataFrame({"x": 1.5, "label": ["sick", "SICK", "well"] * 10})
+    with pytest.raises(UserError, match="'SICK' and 'sick' are both common"):
+        read(tmp_path / "t.csv", table)
+    assert (
+        read(tmp_path / "t.csv", table, categorical=("label",)).instances["labels"].n_unique() == 3
+    )
 
 
 def test_identifiers_are_left_out_and_measurements_are_not(tmp_path):
@@ -162,7 +181,7 @@ def test_identifiers_are_left_out_and_measurements_are_not(tmp_path):
     )
     dataset = read(tmp_path / "t.csv", table)
     assert dataset.values.schema == {"site_id": pl.String, "lipid": pl.Float64}
-    assert any("subjectId; it repeats" in note for note in dataset.notes)
+    assert dataset.instances["subject"].n_unique() == count // 3
     sets = write(tmp_path / "sets.toml", 'time = ["visit"]')
     assert "visit" in read(tmp_path / "t.csv", table, sets=sets).columns
 
