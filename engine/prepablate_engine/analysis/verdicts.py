@@ -235,10 +235,15 @@ def hidden_signal(pool: Pool, evidence: Evidence) -> Steps[Masks]:
     def without(places: Sequence[int] | np.ndarray) -> set[str]:
         return set(pool.sets).difference(pool.sets[place] for place in places)
 
-    enough = evidence.held_out.beside.beyond_chance(HIDDEN_DEVIATIONS)
+    # As sets go, chance has more room, up to what it has for a set alone.
+    tests = evidence.held_out.beside, evidence.held_out.alone
+    enough = np.maximum(*(gains.beyond_chance(HIDDEN_DEVIATIONS) for gains in tests))
     ends = yield from pool.fit([pool.sets, without(doubted)])
     if ends.loss[1] - ends.loss[0] > max(enough[doubted].min() / 2, 0):
         for order in doubted, doubted[::-1]:
             chain = yield from pool.fit([without(order[:gone]) for gone in range(len(order) + 1)])
-            found[order] |= (np.diff(chain.loss) > enough[order]) & (enough[order] > 0)
+            is_costly = (np.diff(chain.loss) > enough[order]) & (enough[order] > 0)
+            # The very last set of all has been tested alone, and takes the intercept with it.
+            is_costly[-1] &= len(order) < len(pool.sets)
+            found[order] |= is_costly
     return found
