@@ -62,7 +62,10 @@ def check_file(
 def judged(
     written: str, chances: Mapping[str, float], threshold: float
 ) -> tuple[float | None, bool, list[Suggestion]]:
-    """The last three fields of `CheckedUse`. The likeliest word is never flagged."""
+    """The written word's probability, whether to flag it, and all the words from the likeliest.
+
+    The likeliest word is never flagged.
+    """
     ranked = sorted(chances, key=lambda word: -chances[word])
     suggestions = [Suggestion(word, float(chances[word])) for word in ranked]
     if written not in chances:

@@ -72,7 +72,7 @@ class Fitting:
         return Calibration.fit(np.hstack(values), np.hstack(right))
 
     def _folds(self) -> list[Fold]:
-        """The study's own, if they are of training instances and not too many."""
+        """Folds of the training instances. The study's own serve, unless there are too many."""
         split, method = self._setup.selection, self._setup.method
         if self._data.fixed_splits:
             return split.folds[-MAX_CALIBRATION_FOLDS:]
@@ -96,7 +96,7 @@ class Fitting:
         return values.with_columns(self._places).fit_rules(train)
 
     def _predictor(self, fold: Fold) -> tuple[Predictor, Indices]:
-        """With the dataset's number for the label of each of its outputs."""
+        """A fit on the fold's training part, and the dataset's label for each of its outputs."""
         problem, learner = self._setup.problem(Split([fold], fold.test), 0), self._setup.learner
         majority = Linear(np.zeros((0, len(fold.labels))), np.zeros(len(fold.labels)))
         if problem.is_regression:
@@ -139,7 +139,10 @@ class Fitting:
 
 
 def _probed(learner: LinearClassifier, problem: Problem, train: Matrix) -> tuple[Floats, bool]:
-    """The weights of a solver that gives only values: those of unit rows, and then of zeros."""
+    """The weights and intercepts of a solver that gives only decision values.
+
+    A row of zeros scores the intercept, and a unit row the intercept plus one weight.
+    """
     width = train.shape[1]
     probes: Matrix = np.eye(width + 1, width)
     probes = csr_array(probes) if isinstance(train, csr_array) else probes

@@ -38,7 +38,7 @@ class Predicted:
 
     @property
     def brief_rows(self) -> pl.DataFrame:
-        """For a screen: without the name of a lone file, and with a sentence's place but once."""
+        """For a screen: rounded, and with no lone file's name, nor an identifier beside a place."""
         rows = self.rows.with_columns(
             pl.col("^probability$").round(3), (cs.matches("^label$") & cs.float()).round_sig_figs(6)
         )
@@ -106,7 +106,7 @@ def _batches(path: Path, model: Model, reader: sentences.SentenceReader) -> Iter
 
 
 def _judged(batch: Batch, model: Model, kept_values: list[Floats]) -> pl.DataFrame:
-    """Values are added to `kept_values` if the score will need them."""
+    """Each instance's prediction. What else the metric needs is appended to `kept_values`."""
     classifier, codes, chances = model.classifiers[batch.dataset], [], []
     if classifier.is_regression:
         numbers = np.concatenate([each.values[0] for each in classifier.outputs(batch.values)])

@@ -26,7 +26,7 @@ from prepablate_engine.models.new_data import Batch, feature_batch
 from prepablate_engine.planning.reading import KIND_OF_SUFFIX, TABLE
 from prepablate_store.errors import InputError, SettingError, UserError, mention
 
-# Each has a thousand features or more.
+# An instance has a thousand features or more, so only this many are held at once.
 BATCH_INSTANCES = 2000
 _FOLDER_KINDS = ((".feats",), (*SUFFIXES, ".conll"), (".txt", ".text", ".md"), TABLE.suffixes)
 

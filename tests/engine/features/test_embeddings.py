@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 from commands import CHECKED, prepablate, rows, run_here, run_inline
 from prepablate_engine.features.embeddings import hub
-from prepablate_engine.features.embeddings.datasets import CONSTANT, SQUARED_LENGTH
+from prepablate_engine.features.embeddings.datasets import INTERCEPT_FEATURE, SQUARED_LENGTH
 from prepablate_engine.features.embeddings.embedder import Embedder, unbracketed
 from prepablate_engine.features.embeddings.model import LanguageModel, Marked
 from prepablate_engine.settings import Request
@@ -131,7 +131,7 @@ def test_extracted_vectors_score_as_in_scikit_learn(tiny, corpora, tmp_path):
         np.hstack([coder.transform(own), scaler.transform(each) * (SQUARED_LENGTH / 64) ** 0.5])
         for own, each in zip(words, vectors, strict=True)
     )
-    svm = LinearSVC(C=0.01, intercept_scaling=CONSTANT, tol=1e-10, max_iter=10**6)
+    svm = LinearSVC(C=0.01, intercept_scaling=INTERCEPT_FEATURE, tol=1e-10, max_iter=10**6)
     svm.fit(train, [each[1] for each in fields[0]])
     scores = rows(store, "SELECT mean_score FROM fits WHERE phase = 'reference'")
     expected = abs(svm.decision_function(test)).mean()

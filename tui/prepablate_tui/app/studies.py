@@ -1,6 +1,5 @@
 """The list of studies."""
 
-import json
 from collections.abc import Mapping
 from functools import partial
 
@@ -14,23 +13,22 @@ from textual.widgets import Static
 from prepablate_engine.analysis.differences import distinctions
 from prepablate_engine.runner.following import watched
 from prepablate_engine.runner.orders import Workers
-from prepablate_engine.runner.pace import Watched, open_checks
-from prepablate_engine.settings import Request
-from prepablate_engine.wording import counted, duration, listed
+from prepablate_engine.runner.pace import Watched
+from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
 from prepablate_store.reader import Reader, Row
 from prepablate_store.reads.comparison import all_set_scores
-from prepablate_store.reads.studies import LIVE, Run, Study, study_sets
+from prepablate_store.reads.studies import LIVE, Study, study_sets
 from prepablate_tui.app import text
 from prepablate_tui.app.background import in_thread
 from prepablate_tui.app.dialogs import Answer, Ask, Pick
 from prepablate_tui.app.models.dialogs import Predict, Train
 from prepablate_tui.app.page import RESUME, STOP, Page
 from prepablate_tui.app.preferences import Preferences
-from prepablate_tui.app.text import MUTED, dotted, line, prose
+from prepablate_tui.app.study_facts import study_facts
+from prepablate_tui.app.text import MUTED, line
 from prepablate_tui.app.widgets.columns import PaneColumn
 from prepablate_tui.app.widgets.table import TablePane
-from prepablate_tui.progress import checks_standing, troubles
 
 AGE_SECONDS = 30
 
@@ -145,7 +143,7 @@ repeats no stored fit.
         self._show_table()
         if jobs and (study := self.app.study):
             self.query_one("#about").border_title = line(study.study)
-            self.write("#facts", _facts(study, jobs, self.app.failure), layout=True)
+            self.write("#facts", study_facts(study, jobs, self.app.failure), layout=True)
 
     def on_table_pane_moved(self) -> None:
         if study := self._table.current:
@@ -191,7 +189,7 @@ repeats no stored fit.
 
     @work(group="score")
     async def action_score(self) -> None:
-        from prepablate_tui.app.across_studies import ChooseSubsets
+        from prepablate_tui.app.choose_subsets import ChooseSubsets
 
         if (study := self.app.study) is None:
             return
@@ -210,7 +208,7 @@ repeats no stored fit.
 
     @work(group="compare")
     async def action_compare(self) -> None:
-        from prepablate_tui.app.across_studies import comparison_dialog
+        from prepablate_tui.app.comparing import comparison_dialog
 
         if (study := self.app.study) is None:
             return
@@ -237,46 +235,3 @@ repeats no stored fit.
                 self.app.tell(error, "error")
             else:
                 self.app.tell(f"Deleted {study.study}.")
-
-
-def _facts(study: Study, jobs: list[Watched], failure: str | None) -> Content:
-    runs = [job for job in jobs if isinstance(job, Run)]
-    request = Request.from_json(study.settings)
-    inputs, method = request.inputs, request.method
-    try:
-        version = f"prepablate {json.loads(study.versions)['prepablate']}"
-    except (ValueError, TypeError, KeyError):
-        version = None
-    seconds = sum(job.seconds or 0 for job in jobs)
-    facts = {
-        "Training": line(", ".join(inputs.train) or "given from Python"),
-        "Scored on": dotted(
-            ", ".join(inputs.evaluation),
-            method.folds_in_words if method.cv else None,
-            counted(method.repeats, "repeat") if method.repeats > 1 else None,
-        ),
-        "Holdout": line(", ".join(inputs.holdout) or method.holdout_fraction or ""),
-        "Method": dotted(
-            study.strategy,
-            runs[0].learner,
-            f"C = {method.C:g}" if method.C else None,
-            *(f"{name} = {value}" for name, value in method.params.items()),
-            text.metric_name(runs[0].metric),
-            f"seed {method.seed}",
-        ),
-        "Groupings": line(", ".join(dict.fromkeys(run.grouping for run in runs))),
-        "Datasets": line(listed(list(dict.fromkeys(run.dataset for run in runs)), 40)),
-        "Created": dotted(
-            f"{study.created_at:%Y-%m-%d %H:%M}",
-            version,
-            f"{duration(seconds)} of fitting" if seconds else None,
-        ),
-    }
-    lines = [prose(each, "$error") for each in troubles(jobs, "failed")]
-    if open_checks(jobs):
-        lines.append(line(f"{checks_standing(jobs).capitalize()}."))
-    if failure and study.status == "interrupted":
-        lines.append(prose(f"The last engine ended with an error: {failure}", "$error"))
-    lines += [line(f"{name:<11}", MUTED) + fact for name, fact in facts.items() if fact]
-    lines += [prose(each, "$warning") for each in troubles(runs, "skipped")]
-    return Content("\n").join(lines)

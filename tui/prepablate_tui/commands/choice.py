@@ -2,8 +2,9 @@
 
 import click
 
+from prepablate_tui.commands.choice_check import check
 from prepablate_tui.commands.choice_experiments import evaluate, extract
-from prepablate_tui.commands.choice_model import check, train
+from prepablate_tui.commands.choice_train import train
 
 
 @click.group(

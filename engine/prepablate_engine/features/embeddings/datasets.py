@@ -16,9 +16,10 @@ from prepablate_engine.features.embeddings.model import Marked
 from prepablate_store.errors import SettingError
 
 SQUARED_LENGTH = 384
-"""Of the mean standardised vector, whatever its dimensions. It weighs like so many features."""
-CONSTANT = 10
-"""The paper's SVM has no intercept, and centred vectors alone could not favour a common sense."""
+"""A standardised vector is scaled to this on average, and so weighs like that many features."""
+INTERCEPT_FEATURE = 10
+"""The value of a constant feature that comes with the vectors. The paper's SVM has no intercept,
+and centred vectors alone could not favour a common sense."""
 
 
 def with_embeddings(datasets: Iterable[Dataset], model: str) -> list[Dataset]:
@@ -74,7 +75,7 @@ def with_vectors(
     return replace(
         dataset,
         values=WithVectors(
-            matrix, names, {VECTOR_COLUMN: vectors}, weight, model, origin, CONSTANT
+            matrix, names, {VECTOR_COLUMN: vectors}, weight, model, origin, INTERCEPT_FEATURE
         ),
         columns=pl.concat([names, pl.Series([VECTOR_COLUMN])]),
         groupings=groupings,

@@ -62,7 +62,7 @@ class Embedder:
 
     def _computed(self, sentences: Sequence[Marked]) -> Iterator[tuple[list[int], Vectors]]:
         for batch in self._model.batches(sentences):
-            # The first of these is the input to the first layer.
+            # The first hidden state is the input, and does not count as a layer.
             layers = self._model.run(batch, output_hidden_states=True).hidden_states
             top = layers[-max(1, (len(layers) - 1) // 3) :]
             shares = batch.is_marked / batch.is_marked.sum(dim=1, keepdim=True).clamp(min=1)

@@ -1,4 +1,4 @@
-"""`prepablate choice train` and `check`: one model that ranks the prepositions."""
+"""`prepablate choice check`"""
 
 import sys
 from collections import Counter
@@ -16,10 +16,6 @@ from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, mention
 from prepablate_tui.commands.choice_options import (
     CORPUS,
-    corpora_argument,
-    counts_option,
-    evaluation_option,
-    names_option,
     pretrained_option,
 )
 from prepablate_tui.commands.options import format_option, wordnet_option
@@ -31,63 +27,6 @@ if TYPE_CHECKING:
 SHOWN_SUGGESTIONS = 3
 Checker = tuple[Callable[[Path], Iterator["CheckedUse"]], str]
 """What checks a file, and what to add to the summary."""
-
-
-@click.command(short_help="Train a model that ranks prepositions.")
-@corpora_argument
-@click.option(
-    "--model",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="Where to save it.",
-)
-@evaluation_option("Other correct text to score the model on. It decides nothing.")
-@names_option("--prepositions", "the nine most frequent")
-@counts_option
-@wordnet_option
-def train(
-    corpora: tuple[Path, ...],
-    model: Path,
-    evaluation: tuple[Path, ...],
-    prepositions: list[str],
-    counts: str | None,
-    wordnet: str | None,
-) -> None:
-    """Train a model that gives each common preposition its probability in a context.
-
-    It learns from the CORPUS, which should be correct English, and from WordNet's glosses.
-    Probabilities and the threshold for flags are set by cross-validation on the CORPUS.
-
-    \b
-    Example:
-      prepablate choice train gum/train --eval gum/dev --model english.npz
-    """
-    with announced("Loading the libraries", say):
-        from prepablate_engine.choice import assessment, model_file, training
-        from prepablate_engine.choice.cases import read_cases, require_unseen
-        from prepablate_engine.choice.corpus import corpus_files
-        from prepablate_engine.features.lexicons.wordnet import find_wordnet
-        from prepablate_tui.reports.plain import as_table, screen_width
-        from prepablate_tui.reports.ranker import ranker_report
-
-    model_file.check_destination(model)
-    lexicon = find_wordnet(wordnet)
-    files, other_files = corpus_files(corpora), corpus_files(evaluation)
-    with announced(f"Reading {counted(len(files) + len(other_files), 'file')}", say):
-        cases = read_cases(files, lexicon)
-        unseen = read_cases(other_files, lexicon) if other_files else []
-    require_unseen(cases, unseen)
-    chosen = training.choose_prepositions(cases, prepositions)
-    with announced(f"Training on {counted(len(cases), 'preposition')} and WordNet's glosses", say):
-        trained = training.train(cases, chosen, lexicon.glosses())
-        model_file.save_model(trained.ranker, model)
-    say(f"Wrote {model}")
-    with announced("Scoring the model", say):
-        assessments = {"Cross-validation": assessment.assess_folds(trained, counts)}
-        if unseen:
-            assessments["Evaluation"] = assessment.assess_unseen(trained, unseen, counts, lexicon)
-    sys.stdout.write(as_table(ranker_report(trained.ranker, assessments), screen_width()))
 
 
 @click.command(short_help="Find the doubtful prepositions in a text.")

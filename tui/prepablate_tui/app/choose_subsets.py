@@ -1,7 +1,6 @@
-"""The dialogs that take a study further: scoring subsets of it, and comparing it with another."""
+"""The dialog that asks which subsets of a study to score."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -12,10 +11,7 @@ from textual.widgets import Input, Static
 from prepablate_engine.runner.orders import Score
 from prepablate_engine.search.subset_names import resolve_subsets
 from prepablate_store.errors import SettingError
-from prepablate_store.store import Store
-from prepablate_tui.app.report_dialog import ReportDialog
 from prepablate_tui.app.text import MUTED, line, prose
-from prepablate_tui.reports.model import Report
 
 
 class ChooseSubsets(ModalScreen[Score]):
@@ -47,15 +43,3 @@ class ChooseSubsets(ModalScreen[Score]):
             self.query_one("#outcome", Static).update(prose(error.cause, "$error"))
         else:
             self.dismiss(Score(subsets, self._study, self._grouping))
-
-
-def comparison_dialog(store: Store, first: str, second: str) -> ReportDialog:
-    build = partial(_comparison, store, first, second)
-    return ReportDialog(f"{first} against {second}", "Comparing…", build, [first, second])
-
-
-def _comparison(store: Store, first: str, second: str) -> Report:
-    """It runs in a child process, so that the app never loads the statistics."""
-    from prepablate_tui.reports.comparison import comparison_in
-
-    return comparison_in(store, first, second)
