@@ -34,7 +34,7 @@ async def test_a_study_from_launch_to_results_by_way_of_a_stop_and_a_crash(tmp_p
     write_study(tmp_path, datasets=["alpha"])
     async with using(STORE, size=(160, 50)) as user:
         await user.sees("This store has no study yet")
-        await launch(user, gate, "first")
+        await launch(user, gate, "first", quick="yes")
         # One reference, nine sets alone, and rounds of nine down to two candidates.
         await user.sees("1 dataset, 80 training instances", f"{1 + 9 + sum(range(2, 10))} fits")
         command = shlex.split(user.app.screen.query_one("#command").content.plain)
