@@ -22,11 +22,12 @@ class Calibration:
     shifts: list[float]
 
     @classmethod
-    def fit(cls, values: Floats, right: Masks) -> Self:
-        """Both are (labels, instances). The values must be of fits that did not see them."""
+    def fit(cls, values: Floats, right: Masks, weights: Floats) -> Self:
+        """The first two are (labels, instances). The values are of fits that did not see them."""
         from scipy.optimize import minimize
 
         labels, count = values.shape
+        weights = weights * count / (weights.sum() or 1)
         spread = float(np.std(values - values.mean(axis=0))) if count else 0.0
         values = values / (spread or 1)
         # As in Platt's method, a little doubt keeps a few flawless instances from giving certainty.
@@ -37,12 +38,12 @@ class Calibration:
             chances = _softmax(parameters[0] * values + shifts[:, None]).clip(1e-300)
             of_right = (chances * right).sum(axis=0)
             wanted = (1 - doubt) * chances * right / of_right + doubt / labels
-            errors = chances - wanted
-            value = -(1 - doubt) * np.log(of_right).sum() - doubt * np.log(chances).sum() / labels
+            errors = (chances - wanted) * weights
+            losses = -(1 - doubt) * np.log(of_right) - doubt * np.log(chances).mean(axis=0)
             slopes = np.append(
                 (errors * values).sum(), errors.sum(axis=1) + shifts / SHIFT_PRIOR**2
             )
-            return value + shifts @ shifts / (2 * SHIFT_PRIOR**2), slopes
+            return losses @ weights + shifts @ shifts / (2 * SHIFT_PRIOR**2), slopes
 
         start, bounds = np.append(1.0, np.zeros(labels)), [(0, None)] + [(None, None)] * labels
         best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x

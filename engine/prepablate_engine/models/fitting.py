@@ -59,6 +59,7 @@ class Fitting:
 
     def _calibration(self, labels: Indices) -> Calibration:
         values, right = [np.zeros((len(labels), 0))], [np.zeros((len(labels), 0), bool)]
+        weights = [np.zeros(0)]
         for fold in self._folds() if len(labels) > 1 else []:
             predictor, known = self._predictor(fold)
             evidence = predictor.outputs(self._instances(fold.test, fold.train)).evidence
@@ -67,9 +68,11 @@ class Fitting:
             by_label[known] = evidence
             values.append(by_label[labels])
             right.append((self._data.labels.gold[fold.test] == labels[:, None, None]).any(axis=2))
+            given = self._data.weights(fold.test)
+            weights.append(np.ones(len(fold.test)) if given is None else given)
             if np.hstack(right).sum(axis=1).min() >= ENOUGH_TO_CALIBRATE:
                 break
-        return Calibration.fit(np.hstack(values), np.hstack(right))
+        return Calibration.fit(np.hstack(values), np.hstack(right), np.hstack(weights))
 
     def _folds(self) -> list[Fold]:
         """Folds of the training instances. The study's own serve, unless there are too many."""
