@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from prepablate_engine.consent import settings_from_store
 from prepablate_engine.data.vectors import WithVectors
 from prepablate_engine.features.corpus_datasets import PREPOSITION, prepositions_of
 from prepablate_engine.features.embeddings import VECTOR_COLUMN
@@ -17,7 +16,7 @@ from prepablate_engine.models.fitting import Fitting
 from prepablate_engine.models.model import Classifier, Model
 from prepablate_engine.models.model_file import ARCHIVE, save_model
 from prepablate_engine.planning.reading import input_kind
-from prepablate_engine.planning.resumption import replan
+from prepablate_engine.planning.resumption import replan_for_use
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
 from prepablate_engine.search.subset_names import resolve_subsets
@@ -122,8 +121,8 @@ def _replanned(store: Store, study: str, dataset: str | None, allow_code: bool) 
     names = sorted({member.dataset for member in members})
     if dataset not in (None, *names):
         raise SettingError("dataset", f"the study has {some(names)}, and not {dataset!r}")
-    with settings_from_store(store, study, allow_code=allow_code):
-        return replan(study, [m for m in members if m.repeat == 1 and dataset in (None, m.dataset)])
+    wanted = [each for each in members if each.repeat == 1 and dataset in (None, each.dataset)]
+    return replan_for_use(store, study, wanted, allow_code=allow_code)
 
 
 def _choose(

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from prepablate_engine.consent import settings_from_store
 from prepablate_engine.planning.registration import numbered
-from prepablate_engine.planning.resumption import replan
+from prepablate_engine.planning.resumption import replan_for_use
 from prepablate_engine.planning.run import RunPlan
 from prepablate_engine.planning.study import StudyPlan
 from prepablate_engine.search.subset_names import Subsets, resolve_subsets
@@ -47,8 +46,8 @@ def plan_subsets(
     else:
         plans = []
         for saved in dict.fromkeys(str(member.request) for member in members):
-            with settings_from_store(store, study, allow_code=allow_code):
-                runs = replan(study, [member for member in members if member.request == saved])
+            asked = [member for member in members if member.request == saved]
+            runs = replan_for_use(store, study, asked, allow_code=allow_code)
             plans.append(_listing(Request.from_json(saved), runs, subsets))
     own = store.read(lambda reader: _name_for(reader, f"{study}-subsets", plans))
     return [replace(plan, request=replace(plan.request, name=own, part=study)) for plan in plans]

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +10,11 @@ from commands import rows, run_inline
 from prepablate_engine.models.model_file import load_model
 from prepablate_engine.models.prediction import predict_files
 from prepablate_engine.planning.reading import read_datasets
-from prepablate_engine.settings import Extraction, Inputs
+from prepablate_engine.planning.resumption import with_corrected_method
+from prepablate_engine.settings import Extraction, Inputs, Request
+from prepablate_store.reads.progress import trained_labels
+from prepablate_store.reads.studies import find_study
+from prepablate_store.store import Store
 
 PLACES, TIMES = ["table", "road", "river", "hill"], ["Monday", "holiday", "weekend", "night"]
 RULES = "--extractors", "w,pos", "--by", "wfr", "--strategy", "loo", "--cv", 2, "--C", 1
@@ -143,3 +148,19 @@ def test_the_preposition_is_not_drowned_by_the_words(tmp_path, wordnet):
     run_inline("run", *data, "--by", "wfr", "--strategy", "loo", "--cv", 2)
     run_inline("train", "--model", "model.npz")
     assert all(each["label"] == each["gold"] for each in tagged("test.conllu"))
+
+
+def test_a_released_study_of_supersenses_starts_again_with_its_prepositions_apart(tmp_path):
+    write_treebank(tmp_path / "corpus.conllu", each=12)
+    run_inline("run", "corpus.conllu", "--label", "Sense", "--prepositions", "apart", *RULES)
+    store = Store(tmp_path / "prepablate.duckdb")
+    study = store.read(lambda reader: find_study(reader, None))
+    labels = store.read(lambda reader: trained_labels(reader, study.study))
+    request = Request.from_json(study.settings)
+    request = replace(request, inputs=replace(request.inputs, prepositions=None))
+    released = replace(study, settings=request.to_json(), versions='{"method": "1"}')
+    labels["on"]["??"] = 1
+    plan = with_corrected_method(released, labels)
+    assert [data.dataset.name for data in plan.datasets] == ["at", "in", "on", "over"]
+    labels["on"]["p.Time"] += 1
+    assert with_corrected_method(released, labels) is None
