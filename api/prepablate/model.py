@@ -1,6 +1,7 @@
 """A study's trained model as a scikit-learn pipeline."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -15,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from prepablate.conversion import as_matrix, as_series
 from prepablate.errors import AblationError, python_errors
 from prepablate_engine.data import containers
+from prepablate_engine.data.column_types import ColumnType
 from prepablate_engine.data.labels import as_in_a_script
 from prepablate_engine.data.vectors import holds_vectors, read_vectors
 from prepablate_engine.files.names import Names, literal, some
@@ -71,12 +73,22 @@ class KeptColumns(TransformerMixin, _AlreadyFitted):
             places = self._places(X)
             if types := self.classifier.column_types:
                 X = X.toarray() if containers.kind_of(X) == "sparse" else X
-                return pl.DataFrame(
-                    each.read(as_series(each.name, containers.take_columns(X, place)), _fault)
+                values = pl.DataFrame(
+                    self._read(each, as_series(each.name, containers.take_columns(X, place)))
                     for each, place in zip(types, places, strict=True)
                 )
+                for note in self.classifier.unseen_categories(values):
+                    warnings.warn(note, stacklevel=2)
+                return values
             kept = containers.take_columns(X, places)
             return csr_array(kept, dtype=np.float64) if containers.kind_of(X) == "sparse" else kept
+
+    def _read(self, column: ColumnType, cells: pl.Series) -> pl.Series:
+        values = column.read(cells, _fault)
+        known = self.classifier.categories.get(column.name)
+        if known and (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+            return _as_categories(values, known)
+        return values
 
     def _places(self, X: Any) -> list[int]:
         kept, own = self.classifier.columns.to_list(), containers.column_labels(X)
@@ -118,6 +130,19 @@ class KeptColumns(TransformerMixin, _AlreadyFitted):
         return self.classifier.matrix(
             pl.DataFrame(entries, schema, orient="row"), len(rows), vectors
         )
+
+
+def _as_categories(values: pl.Series, known: list[str]) -> pl.Series:
+    """pandas reads `007` as 7 and `TRUE` as True, and each still means the category that it was."""
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for category in known:
+        spellings[_as_number(category)].append(category)
+    meant = {each: spellings[_as_number(each)] for each in values.drop_nulls().unique()}
+    return values.replace({each: own[0] for each, own in meant.items() if len(own) == 1})
+
+
+def _as_number(text: str) -> str:
+    return {"true": "1", "false": "0"}.get(text.lower()) or text.lstrip("0") or "0"
 
 
 def _fault(row: int, cause: str) -> UserError:

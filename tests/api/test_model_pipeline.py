@@ -89,3 +89,16 @@ def test_a_reopened_study_reads_its_files_or_says_what_it_needs(tmp_path):
     model = Study(store=study.store).model(["age", "smoker"])
     assert model.score(people, people["outcome"]) > 0.7
     assert (model.predict(pd.read_csv(tmp_path / "people.csv")) == model.predict(people)).all()
+
+
+def test_categories_that_pandas_reads_as_numbers_are_still_known(tmp_path):
+    codes, flags = ["007", "010", "120"] * 20, ["TRUE", "FALSE"] * 30
+    labels = [code == "007" and flag == "TRUE" for code, flag in zip(codes, flags, strict=True)]
+    path, store = tmp_path / "codes.csv", tmp_path / "codes.duckdb"
+    pl.DataFrame({"code": codes, "flag": flags, "label": labels}).write_csv(path)
+    run_inline("run", path, "--label", "label", "--strategy", "loo", "--store", store)
+    model, new = Study(store=store).model(), pd.read_csv(path)
+    assert model.predict(new).tolist() == labels
+    assert model.predict(new.astype({"code": float, "flag": int})).tolist() == labels
+    with pytest.warns(UserWarning, match="'code' has a value that training lacked.*: 8"):
+        model.predict(new.assign(code=8))

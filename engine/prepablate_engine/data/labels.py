@@ -170,7 +170,8 @@ def refuse_continuous(labels: pl.Series) -> None:
         raise SettingError(
             "label",
             f"the label is continuous ({found}), and the settings ask for classes. Cut it into "
-            f"bands, or leave out the classifier's settings for a regression",
+            f"bands or, for a regression, leave out what only a classifier takes, such as "
+            f"{mention('C')}",
         )
     if many and rows_a_label < 1.1:
         raise SettingError("label", f"nearly every row has a label of its own ({found})")

@@ -149,8 +149,9 @@ def read_vectors(cells: pl.Series, length: int, fault: Callable[[int, str], User
     lengths = _lengths(cells)
     if (ragged := (lengths != length) & (lengths > 0)).any():
         row = int(ragged.argmax())
-        cause = f"the vector {cells.name!r} has the length {lengths[row]:,}, and others {length:,}"
-        raise fault(row, f"{cause}. Give them all one length, or leave this one empty")
+        cause = f"the vector {cells.name!r} has the length {lengths[row]:,}"
+        remedy = "Give them all one length, or leave this one empty"
+        raise fault(row, f"{cause}, and others {length:,} in training. {remedy}")
     given = lengths > 0
     vectors = np.full((len(cells), length), np.nan)
     vectors[given] = cells.filter(given).cast(pl.Array(pl.Float64, length)).to_numpy()

@@ -11,11 +11,14 @@ from scipy.sparse import csr_array
 
 from prepablate_engine.data.column_types import ColumnType
 from prepablate_engine.data.containers import take_rows
+from prepablate_engine.data.encoding import CategoryRule
 from prepablate_engine.data.vectors import VectorRule, Vectors, with_scaled
 from prepablate_engine.features.embeddings.embedder import Embedder
+from prepablate_engine.files.names import some
 from prepablate_engine.models.calibration import Calibration
 from prepablate_engine.models.predictors import Outputs, Predictor
 from prepablate_engine.settings import Inputs
+from prepablate_engine.wording import counted
 from prepablate_store.errors import SettingError, UserError
 
 # Instances are encoded and scored in blocks of about this many numbers.
@@ -51,6 +54,21 @@ class Classifier:
         step = max(256, BLOCK_CELLS // max(len(self.columns), len(self.labels)))
         for first in range(0, instances.shape[0], step):
             yield self.predictor.outputs(take_rows(instances, slice(first, first + step)))
+
+    @cached_property
+    def categories(self) -> dict[str, list[str]]:
+        """Those that training had, for each column that the model encodes as categories."""
+        rules = self.predictor.encoding.rules if self.predictor.encoding else []
+        return {rule.column: rule.values for rule in rules if isinstance(rule, CategoryRule)}
+
+    def unseen_categories(self, values: pl.DataFrame) -> Iterator[str]:
+        """A note for each column that has any."""
+        for column, known in self.categories.items():
+            if len(unseen := values[column].filter(~values[column].is_in(known))):
+                yield (
+                    f"In {counted(len(unseen), 'row')}, the column {column!r} has a value "
+                    f"that training lacked, and so says nothing: {some(sorted(unseen.unique()))}."
+                )
 
     @cached_property
     def _column_names(self) -> pl.Enum:

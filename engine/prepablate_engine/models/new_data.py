@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from prepablate_engine.data.column_types import ColumnType, as_text
-from prepablate_engine.data.encoding import CategoryRule
 from prepablate_engine.data.identifiers import is_named_like_one
 from prepablate_engine.data.labels import as_in_training, without_gap_marks
 from prepablate_engine.data.sets import ColumnRules
@@ -24,7 +23,6 @@ from prepablate_engine.models.model import Classifier, Model
 from prepablate_engine.planning.reading import SVMLIGHT, InputKind
 from prepablate_engine.readers import json_lines, new_tables, svmlight, tables
 from prepablate_engine.readers.sparse import SparseFile, check_values
-from prepablate_engine.wording import counted
 from prepablate_store.errors import InputError
 
 
@@ -65,20 +63,8 @@ def table_batches(path: Path, model: Model) -> Iterator[Batch]:
             continue
         places = None if len(part) == len(rows) else part["order"]
         values = new_tables.typed_columns(table, classifier.column_types, places)
-        notes = tuple(unseen_categories(classifier, values))
+        notes = tuple(classifier.unseen_categories(values))
         yield Batch(name, _with_gold(part, classifier), values, notes)
-
-
-def unseen_categories(classifier: Classifier, values: pl.DataFrame) -> Iterator[str]:
-    encoding = classifier.predictor.encoding
-    for rule in encoding.rules if encoding else []:
-        if isinstance(rule, CategoryRule):
-            cells = values[rule.column]
-            if len(unseen := cells.filter(~cells.is_in(rule.values))):
-                yield (
-                    f"In {counted(len(unseen), 'row')}, the column {rule.column!r} has a value "
-                    f"that training lacked, and so says nothing: {some(sorted(unseen.unique()))}."
-                )
 
 
 def sparse_batches(path: Path, kind: InputKind, model: Model) -> Iterator[Batch]:
@@ -104,10 +90,14 @@ def _own_vectors(
     def fault(row: int, cause: str) -> InputError:
         return InputError(path, cause, rows["line"][row])
 
-    none = pl.repeat(None, len(file.rows), eager=True)
+    for rule in classifier.vector_rules:
+        if rule.column not in file.vectors:
+            raise InputError(
+                path, f"the model needs the vector {rule.column!r}, and no line has it"
+            )
     return {
         rule.column: read_vectors(
-            file.vectors.get(rule.column, none).gather(rows["order"]).alias(rule.column),
+            file.vectors[rule.column].gather(rows["order"]).alias(rule.column),
             len(rule.means),
             fault,
         )

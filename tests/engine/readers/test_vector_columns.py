@@ -146,3 +146,14 @@ def test_a_trained_model_predicts_as_its_study_did(suffix, tmp_path):
     assert [each["label"] for each in found] == [each["predicted"] for each in rows(store, query)]
     short = write(tmp_path / f"short.{suffix}", content(reviews(5), suffix))
     assert "has the length 5" in run_here("predict", short, "--model", model, status=1).stderr
+
+
+def test_new_json_lines_without_the_models_vector_are_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    vectors = [[row % 2, row % 7] for row in range(40)]
+    pl.DataFrame({"x": vectors, "label": [0, 1] * 20}).write_ndjson("train.jsonl")
+    pl.DataFrame({"misnamed": vectors}).write_ndjson("new.jsonl")
+    run_inline("run", "train.jsonl", "--strategy", "loo", "--cv", 2)
+    run_inline("train", "--model", "model.npz")
+    refused = run_inline("predict", "new.jsonl", "--model", "model.npz", status=1)
+    assert "the model needs the vector 'x'" in refused.stderr
