@@ -1,4 +1,4 @@
-"""Who covers for a replaceable set: its twins, or else a kept set that holds what it knows."""
+"""Who covers for a replaceable set: its twins, and a kept set that holds what it knows."""
 
 from collections.abc import Collection, Sequence
 
@@ -77,7 +77,8 @@ def _covers(
         if covering[1:]:
             # A faint set is lost beside any other. Those of its own kind lose by it in turn.
             covering = [other for other in covering if share_left(other, name) <= MOST_LEFT_IN_TURN]
-        found[name] = twins or covering
+        a_twin_is_kept = twins and not {name, *twins}.isdisjoint(kept)
+        found[name] = twins if a_twin_is_kept else twins + covering
     return found
 
 
