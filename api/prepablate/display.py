@@ -61,7 +61,7 @@ def _table(scope: Scope, rows: Sequence[Row]) -> list[tuple[str, ...]]:
 
     def scores(key: str, sign: str = "") -> list[str]:
         def text(value: float) -> str:
-            return f"{value:{sign}z.4f}" if scope.metric.is_share else significant(value, sign)
+            return significant(value, sign) if scope.metric.has_units else f"{value:{sign}z.4f}"
 
         return ["" if row[key] is None else text(row[key]) for row in shown]
 
