@@ -21,10 +21,14 @@ class Preview:
 def preview(request: Request, spell: Callable[[str], str]) -> Preview:
     """`spell` words the settings that its notes and errors mention."""
     from prepablate_engine.planning.study import plan_request
+    from prepablate_engine.runner.preparation import PlannedOrder
 
     with spelled(spell):
         plan = plan_request(_without_embeddings(request))
-        *notes, summary = plan.findings()
+        planned = PlannedOrder.of(plan)
+    # The checks, if there are any, have the one note that follows the summary.
+    notes = planned.notes
+    summary = notes.pop(-2 if any(planned.checks) else -1)
     if model := request.inputs.extraction.embeddings:
         notes.append(f"The launch adds the set {SET}, from {model}, which it may have to download.")
     datasets: list[DatasetRow] = []
