@@ -1,5 +1,7 @@
 """A model's label and probability, or its number, for each instance of some files."""
 
+import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -27,6 +29,7 @@ COLUMNS = (
     *("file", "line", "column", "identifier", "preposition", "dataset"),
     *("label", "probability", "description", "gold", "sentence"),
 )
+LONGEST_HEADER = 4096
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,18 @@ class Predicted:
         )
         needless = ["file"] * ("file" in rows and rows["file"].n_unique() == 1)
         return rows.drop(needless + ["identifier"] * ("column" in rows))
+
+
+def check_destination(path: Path) -> None:
+    """A model does not know where its training data lies, so only predictions may be replaced."""
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return
+    with path.open(encoding="utf-8", errors="replace") as file:
+        first_line = re.search(r"\w.*", file.read(LONGEST_HEADER))
+    header = first_line[0] if first_line else ""
+    is_our_json = header.startswith('file":"')
+    if not (is_our_json or set(re.findall(r"\w+", header)) <= set(COLUMNS)):
+        raise InputError(path, "this file exists and holds no predictions. Choose another name")
 
 
 def predict_files(

@@ -132,7 +132,10 @@ def test_new_rows_that_differ_from_training(tmp_path):
     ]:
         (tmp_path / "odd.csv").write_text(text)
         assert message in predict("odd.csv", status=1).stderr
-    assert "is an input" in predict("new.csv", "--out", "new.csv", status=1).stderr
+    for data in "new.csv", "odd.csv":
+        assert "holds no predictions" in predict("new.csv", "--out", data, status=1).stderr
+    for out in ["out.csv", "out.json"] * 2:
+        predict("new.csv", "--out", out)
     assert ".csv or .json" in predict("new.csv", "--out", "new.parquet", status=1).stderr
 
 

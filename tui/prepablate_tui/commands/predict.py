@@ -68,11 +68,13 @@ def predict(
     """
     from prepablate_engine.models.descriptions import read_descriptions
     from prepablate_engine.models.model_file import load_model
-    from prepablate_engine.models.prediction import predict_files
+    from prepablate_engine.models.prediction import check_destination, predict_files
     from prepablate_tui.frames import format_by_suffix, save_frame, write_frame
     from prepablate_tui.terminal import say, waiting
 
     format_name = format_name or (format_by_suffix(out) if out else "table")
+    if out:
+        check_destination(out)
     with waiting("Predicting"):
         loaded = load_model(model, allow_code=allow_code, embeddings=extraction["embeddings"])
         loaded = loaded.with_extraction(extraction)

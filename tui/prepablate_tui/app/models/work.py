@@ -23,10 +23,12 @@ def predict(
 ) -> tuple[list[str], list[str]]:
     from prepablate_engine.models.descriptions import read_descriptions
     from prepablate_engine.models.model_file import load_model
-    from prepablate_engine.models.prediction import predict_files
+    from prepablate_engine.models.prediction import check_destination, predict_files
     from prepablate_tui.frames import format_by_suffix, save_frame
     from prepablate_tui.rows import aligned
 
+    if out:
+        check_destination(out)
     meanings = read_descriptions(descriptions) if descriptions else None
     predicted = predict_files([data], load_model(model), meanings)
     notes, rows = predicted.notes, predicted.brief_rows
