@@ -146,6 +146,9 @@ def test_the_commands_report_train_and_predict(tmp_path, learner):
     run_here("train", "--all-sets", *store, *model)
     [full] = rows(store[1], "FROM baselines WHERE dataset IS NULL")
     assert f"R² {full['holdout_score']:.4f}" in run_here("predict", test, *model).stderr
+    (meanings := tmp_path / "meanings.csv").write_text("label,description\n1,one\n")
+    refused = run_inline("predict", test, *model, "--descriptions", meanings, status=1)
+    assert "the model predicts numbers" in refused.stderr
     assert "measurement" in run_here("rfe", train, *store, status=(1, 2)).stderr
 
 

@@ -22,7 +22,7 @@ from prepablate_engine.models.new_data import Batch
 from prepablate_engine.models.predictors import Outputs
 from prepablate_engine.planning import reading
 from prepablate_engine.wording import counted
-from prepablate_store.errors import InputError, UserError
+from prepablate_store.errors import InputError, SettingError, UserError
 
 # In the order that they are shown. Those that say nothing for the input are left out.
 COLUMNS = (
@@ -64,6 +64,8 @@ def check_destination(path: Path) -> None:
 def predict_files(
     paths: Sequence[Path], model: Model, descriptions: Descriptions | None = None
 ) -> Predicted:
+    if descriptions is not None and any(each.is_regression for each in model.classifiers.values()):
+        raise SettingError("descriptions", "the model predicts numbers, and has no labels")
     parts: dict[str, list[pl.DataFrame]] = defaultdict(list)
     values: dict[str, list[Floats]] = defaultdict(list)
     notes, unknown = list[str](), Counter[str]()
