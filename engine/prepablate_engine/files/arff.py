@@ -24,6 +24,7 @@ _READ_AS = {
     "string": "string",
     "date": "string",
 }
+_ROW_WEIGHT = re.compile(r",\s*\{[0-9.]+\}$")
 _ROWS_AT_A_TIME = 10_000
 
 
@@ -54,11 +55,11 @@ def read_arff(path: Path) -> FileTable:
     blocks = [pl.DataFrame(schema=schema)]
     for first in range(0, len(data), _ROWS_AT_A_TIME):
         rows = []
-        for number, _ in data[first : first + _ROWS_AT_A_TIME]:
+        for number, line in data[first : first + _ROWS_AT_A_TIME]:
             try:
                 rows.append(next(decoded["data"]))
             except (arff.ArffException, ValueError) as error:
-                raise InputError(path, _cause(error, len(schema)), number) from error
+                raise InputError(path, _cause(error, line, len(schema)), number) from error
         blocks.append(pl.DataFrame(rows, schema, orient="row"))
     columns = [
         column.cast(pl.Categorical) if isinstance(kind, list) else column
@@ -80,7 +81,9 @@ def _declaration(path: Path, number: int, line: str) -> str:
     raise InputError(path, cause, number)
 
 
-def _cause(error: Exception, width: int) -> str:
+def _cause(error: Exception, line: str, width: int) -> str:
+    if _ROW_WEIGHT.search(line):
+        return "the row ends with a weight in braces. Give weights as an @attribute of their own"
     if isinstance(error, arff.BadNominalValue):
         return "the row has a value that its @attribute does not list"
     if isinstance(error, arff.BadNumericalValue):

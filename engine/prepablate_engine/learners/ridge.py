@@ -1,9 +1,11 @@
 """The default learner for a numeric target: ridge regression, as scikit-learn's `Ridge`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from prepablate_engine.arrays import Floats, Indices, Matrix
 from prepablate_engine.data.encoding import Encoded
@@ -14,6 +16,8 @@ from prepablate_engine.learners.tall import TallFold, beside, row_costs
 
 TOLERANCE = 1e-12
 """Of conjugate gradients, which scikit-learn uses on sparse data."""
+MAX_SOLVED_CELLS = 200_000
+"""A matrix up to this size is solved directly in less time than it takes to set those up."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,28 @@ class Ridge:
 
     def weights(self, problem: Problem, train: Matrix) -> tuple[Floats, bool]:
         """Fit all of `train`. Return (1, columns), intercept last, and that it converged."""
-        from sklearn import linear_model
-
         if not train.shape[1]:
             return np.array([[np.average(problem.y, weights=row_costs(problem))]]), True
+        if self.alpha and train.shape[0] * train.shape[1] <= MAX_SOLVED_CELLS:
+            with suppress(np.linalg.LinAlgError):
+                return _solved(train, problem.y, row_costs(problem), self.alpha)[None], True
+        from sklearn import linear_model
+
         model = linear_model.Ridge(self.alpha, tol=TOLERANCE)
         model.fit(train.astype(float, copy=False), problem.y, row_costs(problem))
         return np.append(model.coef_, model.intercept_)[None], True
+
+
+def _solved(train: Matrix, targets: Floats, row_weights: Floats, alpha: float) -> Floats:
+    """The weights, intercept last, from the smaller of the two Gram matrices."""
+    dense = train.toarray() if isinstance(train, csr_array) else train
+    shares, roots = row_weights / row_weights.sum(), np.sqrt(row_weights)
+    means, mean_target = shares @ dense, shares @ targets
+    x, y = (dense - means) * roots[:, None], (targets - mean_target) * roots
+    is_wide = x.shape[1] > len(x)
+    system = (x @ x.T if is_wide else x.T @ x) + alpha * np.eye(min(x.shape))
+    weights = x.T @ np.linalg.solve(system, y) if is_wide else np.linalg.solve(system, x.T @ y)
+    return np.append(weights, mean_target - means @ weights)
 
 
 class TallSession:

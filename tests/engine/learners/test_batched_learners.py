@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn import linear_model
 from sklearn.svm import LinearSVC
 
-from prepablate_engine.learners import linear_classifiers, svm
+from prepablate_engine.learners import linear_classifiers, ridge, svm
 from prepablate_engine.learners.base import Donors, Problem, Subsets
 from prepablate_engine.learners.estimator import estimator_learner
 from prepablate_engine.learners.feeding import Feeding
@@ -162,3 +163,14 @@ def test_ridge_regression(form, columns, weighted):
 )
 def test_any_other_model_is_left_to_scikit_learn(model, is_short_named):
     assert not learner_for(model, planted(2), is_short_named=is_short_named).shares_work
+
+
+@pytest.mark.parametrize("columns", [9, 170])
+@pytest.mark.parametrize("cells", [0, ridge.MAX_SOLVED_CELLS])
+def test_ridge_weights_of_a_sparse_matrix_by_either_method(monkeypatch, cells, columns):
+    monkeypatch.setattr(ridge, "MAX_SOLVED_CELLS", cells)
+    problem = planted(1, weighted=True)
+    train = sparse.random_array((len(problem.y), columns), density=0.2, format="csr", rng=0)
+    [weights], _ = Ridge(2.0).weights(problem, train)
+    fitted = linear_model.Ridge(2.0).fit(train.toarray(), problem.y, problem.weights)
+    np.testing.assert_allclose(weights, [*fitted.coef_, fitted.intercept_], 0, 1e-8)

@@ -97,6 +97,7 @@ def test_arff_types_and_sparse_rows(tmp_path):
         ("real", "1,maybe", "line 6: .* does not list"),
         ("real", "one,no", "line 6: .* is numeric"),
         ("real", "1,no,3", "line 6: expected 2 values"),
+        ("real", "1,no,{5}", "line 6: the row ends with a weight"),
         ("relational", "1,no", "line 2: the type must be"),
         ("{" + "a," * 60 + "b c}", "a,no", "line 2: the type must be"),
     ],
