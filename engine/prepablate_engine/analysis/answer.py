@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from prepablate_engine.analysis.scope import Scope
 from prepablate_engine.wording import counted, grouping_title, joined, quoted, significant
@@ -122,11 +123,16 @@ def _stand_in_clauses(rows: Sequence[Row]) -> list[str]:
     for name, others in sorted(covered.items(), key=lambda each: -len(each[1])):
         twins = [other for other in others if name in covered.get(other, ())]
         if untold := [twin for twin in twins if twin not in told]:
-            told.update([name, *untold])
-            group = joined([*map(quoted, [name, *untold])], MOST_NAMED)
-            mutual.append(
-                f"{group} can stand in for {'one another' if untold[1:] else 'each other'}"
-            )
+            group = [name, *untold]
+            if all(a in covered[b] and b in covered[a] for a, b in combinations(group, 2)):
+                told.update(group)
+                subject = joined([*map(quoted, group)], MOST_NAMED)
+                whom = "one another" if untold[1:] else "each other"
+                mutual.append(f"{subject} can stand in for {whom}")
+            else:
+                told.add(name)
+                objects = joined([*map(quoted, untold)], MOST_NAMED)
+                mutual.append(f"{quoted(name)} can stand in for {objects}, and each of them for it")
         if rest := [quoted(other) for other in others if other not in twins]:
             one_way.append(f"{quoted(name)} can stand in for {joined(rest, MOST_DESCRIBED)}")
     return mutual + one_way

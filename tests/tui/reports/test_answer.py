@@ -120,6 +120,11 @@ def test_noise_promises_nothing(tmp_path):
         ("UPDATE stored_kept_subsets SET feature_sets = ['noise']", "which may be luck"),
         ("UPDATE stored_kept_subsets SET expected_score = NULL", "too little data to tell"),
         ("UPDATE stored_kept_subsets SET expected_low = 0.3", "not clearly above the 0.33 of"),
+        (
+            "UPDATE stored_verdicts SET verdict = 'replaceable', stand_ins = "
+            "if(feature_set = 'twin', ['copy', 'noise'], ['twin']) WHERE feature_set > 'a'",
+            "and each of them for it",
+        ),
         ("DELETE FROM stored_checks", "run the study again without --quick"),
         (
             "DELETE FROM stored_kept_subsets; "
