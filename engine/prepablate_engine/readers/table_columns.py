@@ -53,6 +53,8 @@ def table_dataset(
             column_type = ColumnType(training.name, "text")
         elif place not in categorical:
             column_type, notes = learn_type(training, typed=typed)
+        elif _are_whole_numbers(training):
+            column_type = ColumnType(training.name, "categories", numbered=True)
         values = column_type.read(training, labelled.fault, may_be_retyped=True)
         if find_identifiers and not values.count():
             empty.append(training.name)
@@ -160,3 +162,11 @@ def _names_subjects(identifiers: pl.Series, training_rows: int) -> bool:
     """Whether several training rows are about one patient, customer or the like."""
     most = identifiers.head(training_rows).drop_nulls().unique_counts().to_numpy().max(initial=0)
     return is_named_like_one(identifiers.name) and 1 < most <= MAX_SUBJECT_SHARE * training_rows
+
+
+def _are_whole_numbers(cells: pl.Series) -> bool:
+    """All written in one way. pandas saves 3 as `3.0` in any file in which the column has a gap."""
+    if not (cells.dtype == pl.String or cells.dtype.is_numeric()):
+        return False
+    text = as_text(cells)
+    return any(text.str.contains(rf"^-?[0-9]+{ending}$").all() for ending in ("", r"\.0"))

@@ -53,6 +53,18 @@ def test_numbered_categories_are_the_same_in_new_rows(tmp_path):
     assert again["site_id"].to_list() == dataset.values["site_id"].to_list() == ["1", None, "2"]
 
 
+@pytest.mark.parametrize(
+    ("training", "new", "expected"),
+    [("1 2", "1.0", "1"), ("1.0 2.0", "1", "1"), ("1 1.0", "1.0", "1.0")],
+)
+def test_named_categories_of_whole_numbers_may_gain_a_zero(tmp_path, training, new, expected):
+    lines = "".join(f"{cell},a\n" for cell in training.split())
+    dataset = read(tmp_path / "t.csv", f"c,label\n{lines}", categorical=("c",))
+    (tmp_path / "new.csv").write_text(f"c,label\n{new},a\n")
+    assert read_new_rows(tmp_path / "new.csv", dataset.column_types)["c"].to_list() == [expected]
+    assert expected in dataset.values["c"]
+
+
 def test_stored_numbers_are_not_read_in_the_style_of_the_training_text(tmp_path):
     dataset = with_holdout(tmp_path, ["1.234,5", "0,25"], [1.125], "parquet")
     assert dataset.values["c"][-1] == 1.125
