@@ -21,7 +21,7 @@ SENTENCES = "sentence,sense,author\nSit [on] it.,place,Ann\nCome [on] Monday.,ti
         ("t.feats", {"extraction": Extraction(verbnet="/verbnet")}, "verbnet"),
         ("t.feats", {"fold_column": "author"}, "fold_column"),
         ("t.xml", {"label": "sense"}, "label"),
-        ("t.conllu", {"sets": "sets.toml"}, "sets"),
+        ("t.conllu", {"ignore": ("author",)}, "ignore"),
         ("t.csv", {"dataset_column": "author"}, "dataset_column"),
         ("t.jsonl", {"extraction": Extraction(reparse=True)}, "reparse"),
         ("t.svm", {"categorical": ("1",)}, "categorical"),
