@@ -158,7 +158,7 @@ def test_evaluation_files_pool_by_name(tmp_path):
         (["--store", "what?.duckdb"], "no ? in a database's path"),
         (["--store", "x" * 300], "File name too long"),
         (["--store", "other"], "is not a prepablate store"),
-        (["--metric", "f2"], "--metric: choose from"),
+        (["--metric", "f2"], "--metric: there is none named 'f2'"),
     ],
 )
 def test_mistakes_get_one_message_and_no_store(tmp_path, monkeypatch, options, message):

@@ -66,7 +66,7 @@ def test_stop_does_not_wait_for_a_long_fit(tmp_path):
         (["--learner", "random-forrest"], "Did you mean 'random-forest'"),
         (["--learner", "sklearn.svm.SVM"], "has no 'SVM'"),
         (["--learner", "no_such_module.Model"], "cannot be imported"),
-        (["--learner", "sklearn.linear_model.Ridge"], "is a regressor"),
+        (["--learner", "sklearn.linear_model.Ridge"], "a regression needs numbers"),
         (["--learner", "tree", "--param", "max_dept=3"], "Did you mean 'max_depth'"),
         (["--learner", "tree", "--param", "max_depth=-3"], "refuses its parameters"),
     ],

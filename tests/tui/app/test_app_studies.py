@@ -84,7 +84,7 @@ async def test_a_second_study_is_queued_and_quitting_asks(tmp_path, gate):
     async with using(STORE) as user:
         await launch(user, gate, "first")
         await user.press("enter")
-        await user.sees("● running")
+        await user.sees("● running", "Candidates in round")
         await launch(user, gate, "second", by="wfr")
         await user.sees("Queue")
         await user.press("enter")

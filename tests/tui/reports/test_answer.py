@@ -79,7 +79,8 @@ def test_a_run_ends_with_the_answer_and_one_table(checked):
     assert not any(word in printed for word in ("election", "Holm", "LOO", "Occurrences"))
 
 
-@pytest.mark.parametrize("format_name", FORMATS)
+# A fragment is one table, for a paper that has its own prose.
+@pytest.mark.parametrize("format_name", [name for name in FORMATS if name != "fragment"])
 def test_every_format_has_the_answer_with_names_set_apart(checked, format_name):
     done = report(checked[0], "--format", format_name)
     text = done.stderr if format_name == "csv" else done.stdout

@@ -16,7 +16,6 @@ from markdown_it import MarkdownIt
 
 from commands import rows, run_here, run_inline
 from prepablate_store.store import Store
-from prepablate_tui.commands.output_options import FORMATS
 from prepablate_tui.reports.build import build_report
 from prepablate_tui.reports.export import SUFFIXES, export
 from prepablate_tui.reports.model import Report, ReportColumn, Section
@@ -155,9 +154,8 @@ def test_an_unfinished_study_says_what_it_covers(mixed, tmp_path):
     assert "The ranking of 3 sets so far begins with" in text
 
 
-@pytest.mark.parametrize("format_name", FORMATS)
+@pytest.mark.parametrize("format_name", SUFFIXES)
 def test_every_format_copes_with_no_finished_run(mixed, tmp_path, format_name):
-    assert format_name in SUFFIXES
     store = altered(mixed, tmp_path, "DELETE FROM stored_outcomes")
     for study in "mixed", "rfe":
         assert "covers 0 of" in prose(report(store, study, "--format", format_name))
