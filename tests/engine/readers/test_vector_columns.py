@@ -124,7 +124,7 @@ def test_frames_score_as_scikit_learn_does(library, tmp_path):
     assert fit["mean_score"] == pytest.approx(abs(svm.decision_function(scaled[TEST])).mean())
 
 
-@pytest.mark.parametrize(("suffix", "learner"), [("parquet", "svm"), ("jsonl", "ridge")])
+@pytest.mark.parametrize(("suffix", "learner"), [("parquet", "svm"), ("jsonl", "logistic")])
 def test_verdicts_find_the_vector_that_matters(suffix, learner, tmp_path):
     path, store = tmp_path / f"data.{suffix}", tmp_path / "store.duckdb"
     read(path, content(reviews(), suffix), label="label")
