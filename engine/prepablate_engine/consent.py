@@ -7,7 +7,6 @@ or for one model, told by its content.
 """
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from prepablate_store.errors import UserError, mention
+from prepablate_store.folders import state_folder
 
 if TYPE_CHECKING:
     from prepablate_store.reader import Reader
@@ -128,6 +128,5 @@ class Consent:
         return self._mark(code).is_file()
 
     def _mark(self, code: str) -> Path:
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
         name = hashlib.sha256(ascii((self._subject, code)).encode()).hexdigest()
-        return Path(state, "prepablate", "allowed-code", name)
+        return state_folder() / "allowed-code" / name

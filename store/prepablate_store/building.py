@@ -15,7 +15,8 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from prepablate_store.errors import StoreError
+from prepablate_store.errors import StoreError, UserError
+from prepablate_store.folders import cache_folder
 from prepablate_store.schema import (
     CATALOG,
     FORMAT_VERSION,
@@ -56,7 +57,7 @@ def building(path: Path, allowed: int = 0o666) -> Iterator[DuckDBPyConnection]:
     with _new_database(path, allowed) as connection:
         try:
             _copy_template(connection)
-        except (StoreError, OSError, RuntimeError):
+        except (UserError, OSError):
             # There may be no home folder, or no room in it.
             create_schema(connection)
         yield connection
@@ -64,7 +65,7 @@ def building(path: Path, allowed: int = 0o666) -> Iterator[DuckDBPyConnection]:
 
 def _copy_template(connection: DuckDBPyConnection) -> None:
     """Binding the views takes most of a small study's time, so an empty store is kept for that."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "prepablate")
+    cache = cache_folder()
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     if cache.stat().st_uid != os.getuid():
         raise PermissionError(cache)

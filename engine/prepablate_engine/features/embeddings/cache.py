@@ -1,12 +1,10 @@
 """Vectors on disk, found by what they were computed from."""
 
 import hashlib
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +13,7 @@ from prepablate_engine.features.embeddings.model import Marked
 from prepablate_engine.notices import notify
 from prepablate_engine.wording import counted
 from prepablate_store.errors import UserError
+from prepablate_store.folders import cache_folder
 
 Compute = Callable[[Sequence[Marked]], Iterable[tuple[list[int], Vectors]]]
 """Gives batch after batch: the places of some of the sentences, and their vectors."""
@@ -29,8 +28,7 @@ class VectorCache:
     """One SQLite file for each model, which several runs may fill at once."""
 
     def __init__(self, name: str) -> None:
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-        self.path = Path(home, "prepablate", "vectors", f"{name}.sqlite")
+        self.path = cache_folder() / "vectors" / f"{name}.sqlite"
 
     def vectors(self, sentences: Sequence[Marked], compute: Compute, model: str) -> Vectors:
         """Only new ones are computed. Each batch is stored, so an interruption loses little."""
