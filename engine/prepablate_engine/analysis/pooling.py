@@ -71,6 +71,17 @@ class Pool:
         ]
         return Results.of((yield wanted))
 
+    def fit_with_copy(self, others: Sets, name: str, shuffle: int) -> Steps[Results]:
+        """The one fit of `others` and a shuffled copy of the set `name`."""
+        wanted = []
+        for setup, space in self.having(SELECTION):
+            trial, split = Trial(bits(space, others), "check"), SELECTION
+            if name in space.ranked:
+                trial = Trial(bits(space, others), "check", shuffled=name)
+                split = setup.shuffle(SELECTION, shuffle)
+            wanted.append(Trials(space, [trial], split))
+        return Results.of((yield wanted))
+
     def fit_changes(self, base: Sets, changed: Sequence[str], split: str) -> Steps[Results]:
         """Fit `base` without each of `changed` or, if it lacks that set, with it."""
         wanted = []

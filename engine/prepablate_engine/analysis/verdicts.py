@@ -32,6 +32,7 @@ FEWEST_SHUFFLES = 4
 PLAIN_DEVIATIONS = 7
 CLOSE_P = 0.25
 HIDDEN_DEVIATIONS = 6
+COPY_DEVIATIONS = 4
 SMALL_SHARE = 0.05
 OWN_SHARE = 0.1
 MISSED_DEVIATIONS = 3
@@ -245,5 +246,12 @@ def hidden_signal(pool: Pool, evidence: Evidence) -> Steps[Masks]:
             is_costly = (np.diff(chain.loss) > enough[order]) & (enough[order] > 0)
             # The very last set of all has been tested alone, and takes the intercept with it.
             is_costly[-1] &= len(order) < len(pool.sets)
-            found[order] |= is_costly
+            for step in np.flatnonzero(is_costly & ~found[order]):
+                name, others = pool.sets[order[step]], without(order[: step + 1])
+                copies = []
+                for shuffle in range(min(evidence.held_out.shuffles, SHUFFLES_FOR_SPREAD)):
+                    copies.append((yield from pool.fit_with_copy(others, name, shuffle)).loss[0])
+                # Wide noise keeps a model from overfitting the rest, but so do its copies.
+                margin = np.mean(copies) - chain.loss[step]
+                found[order[step]] = margin > COPY_DEVIATIONS * np.std(copies, ddof=1)
     return found
