@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from prepablate_engine.arrays import Floats, Masks
 
@@ -35,7 +36,7 @@ class Calibration:
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
             shifts = parameters[1:]
-            chances = _softmax(parameters[0] * values + shifts[:, None]).clip(1e-300)
+            chances = softmax(parameters[0] * values + shifts[:, None], axis=0).clip(1e-300)
             of_right = (chances * right).sum(axis=0)
             wanted = (1 - doubt) * chances * right / of_right + doubt / labels
             errors = (chances - wanted) * weights
@@ -50,9 +51,4 @@ class Calibration:
         return cls(float(best[0] / (spread or 1)), best[1:].tolist())
 
     def probabilities(self, values: Floats) -> Floats:
-        return _softmax(self.scale * values + np.array(self.shifts)[:, None])
-
-
-def _softmax(values: Floats) -> Floats:
-    odds = np.exp(values - values.max(axis=0))
-    return np.divide(odds, odds.sum(axis=0), out=odds)
+        return softmax(self.scale * values + np.array(self.shifts)[:, None], axis=0)
